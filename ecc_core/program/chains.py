@@ -1,0 +1,34 @@
+"""Shortest addition chains."""
+
+from functools import cache
+
+
+@cache
+def shortest_chain(n: int) -> tuple[int, ...]:
+    """A shortest sequence from 1 to n in which each term is the one before plus an earlier one.
+
+    Chains of that form include a shortest of all chains for every n below 12,509.
+    """
+    steps = n.bit_length() - 1
+    while (chain := _extend((1,), n, steps)) is None:
+        steps += 1
+    return chain
+
+
+def _extend(chain: tuple[int, ...], n: int, steps: int) -> tuple[int, ...] | None:
+    last = chain[-1]
+    if last == n:
+        return chain
+    if steps == 0:
+        return None
+    for earlier in reversed(chain):
+        term = last + earlier
+        reach = term << (steps - 1)
+        if reach < n:
+            break
+        # Unless doubling alone gets there, some step falls short of doubling and loses ground.
+        if reach != n and steps > 1 and (term + last) << (steps - 2) < n:
+            continue
+        if term <= n and (found := _extend((*chain, term), n, steps - 1)):
+            return found
+    return None

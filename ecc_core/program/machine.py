@@ -1,0 +1,73 @@
+"""What the scheduler knows of the hardware: units, their timing, and how operands reach them.
+
+An operation *issues* in the cycle in which its operands are selected. Its result *emerges*
+``latency`` cycles later. In that one cycle it can be bypassed to another operation, and it is
+written to the register file, where it can be read from the next cycle on.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+FLAG_DELAY = 2
+"""Cycles from a flag's emerging to its first use: one register for it, one for the control word."""
+
+
+class Action(Enum):
+    MULTIPLY = auto()  # a * b + c
+    SQUARE = auto()  # a, squared `mode` times over
+    TEST = auto()  # the flag a == 0
+    SWAP = auto()  # the flag that the scalar's next bit gives
+    LOAD = auto()  # the request's field number `mode`
+    RESPOND = auto()
+
+
+class Function(NamedTuple):
+    """Something that a unit can do."""
+
+    action: Action
+    mode: int = 0
+
+    @property
+    def gives_flag(self) -> bool:
+        return self.action in (Action.TEST, Action.SWAP)
+
+
+@dataclass(frozen=True)
+class Port:
+    """An operand of a unit."""
+
+    name: str
+    reads: tuple[int, ...]
+    """The register file's read ports that are wired to it. Units may share one."""
+    bypass: frozenset[str] = frozenset()
+    """The units whose results it can take as they emerge."""
+    terms: int = 1
+    """How many values it can add up on the way in."""
+    offset: int = 0
+    """How many cycles after issue it is read."""
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    functions: tuple[Function, ...]
+    latency: int
+    ports: tuple[Port, ...] = ()
+    interval: int = 1
+    """The fewest cycles from one issue to the next."""
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Units around a register file with one write port. What goes unused is not built."""
+
+    units: tuple[Unit, ...]
+
+    def units_for(self, function: Function) -> list[Unit]:
+        return [unit for unit in self.units if function in unit.functions]
+
+    def modes(self, action: Action) -> set[int]:
+        return {f.mode for unit in self.units for f in unit.functions if f.action is action}

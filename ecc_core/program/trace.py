@@ -1,0 +1,137 @@
+"""Run formulas on symbols, and keep the graph of what they compute."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from ..model.field import BinaryField
+
+
+class Kind(Enum):
+    """What a node computes."""
+
+    INPUT = auto()  # the request's field `name`
+    CONSTANT = auto()  # `number`
+    ADD = auto()
+    MULTIPLY = auto()
+    SQUARE = auto()  # `number` times over
+    SELECT = auto()  # of (flag, value if clear, value if set)
+    CARRIED = auto()  # in a loop: state variable `number`, as an iteration finds it
+    FINAL = auto()  # after a loop: its argument, as the last iteration left it
+    IS_ZERO = auto()  # a flag
+    NEXT_SWAP = auto()  # a flag; its argument, if any, is the one before
+
+
+@dataclass(eq=False)
+class Repeat:
+    """A loop: ``count`` times, the state becomes ``updated``."""
+
+    count: int
+    initial: Sequence[Node]
+    updated: Sequence[Node] = ()
+
+
+@dataclass(eq=False, repr=False)
+class Node:
+    """A symbolic field element or flag."""
+
+    tracer: Tracer
+    kind: Kind
+    arguments: tuple[Node, ...]
+    number: int
+    name: str
+    phase: str
+    loop: Repeat | None
+
+    def __add__(self, other: Node) -> Node:
+        if self._is(0) or other._is(0):
+            return other if self._is(0) else self
+        return self.tracer.node(Kind.ADD, self, other)
+
+    def __mul__(self, other: Node) -> Node:
+        if self._is(1) or other._is(1):
+            return other if self._is(1) else self
+        return self.tracer.node(Kind.MULTIPLY, self, other)
+
+    def square(self, times: int = 1) -> Node:
+        return self.tracer.node(Kind.SQUARE, self, number=times)
+
+    def _is(self, number: int) -> bool:
+        return self.kind is Kind.CONSTANT and self.number == number
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The response has status ``code``, and no values, if ``flag`` equals ``when``."""
+
+    code: int
+    flag: Node
+    when: bool
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A traced computation. The first verdict that holds sets the status, which is otherwise 0."""
+
+    field: BinaryField
+    inputs: tuple[str, ...]
+    outputs: dict[str, Node]
+    verdicts: tuple[Verdict, ...] = ()
+    scalar_bits: int = 0
+
+
+@dataclass
+class Tracer:
+    """Makes nodes, and offers the control that formulas lack: loops, flags and selection."""
+
+    _phase: str = ""
+    _loop: Repeat | None = None
+    _swap: tuple[Node, ...] = ()
+    _known: dict[tuple[object, ...], Node] = field(default_factory=dict)
+
+    def node(self, kind: Kind, *arguments: Node, number: int = 0, name: str = "") -> Node:
+        """The node for a computation: the same one, if it has been asked for before."""
+        loop = None if kind in (Kind.INPUT, Kind.CONSTANT) else self._loop
+        node = Node(self, kind, arguments, number, name, self._phase, loop)
+        return self._known.setdefault((kind, arguments, number, name, loop), node)
+
+    def input(self, name: str) -> Node:
+        return self.node(Kind.INPUT, name=name)
+
+    def constant(self, value: int) -> Node:
+        return self.node(Kind.CONSTANT, number=value)
+
+    def is_zero(self, value: Node) -> Node:
+        return self.node(Kind.IS_ZERO, value)
+
+    def next_swap(self) -> Node:
+        """Whether the scalar's next bit differs from the one before.
+
+        Bits come highest first, with a zero before the first and after the last.
+        """
+        self._swap = (self.node(Kind.NEXT_SWAP, *self._swap),)
+        return self._swap[0]
+
+    def select(self, flag: Node, if_set: Node, if_clear: Node) -> Node:
+        """Choose in constant time: the flag steers a multiplexer, never the sequencer."""
+        return self.node(Kind.SELECT, flag, if_clear, if_set)
+
+    def repeat(
+        self, count: int, step: Callable[..., Sequence[Node]], *initial: Node
+    ) -> tuple[Node, ...]:
+        """Apply ``step`` to the state ``count`` times. Loops do not nest."""
+        assert self._loop is None
+        loop = self._loop = Repeat(count, initial)
+        loop.updated = step(*(self.node(Kind.CARRIED, number=i) for i in range(len(initial))))
+        self._loop = None
+        return tuple(self.node(Kind.FINAL, value) for value in loop.updated)
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        """Label what is traced inside, for the breakdown of cycles."""
+        outer, self._phase = self._phase, name
+        yield
+        self._phase = outer
