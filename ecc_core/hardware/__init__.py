@@ -1,0 +1,1 @@
+"""Amaranth components: field units, and the processor that runs a program on them."""

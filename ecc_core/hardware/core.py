@@ -1,0 +1,33 @@
+"""The scalar multiplier."""
+
+from ..model.catalogue import CurveLike
+from ..program.plan import Plan
+from .processor import Processor
+
+
+class Core(Processor):
+    """Computes kP in a number of cycles that depends on neither k nor P.
+
+    Parameters
+    ----------
+    curve : a NIST or SEC name, the path of a curve file, or a ``BinaryCurve``.
+    design : the name of a design.
+    stages : the multiplier's pipeline stages, in place of the design's own.
+
+    Attributes
+    ----------
+    curve : the curve.
+    latency : the cycles from accepting a request to offering its response.
+
+    Ports
+    -----
+    request : In(stream of ``k``, ``x``, ``y``). It needs to hold only while it is accepted.
+    response : Out(stream of ``x``, ``y``, ``status``). It holds until it is taken, and the next
+        request waits for that. ``status`` is a ``Status``; ``x`` and ``y`` are zero unless
+        ``valid`` is high and the status is ``Status.POINT``.
+    """
+
+    def __init__(self, curve: CurveLike, design: str = "balanced", **options: int | None) -> None:
+        plan = Plan.of(curve, design, **options)
+        self.curve = plan.curve
+        super().__init__(plan.program)

@@ -1,0 +1,38 @@
+"""Expression builders that keep Amaranth's trees shallow. Long chains overflow Python's stack."""
+
+from collections.abc import Sequence
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+
+
+def xor_tree(values: Sequence[Value]) -> Value:
+    if len(values) <= 1:
+        return values[0] if values else Const(0)
+    half = len(values) // 2
+    return xor_tree(values[:half]) ^ xor_tree(values[half:])
+
+
+def mux_tree(index: Value, values: Sequence[Value]) -> Value:
+    """``values[index]``. An index past the end gives one of the values."""
+    if len(values) == 1:
+        return values[0]
+    bit = (len(values) - 1).bit_length() - 1
+    return Mux(index[bit], mux_tree(index, values[1 << bit :]), mux_tree(index, values[: 1 << bit]))
+
+
+def concatenate(bits: Sequence[Value]) -> Value:
+    return Cat(Cat(bits[i : i + 32]) for i in range(0, len(bits), 32))
+
+
+def delay(m: Module, value: Value, name: str, cycles: int = 1) -> Value:
+    """The value, so many cycles later. The registers carry data only, so they have no reset."""
+    for cycle in range(1, cycles + 1):
+        register = Signal(len(value), name=f"{name}_{cycle}", reset_less=True)
+        m.d.sync += register.eq(value)
+        value = register
+    return value
+
+
+def index_width(choices: int) -> int:
+    """The bits that tell so many choices apart. Never 0, a width that Verilog cannot express."""
+    return max(1, (choices - 1).bit_length())
