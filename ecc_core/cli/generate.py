@@ -1,0 +1,35 @@
+"""Write a core as one Verilog file."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
+
+from ..tools.files import replacing
+from ..tools.progress import waiting
+from ..tools.verilog import DEFAULT_NAME, core_verilog
+from . import options
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_curve(parser)
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="or - for standard output"
+    )
+    parser.add_argument(
+        "--name", default=DEFAULT_NAME, metavar="TOP", help="the top module (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--target", choices=["generic"], default="generic", help="generic uses no vendor primitive"
+    )
+    options.add_design(parser)
+
+
+def run(args: Namespace) -> int:
+    plan = options.plan(args)
+    with nullcontext(sys.stdout) if args.output == "-" else replacing(args.output) as file:
+        with waiting(f"generating {plan}"):
+            verilog = core_verilog(plan, args.name)
+        file.write(verilog)
+    if args.output != "-":
+        print(f"wrote {args.output}: {plan}, {plan.program.cycles} cycles", file=sys.stderr)
+    return 0

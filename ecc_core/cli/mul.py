@@ -1,0 +1,39 @@
+"""Multiply a point by a scalar, in hardware."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from ..model.catalogue import get_curve
+from ..model.encoding import format_hex, parse_hex, parse_point
+from . import options
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_curve(parser)
+    parser.add_argument("--scalar", required=True, metavar="K", help="in hexadecimal")
+    parser.add_argument(
+        "--point",
+        metavar="X,Y",
+        help="in hexadecimal, or as a SEC 1 octet string (default: the generator)",
+    )
+    parser.add_argument("--vcd", metavar="FILE", help="write a waveform of the simulation")
+    options.add_json(parser)
+    options.add_device(parser)
+    options.add_design(parser)
+
+
+def run(args: Namespace) -> int:
+    k = parse_hex(args.scalar, "the scalar")
+    with options.open_device(args, get_curve(args.curve), vcd=args.vcd) as device:
+        point = None if args.point is None else parse_point(args.point, device.curve)
+        result = device.multiply(k, point)
+
+    x, y = (None, None)
+    if result.point is not None:
+        x, y = (format_hex(value, device.curve.coordinate_bits) for value in result.point)
+    if args.json:
+        print(json.dumps({"x": x, "y": y, "infinity": x is None, "cycles": result.cycles}))
+    else:
+        print("the point at infinity" if x is None else f"x = {x}\ny = {y}")
+        print(f"cycles = {result.cycles}")
+    return 0

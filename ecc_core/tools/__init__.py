@@ -1,0 +1,1 @@
+"""What is done with the hardware: Verilog, simulation and synthesis."""

@@ -1,0 +1,48 @@
+"""Running outside programs."""
+
+import os
+import shutil
+import subprocess
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..errors import ToolError
+
+
+def find_tool(name: str) -> str | None:
+    """The program that the variable ``NAME`` names, or else a native build, or else YoWASP's."""
+    variable = name.upper().replace("-", "_")
+    if chosen := os.environ.get(variable):
+        if found := shutil.which(chosen):
+            return os.path.abspath(found)
+        raise ToolError(f"{variable} is set to {chosen}, which is not a program")
+    # This Python's scripts are not on PATH when its virtual environment is not activated.
+    path = os.pathsep.join([os.environ.get("PATH", ""), sysconfig.get_path("scripts")])
+    found = shutil.which(name) or shutil.which(f"yowasp-{name}", path=path)
+    return found and os.path.abspath(found)
+
+
+def require_tool(name: str, advice: str) -> str:
+    if found := find_tool(name):
+        return found
+    raise ToolError(f"{name} was not found: {advice}")
+
+
+def run_tool(
+    command: Sequence[str], *, name: str = "", cwd: Path | None = None, stdin: str = ""
+) -> str:
+    """Run a program and return its output. If it fails, raise its most telling line."""
+    name = name or Path(command[0]).name
+    try:
+        done = subprocess.run(
+            command, cwd=cwd, input=stdin, capture_output=True, encoding="utf-8", errors="replace"
+        )
+    except OSError as error:
+        raise ToolError(f"cannot run {name}: {error.strerror}") from None
+    if done.returncode:
+        lines = [line.strip() for line in (done.stdout + done.stderr).splitlines() if line.strip()]
+        telling = [line for line in lines if "error" in line.lower() or "not found" in line]
+        reason = (telling or lines[-1:] or ["no message"])[0][:300]
+        raise ToolError(f"{name} failed with status {done.returncode}: {reason}")
+    return done.stdout

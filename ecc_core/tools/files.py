@@ -1,0 +1,66 @@
+"""Writing files whole or not at all, and the cache."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import platformdirs
+
+from ..errors import InputError, ToolError
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[TextIO]:
+    """A file that takes the place of ``path`` only if the block succeeds.
+
+    It is opened first, so that a path that cannot be written fails before the work is done.
+    """
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # /dev/stdout, or a pipe
+            with open(path, "w", encoding="utf-8", newline="\n") as file:
+                yield file
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".{target.name[:64]}.{os.getpid()}.tmp")
+        try:
+            with draft.open("w", encoding="utf-8", newline="\n") as file:
+                yield file
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+
+
+def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
+    """The cache's folder for ``key``, which ``build`` fills the first time it is asked for."""
+    root = Path(os.environ.get("ECC_CORE_CACHE") or platformdirs.user_cache_path("ecc-core"))
+    folder = root.resolve() / f"{kind}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
+    if folder.is_dir():
+        return folder
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(dir=folder.parent, prefix=".draft-"))
+    except OSError as error:
+        raise ToolError(
+            f"cannot use the cache folder {root}: {error.strerror}; set ECC_CORE_CACHE to another"
+        ) from None
+    try:
+        build(draft)
+        try:
+            draft.rename(folder)
+        except OSError:
+            if not folder.is_dir():  # Otherwise another process has just built the same.
+                raise
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return folder

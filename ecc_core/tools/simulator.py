@@ -1,0 +1,125 @@
+"""A core under simulation."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
+
+from ..errors import DeviceError, InputError, excerpt
+from ..hardware.top import Top
+from ..model.catalogue import CurveLike
+from ..program.plan import Plan
+from ..program.routines import Status
+from .bench import Bench, BuiltinBench
+from .device import Device, Request, Response
+from .external import find_tool
+from .files import replacing
+from .progress import progress_bar, waiting
+from .verilator import VerilatorBench, port_widths
+from .verilog import DEFAULT_NAME, core_verilog
+
+BACKENDS = ("auto", "builtin", "verilator")
+
+_WORTH_COMPILING = 20_000  # cycles: both compiling and a built-in cycle grow with the field
+_STRIDE = 128  # cycles between updates of the progress bar
+
+
+def open_bench(plan: Plan, backend: str) -> Bench:
+    """The core's plain ports on a simulator. Verilator runs the very Verilog that users get."""
+    if backend == "builtin":
+        return BuiltinBench(Top(plan))
+    return VerilatorBench(core_verilog(plan), DEFAULT_NAME, port_widths(Top(plan)))
+
+
+class Simulator(Device):
+    """A simulated core. Every result and cycle count is read from its ports.
+
+    Parameters
+    ----------
+    curve, design, options : as for ``Core``.
+    backend : ``"builtin"``, ``"verilator"``, or ``"auto"``, which starts with the built-in
+        simulator and changes to Verilator, if it is installed, once there is enough work.
+    vcd : where to write a waveform when the simulator is closed. It needs the built-in simulator.
+    progress : show progress on standard error when a step takes more than a few seconds.
+    """
+
+    def __init__(
+        self,
+        curve: CurveLike,
+        design: str = "balanced",
+        *,
+        backend: str = "auto",
+        vcd: str | os.PathLike[str] | None = None,
+        progress: bool = True,
+        **options: int | None,
+    ) -> None:
+        if backend not in BACKENDS:
+            raise InputError(f"unknown simulator {excerpt(backend)}; choose {', '.join(BACKENDS)}")
+        if vcd is not None and backend == "verilator":
+            raise InputError("a waveform needs the built-in simulator, not Verilator")
+        self._plan = Plan.of(curve, design, **options)
+        self.curve = self._plan.curve
+        self._backend, self._progress = backend if vcd is None else "builtin", progress
+        self._work = 0
+        self._benches: dict[str, Bench] = {}
+        self._cleanup = ExitStack()
+        self._vcd = None if vcd is None else self._cleanup.enter_context(replacing(vcd))
+        self._closed = False
+
+    def close(self) -> None:
+        self.__exit__(None, None, None)
+
+    def __exit__(self, *exception: Any) -> None:
+        self._closed = True
+        self._cleanup.__exit__(*exception)
+
+    def _exchange(self, requests: list[Request]) -> Iterator[Response]:
+        self._work += len(requests) * self._plan.program.cycles
+        for request in requests:
+            if self._closed:
+                raise DeviceError("the simulator is closed")
+            try:
+                response = self._run(self._bench(), request)
+            except BaseException:
+                self._benches.clear()  # An interrupted job must not answer for the next one.
+                raise
+            yield response
+
+    def _bench(self) -> Bench:
+        backend = self._backend
+        if backend == "auto":
+            compiled = self._work > _WORTH_COMPILING and find_tool("verilator")
+            backend = "verilator" if compiled else "builtin"
+        if backend not in self._benches:
+            with waiting(f"building {self._plan} ({backend})", enabled=self._progress):
+                if self._vcd is None:
+                    bench = open_bench(self._plan, backend)
+                else:
+                    bench = BuiltinBench(Top(self._plan), vcd=self._vcd)
+            self._cleanup.callback(bench.close)
+            bench.poke(rst=1)
+            bench.run()
+            bench.poke(rst=0, out_ready=1)
+            self._benches[backend] = bench
+        return self._benches[backend]
+
+    def _run(self, bench: Bench, request: Request) -> Response:
+        expected = self._plan.program.cycles
+        bench.poke(in_valid=1, in_k=request.k, in_x=request.x, in_y=request.y)
+        if bench.run(expected, until="in_ready") == expected:
+            raise DeviceError("the simulated core does not accept a request")
+        bench.run()
+        bench.poke(in_valid=0)
+        cycles = 0
+        with progress_bar(
+            "simulating", enabled=self._progress, total=expected, unit="cycle"
+        ) as bar:
+            while not bench.peek("out_valid"):
+                if cycles > 2 * expected:
+                    raise DeviceError(f"the simulated core has not answered in {cycles} cycles")
+                elapsed = bench.run(_STRIDE, until="out_valid")
+                cycles += elapsed
+                bar.update(elapsed)
+        status, x, y = (bench.peek(f"out_{name}") for name in ("status", "x", "y"))
+        bench.run()
+        return Response(Status(status), x, y, cycles)

@@ -1,0 +1,126 @@
+import json
+import re
+
+import pytest
+
+from ecc_core import get_curve
+from support import NIST_BINARY, TOY_FILE
+
+TOY = get_curve(TOY_FILE)
+ON_TOY = ("--curve", TOY_FILE)
+
+
+def test_curves_lists_both_names(cli):
+    status, out, _ = cli("curves")
+    assert (status, len(out.splitlines())) == (0, 19)
+    assert re.search(r"sect163r2 +B-163 .* x\^163 \+ x\^7", out)
+
+
+def test_mul_prints_the_point(cli):
+    x, y = TOY.multiply(0x1F, TOY.generator)
+    status, out, err = cli("mul", *ON_TOY, "--scalar", "1F", "--stages", "2")
+    assert (status, err) == (0, "")
+    assert re.fullmatch(rf"x = {x:02x}\ny = {y:02x}\ncycles = \d+\n", out)
+
+
+def test_mul_prints_json(cli):
+    p = TOY.multiply(3, TOY.generator)
+    x, y = TOY.multiply(6, TOY.generator)
+    point = json.loads(
+        cli("mul", *ON_TOY, "--scalar", "2", "--point", "{:x},{:x}".format(*p), "--json")[1]
+    )
+    cycles = point["cycles"]
+    assert point == {"x": f"{x:02x}", "y": f"{y:02x}", "infinity": False, "cycles": cycles}
+    infinity = json.loads(cli("mul", *ON_TOY, "--scalar", "0", "--json")[1])
+    assert infinity == {"x": None, "y": None, "infinity": True, "cycles": cycles}
+
+
+def test_mul_writes_a_waveform_with_readable_names(cli, tmp_path):
+    assert cli("mul", *ON_TOY, "--scalar", "5", "--vcd", tmp_path / "run.vcd")[0] == 0
+    text = (tmp_path / "run.vcd").read_text()
+    for scope in ("sequencer", "multiplier", "squarer"):
+        assert f"$scope module {scope} " in text
+    codes = {name: code for code, name in re.findall(r"\$var \w+ \d+ (\S+) (\S+)", text)}
+    assert {"clk", "in_k", "out_valid", "read_0"} <= set(codes)
+    assert f"b{TOY.multiply(5, TOY.generator).x:b} {codes['out_x']}\n" in text
+
+
+def test_generate_names_the_module(cli, tmp_path):
+    assert cli("generate", *ON_TOY, "--name", "mine", "-o", tmp_path / "core.v")[0] == 0
+    assert "\nmodule mine(clk, " in (tmp_path / "core.v").read_text()
+    assert [path.name for path in tmp_path.iterdir()] == ["core.v"]
+
+
+def test_report_counts_cycles_and_area(cli):
+    report = json.loads(cli("report", *ON_TOY, "--json")[1])
+    assert report["cycles"] == sum(report["breakdown"].values())
+    assert report["luts"] > report["memory_luts"] > 0
+    assert report["flip_flops"] > 5 * TOY.field.m
+    assert report["depth"] > 1
+    text = cli("report", *ON_TOY)[1]
+    assert re.search(rf"LUTs +{report['luts']}\n", text)
+    assert report["tool"] in text
+
+
+def key_file(path, heading="[toy]", wrong=0):
+    pairs = ((d, *TOY.multiply(d + wrong * (d == 2), TOY.generator)) for d in (1, 2, 3))
+    path.write_text(
+        heading + "".join("\nd = {:x}\nQx = {:x}\nQy = {:x}\n".format(*p) for p in pairs)
+    )
+    return path
+
+
+def test_check_passes_good_keys_and_names_the_line_of_a_bad_one(cli, tmp_path):
+    status, out, err = cli("check", key_file(tmp_path / "good.rsp", ""), *ON_TOY)
+    assert (status, out.splitlines()[-1]) == (0, "3 passed, 0 failed")
+    assert "0/3" in err
+    status, out, _ = cli("check", key_file(tmp_path / "bad.rsp", wrong=1), *ON_TOY)
+    assert (status, out.splitlines()[-1]) == (1, "2 passed, 1 failed")
+    assert "FAILED at line 6" in out
+
+
+def test_check_does_not_pass_by_checking_nothing(cli, tmp_path):
+    for arguments in ((), ON_TOY):
+        status, _, err = cli("check", key_file(tmp_path / "keys.rsp", "[X-1]"), *arguments)
+        assert (status, "only for X-1" in err) == (2, True)
+
+
+@pytest.mark.needs("verilator")
+@pytest.mark.parametrize("curve", NIST_BINARY)
+def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve):
+    keys = nist_vectors / "KeyPair.rsp"
+    status, out, _ = cli("check", keys, "--curve", curve, "--simulator", "verilator")
+    assert (status, out.splitlines()[-1]) == (0, "10 passed, 0 failed")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("", 2, "required: COMMAND"),
+        ("mul --curve B-164 --scalar 1", 2, "nearest are B-163"),
+        ("mul --curve B-163", 2, "required: --scalar"),
+        ("mul --curve B-163 --scalar 12z", 2, "not hexadecimal"),
+        ("mul --curve B-571 --scalar " + "f" * 143, 2, "too wide: 572 bits"),
+        ("mul --curve TOY --scalar 1 --point 80,1", 2, "x is too wide"),
+        ("mul --curve TOY --scalar 1 --point 1,1 --vcd kept", 1, "not on toy"),
+        ("mul --curve TOY --scalar 1 --vcd absent/run.vcd", 2, "cannot write absent/run.vcd"),
+        ("mul --curve TOY --scalar 1 --vcd kept --simulator verilator", 2, "built-in"),
+        ("mul --curve kept --scalar 1", 2, "not valid TOML"),
+        ("generate --curve B-163 --stages 9 -o kept", 2, "stages must be from 1"),
+        ("generate --curve B-163 --design balance -o kept", 2, "nearest: balanced"),
+        ("generate --curve B-163 --name 1st -o kept", 2, "not a Verilog identifier"),
+        ("generate --curve B-571 -o .", 2, "cannot write"),
+        ("check absent.rsp", 2, "cannot read absent.rsp"),
+        ("check kept", 2, "line 1"),
+    ],
+    ids=lambda value: str(value)[:50],
+)
+def test_bad_input_gets_one_line_and_costs_nothing(
+    cli, tmp_path, monkeypatch, arguments, status, message
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "kept").write_text("my work")
+    result = cli(*(TOY_FILE if word == "TOY" else word for word in arguments.split()))
+    assert result[:2] == (status, "")
+    assert re.fullmatch(rf"ecc-core: error: .*{message}.*\n", result[2])
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"kept": "my work"}

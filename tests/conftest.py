@@ -1,0 +1,61 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ecc_core.cli import main
+from ecc_core.tools.external import find_tool
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=30,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.data_too_large],
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    # Builds are kept between runs, but never among the user's own.
+    os.environ["ECC_CORE_CACHE"] = str(config.rootpath / "build" / "test-cache")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        for program in mark.args:
+            if not find_tool(program):
+                pytest.skip(f"{program} is not installed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"not allowed: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture
+def nist_vectors(request):
+    folder = Path(request.config.rootpath).parent / "shared" / "vectors"
+    if not folder.is_dir():
+        pytest.skip("NIST's vectors are not in ../shared/vectors")
+    return folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command line, and return its exit status, standard output and standard error."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
