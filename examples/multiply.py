@@ -1,0 +1,14 @@
+"""Agree on a secret by Diffie-Hellman, with every multiplication done in simulated hardware."""
+
+import secrets
+
+from ecc_core import Simulator
+
+with Simulator("K-163", stages=2) as core:
+    alice, bob = (1 + secrets.randbelow(core.curve.order - 1) for _ in range(2))
+    alice_public, bob_public = core.multiply(alice).point, core.multiply(bob).point
+    hers, his = core.multiply(alice, bob_public), core.multiply(bob, alice_public)
+
+assert hers.point is not None
+assert hers == his
+print(f"both have x = {hers.point.x:x}, after {hers.cycles} cycles each")

@@ -1,0 +1,23 @@
+import re
+import runpy
+
+import pytest
+
+from support import ROOT
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
+def test_an_example_runs(path, tmp_path, monkeypatch, capsys):
+    """Each example asserts its own result."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", [path.name])
+    runpy.run_path(str(path), run_name="__main__")
+    assert capsys.readouterr().out
+
+
+def test_the_readmes_python_runs():
+    namespace = {}
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S):
+        exec(block, namespace)
+    curve = namespace["core"].curve
+    assert namespace["result"].point == curve.multiply(0x1234, curve.generator)
