@@ -90,8 +90,8 @@ class Datapath(wiring.Component):
         for name in self._read_ports:
             read = registers.read_port(domain="comb")
             m.d.comb += read.addr.eq(control[f"{name}_address"])
-            sources[name] = Signal(width, name=name)
-            m.d.comb += sources[name].eq(read.data)
+            sources[name] = read.data
+            read.data.name, read.addr.name = name, f"{name}_address"
 
         for name in program.inputs:
             sources[f"input_{name}"] = register = Signal(
@@ -104,6 +104,8 @@ class Datapath(wiring.Component):
             if (component := self._units[unit.name]) is None:
                 continue
             m.submodules[unit.name] = component
+            for pin in component.signature.members:  # Waveforms would call them a$1, a$2...
+                getattr(component, pin).name = f"{unit.name}_{pin}"
             if isinstance(component, ScalarReader):
                 m.d.comb += [component.k.eq(self.inputs.k), component.load.eq(control.idle)]
             else:

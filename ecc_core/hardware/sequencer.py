@@ -43,12 +43,16 @@ class Sequencer(wiring.Component):
         contents = [self._encode(word) for word in self._words]
         # Block RAM would cost a whole tile, and its slow output would be in the critical path.
         m.submodules.rom = rom = memory.Memory(
-            shape=layout, depth=len(contents), init=contents, attrs={"rom_style": "logic"}
+            shape=layout.size,
+            depth=len(contents),
+            init=[layout.const(word).as_bits() for word in contents],
+            attrs={"rom_style": "logic"},
         )
         read = rom.read_port(domain="comb")
         word = Signal(layout, init=contents[-1])
         address = Signal(range(len(contents)))
         passes = Signal(range(max((loop.passes for loop in self._loops), default=2)))
+        read.addr.name, read.data.name = "rom_address", "rom_word"
         m.d.comb += read.addr.eq(address)
 
         with m.If(self.start | ~self.control.idle):

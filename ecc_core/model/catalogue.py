@@ -59,4 +59,6 @@ def get_curve(curve: CurveLike) -> BinaryCurve:
         return found
     if os.path.exists(curve) or os.sep in curve or curve.lower().endswith(".toml"):
         return load_curve(curve)
+    if re.match(r"(?i)p-?\d|secp|prime|brainpool", curve):
+        raise CurveError(f"{excerpt(curve)} is over a prime field, and only binary curves work")
     raise CurveError(f"unknown curve {excerpt(curve)}; the nearest are {nearest(curve, _names())}")

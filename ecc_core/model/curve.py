@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, InitVar, dataclass
 from itertools import islice
@@ -37,7 +38,7 @@ class BinaryCurve:
     generator: Point
     order: int
     cofactor: int | None = None
-    name: str = "custom"
+    name: str = dataclasses.field(default="custom", compare=False)
     _trusted: InitVar[bool] = False
 
     def __post_init__(self, _trusted: bool) -> None:
@@ -71,6 +72,14 @@ class BinaryCurve:
         return None if p is None else Point(p[0], p[0] ^ p[1])
 
     def add(self, p: Point | None, q: Point | None) -> Point | None:
+        return self._add(self._checked(p), self._checked(q))
+
+    def _checked(self, point: tuple[int, int] | None) -> Point | None:
+        if point not in self:
+            raise NotOnCurveError(f"the point is not on {self.name}")
+        return None if point is None else Point(*point)
+
+    def _add(self, p: Point | None, q: Point | None) -> Point | None:
         if p is None or q is None:
             return q if p is None else p
         if q == self.negate(p):
@@ -82,16 +91,14 @@ class BinaryCurve:
 
     def multiply(self, k: int, point: tuple[int, int] | None) -> Point | None:
         """k times the point, by double-and-add."""
-        if point not in self:
-            raise NotOnCurveError(f"the point is not on {self.name}")
-        addend = None if point is None else Point(*point)
+        addend = self._checked(point)
         if k < 0:
             k, addend = -k, self.negate(addend)
         total = None
         for bit in f"{k:b}":
-            total = self.add(total, total)
+            total = self._add(total, total)
             if bit == "1":
-                total = self.add(total, addend)
+                total = self._add(total, addend)
         return total
 
     def decompress(self, x: int, y_bit: int) -> Point | None:

@@ -66,3 +66,17 @@ def curve_from_table(table: dict[str, Any], *, name: str, trusted: bool = False)
         name=entries.get("name", name),
         _trusted=trusted,
     )
+
+
+def curve_to_table(curve: BinaryCurve) -> dict[str, Any]:
+    """What ``curve_from_table`` reads back as this curve."""
+    values = (
+        curve.field.polynomial,
+        curve.a,
+        curve.b,
+        *curve.generator,
+        curve.order,
+        curve.cofactor,
+    )
+    numbers = zip((*_REQUIRED, "cofactor"), values, strict=True)
+    return {"name": curve.name} | {key: f"{n:x}" for key, n in numbers if n is not None}

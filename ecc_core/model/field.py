@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..errors import CurveError
+from ..errors import CurveError, InputError
 
 MIN_DEGREE = 4
 MAX_DEGREE = 1024
@@ -81,9 +81,12 @@ class BinaryField:
 
     def reduce(self, a: int) -> int:
         """A polynomial of any degree, modulo the field's."""
+        if a < 0:
+            raise InputError("a polynomial cannot be negative")
         return _remainder(a, self.polynomial)
 
     def multiply(self, a: int, b: int) -> int:
+        self._check(a, b)
         product = 0
         for i in set_bits(b):
             product ^= a << i
@@ -91,13 +94,15 @@ class BinaryField:
 
     def square(self, a: int, times: int = 1) -> int:
         """a^(2^times). A negative count takes square roots."""
+        self._check(a)
         for _ in range(times % self.m):
             a = self._square(a)
         return a
 
     def inverse(self, a: int) -> int:
         """1 / a, by the extended Euclidean algorithm."""
-        u, v, g, h = self.reduce(a), self.polynomial, 1, 0
+        self._check(a)
+        u, v, g, h = a, self.polynomial, 1, 0
         if u == 0:
             raise ZeroDivisionError("zero has no inverse")
         while u != 1:
@@ -113,6 +118,7 @@ class BinaryField:
 
     def trace(self, a: int) -> int:
         """The sum of a's conjugates: 0 or 1."""
+        self._check(a)
         return (a & self._trace_mask).bit_count() & 1
 
     def solve_quadratic(self, c: int) -> int | None:
@@ -127,6 +133,10 @@ class BinaryField:
             z = self._square(z) ^ self.multiply(w, tau)
             w ^= c
         return z
+
+    def _check(self, *values: int) -> None:
+        if not all(value in self for value in values):
+            raise InputError(f"an element of GF(2^{self.m}) is from 0 to 2^{self.m} - 1")
 
     def _square(self, a: int) -> int:
         # Squaring spreads the bits apart, and so does reading binary digits in base 4.

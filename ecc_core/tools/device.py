@@ -6,6 +6,7 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from types import EllipsisType
 from typing import NamedTuple, Self
 
 from ..errors import InputError, NotOnCurveError
@@ -20,9 +21,11 @@ class Request(NamedTuple):
 
     @classmethod
     def checked(cls, curve: BinaryCurve, k: int, point: tuple[int, int] | None) -> Request:
-        """A request that fits the core's ports. The point defaults to the generator."""
+        """A request that fits the core's ports."""
+        if point is None:
+            raise InputError("the point at infinity cannot be an input: the core takes x and y")
         try:
-            request = cls(*map(operator.index, (k, *(curve.generator if point is None else point))))
+            request = cls(*map(operator.index, (k, *point)))
         except TypeError:
             raise InputError(
                 "the scalar must be an integer, and the point a pair of them"
@@ -58,13 +61,13 @@ class Device(ABC):
 
     curve: BinaryCurve
 
-    def multiply(self, k: int, point: tuple[int, int] | None = None) -> Result:
+    def multiply(self, k: int, point: tuple[int, int] | EllipsisType | None = ...) -> Result:
         """k times the point, which defaults to the generator.
 
         Raises ``NotOnCurveError`` if the hardware refuses the point, and ``InputError`` if a
-        number does not fit its port.
+        number does not fit its port or the point is None, which stands for infinity.
         """
-        (result,) = self.multiply_many([(k, point)])
+        (result,) = self.multiply_many([(k, self.curve.generator if point is ... else point)])
         return result
 
     def multiply_many(self, jobs: Iterable[tuple[int, tuple[int, int] | None]]) -> Iterator[Result]:

@@ -1,6 +1,7 @@
 """Running outside programs."""
 
 import os
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -10,9 +11,14 @@ from pathlib import Path
 from ..errors import ToolError
 
 
+def tool_variable(name: str) -> str:
+    """The environment variable that can name a program, as in Amaranth."""
+    return name.upper().replace("-", "_")
+
+
 def find_tool(name: str) -> str | None:
     """The program that the variable ``NAME`` names, or else a native build, or else YoWASP's."""
-    variable = name.upper().replace("-", "_")
+    variable = tool_variable(name)
     if chosen := os.environ.get(variable):
         if found := shutil.which(chosen):
             return os.path.abspath(found)
@@ -41,8 +47,13 @@ def run_tool(
     except OSError as error:
         raise ToolError(f"cannot run {name}: {error.strerror}") from None
     if done.returncode:
-        lines = [line.strip() for line in (done.stdout + done.stderr).splitlines() if line.strip()]
-        telling = [line for line in lines if "error" in line.lower() or "not found" in line]
-        reason = (telling or lines[-1:] or ["no message"])[0][:300]
+        reason = telling_line(done.stdout + done.stderr)
         raise ToolError(f"{name} failed with status {done.returncode}: {reason}")
     return done.stdout
+
+
+def telling_line(output: str) -> str:
+    """The line of a program's output that most likely says why it failed."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    errors = [line for line in lines if re.search(r"(?i)\berror\b|not found|unable to", line)]
+    return (errors or lines[-1:] or ["no message"])[0][:300]

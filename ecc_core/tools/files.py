@@ -21,7 +21,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[TextIO]:
     It is opened first, so that a path that cannot be written fails before the work is done.
     """
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # /dev/stdout, or a pipe
+        # A device or a pipe cannot be replaced. For a folder or a broken link, opening fails.
+        if not os.path.isfile(path) and (os.path.lexists(path) or not os.path.basename(path)):
             with open(path, "w", encoding="utf-8", newline="\n") as file:
                 yield file
             return

@@ -1,11 +1,14 @@
 """A core under simulation."""
 
 import os
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
-from ..errors import DeviceError, InputError, excerpt
+from amaranth.lib import wiring
+
+from ..errors import DeviceError, InputError, NotOnCurveError, ToolError, excerpt
 from ..hardware.top import Top
 from ..model.catalogue import CurveLike
 from ..program.plan import Plan
@@ -16,7 +19,7 @@ from .external import find_tool
 from .files import replacing
 from .progress import progress_bar, waiting
 from .verilator import VerilatorBench, port_widths
-from .verilog import DEFAULT_NAME, core_verilog
+from .verilog import DEFAULT_NAME, convert, core_verilog
 
 BACKENDS = ("auto", "builtin", "verilator")
 
@@ -24,11 +27,22 @@ _WORTH_COMPILING = 20_000  # cycles: both compiling and a built-in cycle grow wi
 _STRIDE = 128  # cycles between updates of the progress bar
 
 
-def open_bench(plan: Plan, backend: str) -> Bench:
-    """The core's plain ports on a simulator. Verilator runs the very Verilog that users get."""
-    if backend == "builtin":
-        return BuiltinBench(Top(plan))
-    return VerilatorBench(core_verilog(plan), DEFAULT_NAME, port_widths(Top(plan)))
+def open_bench(
+    build: Callable[[], wiring.Component], backend: str, verilog: Callable[[], str] | None = None
+) -> Bench:
+    """A component on a simulator. ``auto`` is Verilator if it is there and works.
+
+    ``verilog`` gives the source that Verilator is to run, if it is not just the component's.
+    """
+    if backend == "verilator" or (backend == "auto" and find_tool("verilator")):
+        try:
+            source = verilog() if verilog else convert(build(), DEFAULT_NAME)
+            return VerilatorBench(source, DEFAULT_NAME, port_widths(build()))
+        except ToolError as error:
+            if backend == "verilator":
+                raise
+            warnings.warn(f"using the built-in simulator: {error}", stacklevel=2)
+    return BuiltinBench(build())
 
 
 class Simulator(Device):
@@ -71,6 +85,8 @@ class Simulator(Device):
 
     def __exit__(self, *exception: Any) -> None:
         self._closed = True
+        if isinstance(exception[1], NotOnCurveError) and self._work:
+            self._cleanup.close()  # That run is complete, and its waveform worth having.
         self._cleanup.__exit__(*exception)
 
     def _exchange(self, requests: list[Request]) -> Iterator[Response]:
@@ -87,15 +103,15 @@ class Simulator(Device):
 
     def _bench(self) -> Bench:
         backend = self._backend
-        if backend == "auto":
-            compiled = self._work > _WORTH_COMPILING and find_tool("verilator")
-            backend = "verilator" if compiled else "builtin"
+        if backend == "auto" and not (self._work > _WORTH_COMPILING and find_tool("verilator")):
+            backend = "builtin"
         if backend not in self._benches:
-            with waiting(f"building {self._plan} ({backend})", enabled=self._progress):
+            plan = self._plan
+            with waiting(f"building a simulation of {plan}", enabled=self._progress):
                 if self._vcd is None:
-                    bench = open_bench(self._plan, backend)
+                    bench = open_bench(lambda: Top(plan), backend, lambda: core_verilog(plan))
                 else:
-                    bench = BuiltinBench(Top(self._plan), vcd=self._vcd)
+                    bench = BuiltinBench(Top(plan), vcd=self._vcd)
             self._cleanup.callback(bench.close)
             bench.poke(rst=1)
             bench.run()

@@ -14,7 +14,7 @@ _FIELDS = ("d", "qx", "qy")
 @dataclass(frozen=True)
 class KeyPair:
     curve: str | None
-    """The name in the last heading above it that is one word."""
+    """As the heading above it has it."""
     line: int
     private: int
     public: Point
@@ -47,7 +47,7 @@ def read_key_pairs(path: str | os.PathLike[str]) -> list[KeyPair]:
         if heading := re.fullmatch(r"\[\s*(.*?)\s*\]", line):
             finish_section()
             promised = None
-            if re.fullmatch(r"\S+|[A-Za-z] \d+", heading[1]):
+            if not re.match(r"(?i)B\.4\.\d", heading[1]):  # That is how FIPS 186 made the keys.
                 curve = heading[1]
         elif equals and key.lower() == "n" and re.fullmatch(r"[0-9]{1,9}", value):
             finish_section()

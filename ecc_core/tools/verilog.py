@@ -43,7 +43,7 @@ def core_verilog(plan: Plan, name: str = DEFAULT_NAME) -> str:
         )
     top = Top(plan)
     if name in (*keywords, *_ports(top)):
-        raise InputError(f"the name {excerpt(name)} is a Verilog keyword, or the name of a port")
+        raise InputError(f"the name {excerpt(name)} is reserved in Verilog, or is a port's")
     return _header(plan, top, name) + convert(top, name)
 
 

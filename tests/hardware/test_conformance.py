@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ecc_core import BinaryField, Status, get_curve
+from ecc_core.hardware.top import Top
 from ecc_core.program.plan import Plan
-from ecc_core.tools.simulator import open_bench
+from ecc_core.tools.bench import BuiltinBench
 from support import TOY_FILE, curve_with, curves, point_near, points, words
 
 DESIGNS = [{"design": "balanced", "stages": stages} for stages in (1, 2, 3, 4)]
@@ -33,7 +34,7 @@ class Harness:
 
     def __init__(self, curve, design):
         self.plan = Plan.of(curve, **design)
-        self.bench = open_bench(self.plan, "builtin")
+        self.bench = BuiltinBench(Top(self.plan))
         self.latency = self.plan.program.cycles
         self.rng = random.Random(0)
         self.now = 0

@@ -1,9 +1,11 @@
+from functools import partial
+
 import galois
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ecc_core import BinaryField, CurveError, get_curve
+from ecc_core import BinaryField, CurveError, InputError, get_curve
 from support import fields, random_field, words
 
 FIELDS = [random_field(4), random_field(8), random_field(64), get_curve("B-163").field]
@@ -61,3 +63,11 @@ def test_a_bad_polynomial_is_refused(exponents, message):
 def test_zero_has_no_inverse():
     with pytest.raises(ZeroDivisionError):
         random_field(8).inverse(0)
+
+
+@pytest.mark.parametrize("value", [-1, 256])
+def test_a_value_outside_the_field_is_not_reduced(value):
+    field = random_field(8)
+    for operation in (field.square, field.inverse, field.trace, partial(field.multiply, 1)):
+        with pytest.raises(InputError):
+            operation(value)

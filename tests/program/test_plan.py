@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from ecc_core import Core, DesignError
+from ecc_core.benchmark import CYCLE_TARGETS
 from ecc_core.program.plan import Plan
 from support import ROOT
 
@@ -38,3 +39,9 @@ print(Plan.of("B-163").program.cycles)
 """
     output = subprocess.check_output([sys.executable, "-c", script])
     assert int(output) == Plan.of("B-163").program.cycles
+
+
+@pytest.mark.parametrize("row", CYCLE_TARGETS, ids=lambda row: f"{row[0]}-{row[1]}")
+def test_the_schedule_meets_its_target(row):
+    curve, stages, target, _ = row
+    assert Plan.of(curve, stages=stages).program.cycles <= target

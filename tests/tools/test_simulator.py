@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from ecc_core import DeviceError, InputError, NotOnCurveError, Simulator, ToolError, get_curve
@@ -14,7 +16,7 @@ def test_a_backend_gives_the_models_answers_in_the_scheduled_time(backend):
     with Simulator(TOY, backend=backend) as simulator:
         with pytest.raises(NotOnCurveError):
             simulator.multiply(1, (1, 1))
-        results = list(simulator.multiply_many((k, None) for k in range(128)))
+        results = list(simulator.multiply_many((k, TOY.generator) for k in range(128)))
     assert [r.point for r in results] == [TOY.multiply(k, TOY.generator) for k in range(128)]
     assert {r.cycles for r in results} == {Plan.of(TOY).program.cycles}
     with pytest.raises(DeviceError, match="closed"):
@@ -30,11 +32,12 @@ def test_a_large_even_field_with_a_dense_polynomial():
 @pytest.mark.parametrize(
     ("k", "point", "message"),
     [
-        (128, None, "scalar is too wide: 8 bits, and toy takes 7"),
-        (-1, None, "scalar is negative"),
+        (128, ..., "scalar is too wide: 8 bits, and toy takes 7"),
+        (-1, ..., "scalar is negative"),
+        (1, None, "infinity cannot be an input"),
         (1, (128, 0), "x is too wide"),
         (1, (0, 128), "y is too wide"),
-        ("1", None, "must be an integer"),
+        ("1", ..., "must be an integer"),
         (1, (1, 2, 3), "a pair"),
     ],
 )
@@ -55,7 +58,7 @@ def test_a_build_is_cached(monkeypatch):
 def test_without_verilator_only_asking_for_it_fails(monkeypatch):
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("VERILATOR", raising=False)
-    assert len(list(Simulator(TOY).multiply_many([(1, None)] * 300))) == 300
+    assert len(list(Simulator(TOY).multiply_many([(1, TOY.generator)] * 300))) == 300
     with pytest.raises(ToolError, match="verilator was not found"):
         Simulator(TOY, backend="verilator").multiply(1)
 
@@ -68,3 +71,10 @@ def test_progress_is_shown_only_once_a_run_is_long(monkeypatch, capsys):
     assert capsys.readouterr().err == ""
     Simulator(TOY).multiply(1)
     assert "simulating" in capsys.readouterr().err
+
+
+def test_auto_falls_back_if_verilator_does_not_work(monkeypatch):
+    monkeypatch.setenv("VERILATOR", sys.executable)
+    with pytest.warns(UserWarning, match="using the built-in simulator"):
+        results = list(Simulator(TOY).multiply_many([(1, TOY.generator)] * 250))
+    assert {result.point for result in results} == {TOY.generator}
