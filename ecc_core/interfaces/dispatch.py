@@ -1,0 +1,151 @@
+"""From request messages to the core, and from its answers to reply messages."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import memory, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..hardware.processor import Processor
+from . import protocol
+from .framing import RECEIVED, TO_SEND
+from .protocol import CHECKSUM_BYTES, HEADER, HEADER_BYTES, Identity, Kind, Refusal
+
+_EMPTY = HEADER_BYTES + CHECKSUM_BYTES  # the length of a frame with no body
+
+
+class Dispatcher(wiring.Component):
+    """Answers each intact request, one at a time, and ignores damaged ones.
+
+    Ports
+    -----
+    i : In(stream of ``RECEIVED``), held back while a request is being served.
+    o : Out(stream of ``TO_SEND``)
+    busy : Out(1), high while it takes bytes or works on a request.
+    answered, rejected : Out(1), strobes: for a product; for a damaged or refused request.
+    """
+
+    i: In(stream.Signature(RECEIVED))
+    o: Out(stream.Signature(TO_SEND))
+    busy: Out(1)
+    answered: Out(1)
+    rejected: Out(1)
+
+    def __init__(self, core: Processor, identity: Identity) -> None:
+        self._core, self._identity = core, identity
+        super().__init__()
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.core = core = self._core
+        header = Signal(HEADER, reset_less=True)
+        job = Signal(protocol.multiply_layout(self._identity.curve), reset_less=True)
+        job_end = HEADER_BYTES + job.shape().size // 8
+        length = Signal(range(job_end + CHECKSUM_BYTES + 2))  # It stops at one too many.
+        kind, refusal, cycles = Signal(8), Signal(8), Signal(32)
+
+        padding = []
+        for name, field in core.request.p.shape():
+            m.d.comb += core.request.p[name].eq(job[name])
+            padding.append(job[name][field.width :])
+
+        position = self._reply(m, header.tag, kind, refusal, cycles)
+
+        def refuse(reason: Refusal) -> None:
+            m.d.comb += self.rejected.eq(1)
+            m.d.sync += [kind.eq(Kind.REFUSAL), refusal.eq(reason)]
+
+        with m.FSM() as fsm:
+            with m.State("receive"):
+                m.d.comb += self.i.ready.eq(1)
+                with m.If(self.i.valid & ~self.i.p.end):
+                    m.d.sync += length.eq(length + (length <= job_end + CHECKSUM_BYTES))
+                    with m.If(length < HEADER_BYTES):
+                        m.d.sync += header.eq(Cat(header.as_value()[8:], self.i.p.byte))
+                    with m.Elif(length < job_end):
+                        m.d.sync += job.eq(Cat(job.as_value()[8:], self.i.p.byte))
+                with m.Elif(self.i.valid & self.i.p.intact & (length >= _EMPTY)):
+                    m.next = "decide"
+                with m.Elif(self.i.valid):
+                    m.d.comb += self.rejected.eq(length != 0)
+                    m.d.sync += length.eq(0)
+
+            with m.State("decide"):
+                m.d.sync += [length.eq(0), position.eq(0), cycles.eq(0)]
+                m.next = "fetch"
+                identify = header.kind == Kind.IDENTIFY
+                with m.If(header.version != protocol.VERSION):
+                    refuse(Refusal.UNKNOWN_VERSION)
+                with m.Elif(~identify & (header.kind != Kind.MULTIPLY)):
+                    refuse(Refusal.UNKNOWN_KIND)
+                with m.Elif(length != Mux(identify, _EMPTY, job_end + CHECKSUM_BYTES)):
+                    refuse(Refusal.WRONG_LENGTH)
+                with m.Elif(identify):
+                    m.d.sync += kind.eq(Kind.IDENTITY)
+                with m.Elif(Cat(Const(0, 1), *padding).any()):
+                    refuse(Refusal.TOO_WIDE)
+                with m.Else():
+                    m.d.sync += kind.eq(Kind.PRODUCT)
+                    m.next = "start"
+
+            with m.State("start"):
+                m.d.comb += core.request.valid.eq(1)
+                with m.If(core.request.ready):
+                    m.next = "run"
+
+            with m.State("run"):
+                with m.If(core.response.valid):
+                    m.d.comb += self.answered.eq(1)
+                    m.next = "fetch"
+                with m.Else():
+                    m.d.sync += cycles.eq(cycles + 1)
+
+            with m.State("fetch"):
+                m.next = "choose"
+            with m.State("choose"):
+                m.next = "send"
+
+            with m.State("send"):
+                m.d.comb += self.o.valid.eq(1)
+                with m.If(self.o.ready):
+                    m.d.sync += position.eq(position + 1)
+                    m.next = "fetch"
+                    with m.If(self.o.p.last):
+                        # The core has held its answer until now, which saves a copy of it.
+                        m.d.comb += core.response.ready.eq(1)
+                        m.next = "receive"
+
+        m.d.comb += self.busy.eq(self.i.valid | ~fsm.ongoing("receive"))
+        return m
+
+    def _reply(self, m: Module, tag: Value, kind: Value, refusal: Value, cycles: Value) -> Signal:
+        """Drive ``o.payload`` with the reply's byte at a position, two cycles after it is set."""
+        header, product = Signal(HEADER), Signal(protocol.product_layout(self._identity.curve))
+        m.d.comb += [header.version.eq(protocol.VERSION), header.kind.eq(kind), header.tag.eq(tag)]
+        m.d.comb += product.cycles.eq(cycles)
+        for name, _ in self._core.response.p.shape():
+            m.d.comb += product[name].eq(self._core.response.p[name])
+
+        identity = bytes(HEADER_BYTES) + self._identity.encode()
+        m.submodules.identity = rom = memory.Memory(shape=8, depth=len(identity), init=identity)
+        text = rom.read_port()
+        live = Cat(header, product)
+        sizes = {
+            Kind.IDENTITY: len(identity),
+            Kind.PRODUCT: len(live) // 8,
+            Kind.REFUSAL: HEADER_BYTES + 1,
+        }
+        position = Signal(range(max(sizes.values())))
+        live_byte, in_header = Signal(8), Signal()
+        m.d.comb += text.addr.eq(position)
+        m.d.sync += [
+            live_byte.eq(live.word_select(position[: (len(live) // 8).bit_length()], 8)),
+            in_header.eq(position < HEADER_BYTES),
+        ]
+        bodies = {Kind.IDENTITY: text.data, Kind.PRODUCT: live_byte, Kind.REFUSAL: refusal}
+        with m.Switch(kind):
+            for reply, body in bodies.items():
+                with m.Case(reply):
+                    m.d.sync += self.o.p.byte.eq(Mux(in_header, live_byte, body))
+                    m.d.sync += self.o.p.last.eq(position == sizes[reply] - 1)
+        return position

@@ -1,0 +1,84 @@
+"""Everything between a board's pins, on one clock."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import fifo, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..hardware.processor import Processor
+from ..program.plan import Plan
+from .dispatch import Dispatcher
+from .framing import Deframer, Framer
+from .protocol import CHECKSUM_BYTES, HEADER_BYTES, Identity, multiply_layout
+from .uart import Receiver, Transmitter
+
+_BUFFERED_REQUESTS = 4
+
+
+class Gateware(wiring.Component):
+    """A core that speaks the wire protocol.
+
+    Parameters
+    ----------
+    clock, baud : in hertz.
+
+    Ports
+    -----
+    rx : In(1)
+    tx : Out(1)
+    leds : Out(4): blinking while the clock runs; busy; last request answered; last one rejected.
+    """
+
+    rx: In(1, init=1)
+    tx: Out(1, init=1)
+    leds: Out(4)
+
+    def __init__(self, plan: Plan, *, clock: int, baud: int) -> None:
+        self._plan, self._clock, self._baud = plan, clock, baud
+        frame = 2 + HEADER_BYTES + multiply_layout(plan.curve).size // 8 + CHECKSUM_BYTES
+        self.identity = Identity(
+            curve=plan.curve,
+            design=plan.design.name,
+            options=plan.design.options,
+            clock=clock,
+            operations=("multiply",),
+            latency=plan.program.cycles,
+            buffer=1 << (_BUFFERED_REQUESTS * frame).bit_length(),
+        )
+        super().__init__()
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.receiver = receiver = Receiver(self._clock / self._baud)
+        # It comes before the checksum is verified, so bytes lost to an overflow are noticed.
+        m.submodules.buffer = buffer = fifo.SyncFIFOBuffered(width=8, depth=self.identity.buffer)
+        m.submodules.deframer = deframer = Deframer()
+        m.submodules.dispatcher = dispatcher = Dispatcher(
+            Processor(self._plan.program), self.identity
+        )
+        m.submodules.framer = framer = Framer()
+        m.submodules.transmitter = transmitter = Transmitter(self._clock / self._baud)
+        wiring.connect(m, receiver.o, buffer.w_stream)
+        wiring.connect(m, buffer.r_stream, deframer.i)
+        wiring.connect(m, deframer.o, dispatcher.i)
+        wiring.connect(m, dispatcher.o, framer.i)
+        wiring.connect(m, framer.o, transmitter.i)
+        m.d.comb += [
+            receiver.rx.eq(self.rx),
+            self.tx.eq(transmitter.tx),
+            framer.fill.eq(dispatcher.busy),
+        ]
+
+        heartbeat = Signal(self._clock.bit_length())
+        glow = Signal((self._clock // 32).bit_length())  # keeps `busy` lit long enough to see
+        answered, rejected = Signal(), Signal()
+        m.d.sync += heartbeat.eq(heartbeat + 1)
+        with m.If(dispatcher.busy):
+            m.d.sync += glow.eq(-1)
+        with m.Elif(glow[-1]):
+            m.d.sync += glow.eq(glow - 1)
+        with m.If(dispatcher.answered | dispatcher.rejected):
+            m.d.sync += [answered.eq(dispatcher.answered), rejected.eq(dispatcher.rejected)]
+        m.d.comb += self.leds.eq(Cat(heartbeat[-1], glow[-1], answered, rejected))
+        return m

@@ -1,0 +1,128 @@
+"""The wire protocol of ``docs/protocol.md``, defined once for the gateware and the host."""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass, fields
+from enum import IntEnum
+from typing import Any
+
+from amaranth.lib import crc, data
+
+from ..model.catalogue import find_curve
+from ..model.curve import BinaryCurve
+from ..model.curve_file import curve_from_table, curve_to_table
+
+VERSION = 1
+
+FLAG = 0x7E
+ESCAPE = 0x7D
+ESCAPE_MASK = 0x20
+
+CHECKSUM = crc.catalog.CRC32_ISO_HDLC  # the one that zlib computes
+CHECKSUM_BYTES = 4
+
+HEADER = data.StructLayout({"version": 8, "kind": 8, "tag": 32})
+HEADER_BYTES = HEADER.size // 8
+
+
+class Kind(IntEnum):
+    IDENTIFY = 0x01
+    MULTIPLY = 0x02
+    IDENTITY = 0x81
+    PRODUCT = 0x82
+    REFUSAL = 0xFF
+
+
+class Refusal(IntEnum):
+    """Why an intact request was not carried out."""
+
+    UNKNOWN_VERSION = 1
+    UNKNOWN_KIND = 2
+    WRONG_LENGTH = 3
+    TOO_WIDE = 4
+
+
+def _whole_bytes(bits: int) -> int:
+    return -(-bits // 8) * 8
+
+
+def multiply_layout(curve: BinaryCurve) -> data.StructLayout:
+    coordinate = _whole_bytes(curve.coordinate_bits)
+    return data.StructLayout(
+        {"k": _whole_bytes(curve.scalar_bits), "x": coordinate, "y": coordinate}
+    )
+
+
+def product_layout(curve: BinaryCurve) -> data.StructLayout:
+    coordinate = _whole_bytes(curve.coordinate_bits)
+    return data.StructLayout({"status": 8, "cycles": 32, "x": coordinate, "y": coordinate})
+
+
+def pack(layout: data.StructLayout, **members: int) -> bytes:
+    return layout.const(members).as_bits().to_bytes(layout.size // 8, "little")
+
+
+def unpack(layout: data.StructLayout, raw: bytes) -> Any:
+    return layout.from_bits(int.from_bytes(raw, "little"))
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What a board says of itself."""
+
+    curve: BinaryCurve
+    design: str
+    options: dict[str, Any]
+    clock: int
+    """The core's clock, in hertz."""
+    operations: tuple[str, ...]
+    latency: int
+    """The cycles of a multiplication."""
+    buffer: int
+    """How many bytes of unanswered requests the board can hold."""
+
+    def encode(self) -> bytes:
+        standard = find_curve(self.curve.name) == self.curve
+        curve = self.curve.name if standard else curve_to_table(self.curve)
+        return json.dumps({**asdict(self), "curve": curve}, separators=(",", ":")).encode()
+
+    @classmethod
+    def decode(cls, raw: bytes) -> "Identity":
+        """Members that a later release may add are ignored."""
+        everything = json.loads(raw)
+        known = {field.name: everything[field.name] for field in fields(cls)}
+        curve = known["curve"]
+        if isinstance(curve, dict):
+            known["curve"] = curve_from_table(curve, name="custom")
+        elif standard := find_curve(curve):
+            known["curve"] = standard
+        else:
+            raise ValueError(f"this release does not know the curve {curve!r}")
+        return cls(**{**known, "operations": tuple(known["operations"])})
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: int
+    tag: int
+    body: bytes = b""
+    version: int = VERSION
+
+    def encode(self) -> bytes:
+        """The frame, with a flag at each end."""
+        raw = pack(HEADER, version=self.version, kind=self.kind, tag=self.tag) + self.body
+        raw += zlib.crc32(raw).to_bytes(CHECKSUM_BYTES, "little")
+        for special in (ESCAPE, FLAG):
+            raw = raw.replace(bytes([special]), bytes([ESCAPE, special ^ ESCAPE_MASK]))
+        return bytes([FLAG, *raw, FLAG])
+
+    @classmethod
+    def decode(cls, frame: bytes) -> "Message | None":
+        """The message in what stood between two flags, or None if it is damaged."""
+        for special in (FLAG, ESCAPE):
+            frame = frame.replace(bytes([ESCAPE, special ^ ESCAPE_MASK]), bytes([special]))
+        raw, checksum = frame[:-CHECKSUM_BYTES], frame[-CHECKSUM_BYTES:]
+        if len(raw) < HEADER_BYTES or zlib.crc32(raw) != int.from_bytes(checksum, "little"):
+            return None
+        header = unpack(HEADER, raw[:HEADER_BYTES])
+        return cls(header.kind, header.tag, raw[HEADER_BYTES:], header.version)
