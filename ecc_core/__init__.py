@@ -3,6 +3,8 @@
 The public interface is what this module and ``ecc_core.units`` export.
 """
 
+from .board.driver import Board
+from .board.specs import BoardSpec
 from .errors import (
     CurveError,
     DesignError,
@@ -25,6 +27,8 @@ from .version import __version__
 __all__ = [
     "BinaryCurve",
     "BinaryField",
+    "Board",
+    "BoardSpec",
     "Core",
     "CurveError",
     "DesignError",

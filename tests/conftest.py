@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -59,3 +62,22 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def virtual_board():
+    """Start `ecc-core board virtual` with these arguments, and return its port."""
+    with ExitStack() as cleanup:
+
+        def stop(process):
+            process.terminate()
+            assert process.wait(timeout=30) == 0
+
+        def start(*arguments):
+            command = [sys.executable, "-m", "ecc_core", "board", "virtual", *map(str, arguments)]
+            process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+            cleanup.enter_context(process)
+            cleanup.callback(stop, process)
+            return process.stdout.readline().strip()
+
+        yield start

@@ -55,3 +55,26 @@ def fields(largest):
 def curves(draw, largest):
     field = draw(fields(largest))
     return curve_with(field, draw(words(field.m)), draw(words(field.m).filter(bool)))
+
+
+class SimulatedPort:
+    """A pyserial port on a simulated line. It times out at once when the board falls silent."""
+
+    name, baudrate, timeout, in_waiting, is_open = "simulated", 115_200, 60, 0, True
+
+    def __init__(self, line):
+        self.line = line
+
+    def write(self, data):
+        self.line.write(data)
+
+    def read(self, size):
+        for _ in range(100_000):
+            if self.line.idle:
+                return b""
+            if received := self.line.step():
+                return received
+        raise AssertionError("the line never falls silent")
+
+    def close(self):
+        self.is_open = False

@@ -12,9 +12,9 @@ from amaranth.hdl import UnusedElaboratable
 
 from ..errors import EccError, InputError
 from ..version import __version__
-from . import check, curves, generate, mul, report
+from . import board, check, curves, generate, mul, options, report
 
-_COMMANDS = (curves, mul, generate, check, report)
+_COMMANDS = (curves, mul, generate, check, report, board)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -23,7 +23,6 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    # An abbreviation that works today could become ambiguous in a later release.
     parser = _Parser(
         prog="ecc-core",
         description="Generate, simulate and measure elliptic-curve hardware.",
@@ -33,8 +32,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"ecc-core {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in _COMMANDS:
-        name, summary = module.__name__.rpartition(".")[2], module.__doc__
-        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command = options.add_subcommand(commands, module.__name__.split(".")[-1], module.__doc__)
         command.set_defaults(run=module.run)
         module.configure(command)
     return parser
@@ -43,6 +41,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     warnings.simplefilter("ignore", UnusedElaboratable)
+    warnings.formatwarning = lambda message, *_, **__: f"ecc-core: warning: {message}\n"
     # Unwind on a request to stop, so that no draft file is left behind.
     previous = signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:

@@ -1,6 +1,7 @@
 """Check the hardware against a NIST .rsp file of key pairs."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
 
 from ..errors import InputError
 from ..model.catalogue import find_curve, get_curve
@@ -13,48 +14,57 @@ from . import options
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE.rsp")
-    parser.add_argument("--curve", metavar="C", help=f"only this curve: {options.CURVE_HELP}")
-    options.add_device(parser)
+    options.add_curve(parser, default="every one in the file; with --port, the board's")
+    options.add_simulator(parser)
+    options.add_port(parser)
     options.add_design(parser)
 
 
 def run(args: Namespace) -> int:
+    pairs = read_key_pairs(args.file)
     only = None if args.curve is None else get_curve(args.curve)
-    groups, unknown = _group(args.file, only)
     failures = 0
-    for curve, pairs in groups.items():
-        with options.open_device(args, curve) as device:
-            failures += _check(device, pairs)
-    if unknown and only is None:
-        print(f"skipped, as not in the catalogue: {', '.join(unknown)}")
-    print(f"{sum(map(len, groups.values())) - failures} passed, {failures} failed")
+    with ExitStack() as cleanup:
+        board = (
+            None if args.port is None else cleanup.enter_context(options.open_device(args, only))
+        )
+        groups, skipped = _group(args.file, pairs, board.curve if board else only)
+        for curve, group in groups.items():
+            with board or options.open_device(args, curve) as device:
+                failures += _check(device, group)
+    if skipped and only is None:
+        reason = "not on the board" if board else "not in the catalogue"
+        print(f"skipped, as {reason}: {', '.join(skipped)}")
+    checked = sum(map(len, groups.values()))
+    rest = f", {len(pairs) - checked} skipped" if skipped and only is None else ""
+    print(f"{checked - failures} passed, {failures} failed{rest}")
     return 1 if failures else 0
 
 
 def _group(
-    path: str, only: BinaryCurve | None
+    path: str, pairs: list[KeyPair], only: BinaryCurve | None
 ) -> tuple[dict[BinaryCurve, list[KeyPair]], list[str]]:
-    """The key pairs to check, by curve; and the names of the curves that are not known."""
+    """The key pairs to check, by curve; and the names of the other curves."""
     groups: dict[BinaryCurve, list[KeyPair]] = {}
-    others: dict[str, BinaryCurve | None] = {}
-    for pair in read_key_pairs(path):
+    others: dict[str, None] = {}
+    for pair in pairs:
         curve = only
         if pair.curve is not None and (only is None or pair.curve.lower() != only.name.lower()):
             curve = find_curve(pair.curve)
             if curve is None or only not in (None, curve):
-                others[pair.curve] = curve
+                others[pair.curve] = None
                 continue
         if curve is None:
             raise InputError(f"{path}, line {pair.line}: no heading names the curve; give --curve")
         try:
-            Request.checked(curve, pair.private, None)
+            Request.checked(curve, pair.private, curve.generator)
         except InputError as error:
             raise InputError(f"{path}, line {pair.line}: {error}") from None
         groups.setdefault(curve, []).append(pair)
     if not groups:
         wanted = "a catalogue curve" if only is None else only.name
         raise InputError(f"{path} has no key pairs for {wanted}, only for {', '.join(others)}")
-    return groups, [name for name, curve in others.items() if curve is None]
+    return groups, list(others)
 
 
 def _check(device: Device, pairs: list[KeyPair]) -> int:
@@ -62,7 +72,7 @@ def _check(device: Device, pairs: list[KeyPair]) -> int:
     name = device.curve.name
     wrong = []
     with progress_bar(name, total=len(pairs), unit="key", delay=0) as bar:
-        results = device.multiply_many((pair.private, None) for pair in pairs)
+        results = device.multiply_many((pair.private, device.curve.generator) for pair in pairs)
         for pair, result in zip(pairs, results, strict=True):
             if result.point != pair.public:
                 wrong.append(pair)

@@ -26,6 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     plan = options.plan(args)
+    options.protect_curve_file(args, args.output)
     with nullcontext(sys.stdout) if args.output == "-" else replacing(args.output) as file:
         with waiting(f"generating {plan}"):
             verilog = core_verilog(plan, args.name)

@@ -3,13 +3,12 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from ..model.catalogue import get_curve
 from ..model.encoding import format_hex, parse_hex, parse_point
 from . import options
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_curve(parser)
+    options.add_curve(parser, default="with --port, the board's")
     parser.add_argument("--scalar", required=True, metavar="K", help="in hexadecimal")
     parser.add_argument(
         "--point",
@@ -18,14 +17,16 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--vcd", metavar="FILE", help="write a waveform of the simulation")
     options.add_json(parser)
-    options.add_device(parser)
+    options.add_simulator(parser)
+    options.add_port(parser)
     options.add_design(parser)
 
 
 def run(args: Namespace) -> int:
     k = parse_hex(args.scalar, "the scalar")
-    with options.open_device(args, get_curve(args.curve), vcd=args.vcd) as device:
-        point = None if args.point is None else parse_point(args.point, device.curve)
+    options.protect_curve_file(args, args.vcd)
+    with options.open_device(args, args.curve, vcd=args.vcd) as device:
+        point = ... if args.point is None else parse_point(args.point, device.curve)
         result = device.multiply(k, point)
 
     x, y = (None, None)

@@ -1,19 +1,29 @@
 """The options that several commands share."""
 
+import os
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from typing import Any
 
-from ..model.curve import BinaryCurve
-from ..program.design import DESIGNS, MAX_STAGES
+from ..board.driver import Board
+from ..errors import InputError
+from ..model.catalogue import CurveLike
+from ..program.design import DESIGNS, MAX_STAGES, get_design
 from ..program.plan import Plan
 from ..tools.device import Device
 from ..tools.simulator import BACKENDS, Simulator
 
-CURVE_HELP = "a NIST or SEC name (see `ecc-core curves`), or the path of a curve file"
+
+def add_subcommand(commands: Any, name: str, summary: str | None) -> ArgumentParser:
+    # An abbreviation that works today could become ambiguous in a later release.
+    return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
 
-def add_curve(parser: ArgumentParser) -> None:
-    parser.add_argument("--curve", required=True, metavar="C", help=CURVE_HELP)
+def add_curve(parser: ArgumentParser, *, default: str | None = None) -> None:
+    """``--curve`` is required unless there is a ``default`` to describe. The command applies it."""
+    text = "a NIST or SEC name (see `ecc-core curves`), or the path of a curve file"
+    text += f" (default: {default})" if default else ""
+    parser.add_argument("--curve", required=not default, metavar="C", help=text)
 
 
 def add_design(parser: ArgumentParser) -> None:
@@ -24,13 +34,15 @@ def add_design(parser: ArgumentParser) -> None:
     )
 
 
-def add_device(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--simulator",
-        choices=BACKENDS,
-        default="auto",
-        help="auto, the default, uses Verilator for long runs if it is installed",
-    )
+def add_simulator(parser: ArgumentParser) -> None:
+    text = "auto, the default, uses Verilator for long runs if it is installed"
+    parser.add_argument("--simulator", choices=BACKENDS, help=text)
+
+
+def add_port(parser: ArgumentParser, *, default: str | None = None) -> None:
+    text = "a board's serial port, or auto to find it"
+    parser.add_argument("--port", default=default, metavar="P", help=text)
+    parser.add_argument("--baud", type=int, metavar="N", help="default: try the common rates")
 
 
 def add_json(parser: ArgumentParser) -> None:
@@ -47,5 +59,37 @@ def plan(args: Namespace) -> Plan:
     return Plan.of(args.curve, **design_options(args))
 
 
-def open_device(args: Namespace, curve: BinaryCurve, *, vcd: str | None = None) -> Device:
-    return Simulator(curve, backend=args.simulator, vcd=vcd, **design_options(args))
+def open_board(args: Namespace) -> Board:
+    """The board on ``--port``, provided that it has the curve and design that were asked for."""
+    asked = design_options(args)
+    if "design" in asked:
+        asked["design"] = get_design(asked["design"]).name
+    board = Board(args.port, args.curve, baud=args.baud)
+    actual = {"design": board.identity.design, **board.identity.options}
+    for name, value in asked.items():
+        if actual.get(name) != value:
+            board.close()
+            raise InputError(
+                f"the board has {name} {actual.get(name)}, not {value}: leave out --{name}, "
+                "or run `ecc-core board flash` with it"
+            )
+    return board
+
+
+def open_device(args: Namespace, curve: CurveLike | None, *, vcd: str | None = None) -> Device:
+    """The board if there is a ``--port``, and otherwise a simulator."""
+    if args.port is not None:
+        if args.simulator or vcd is not None:
+            raise InputError("--simulator and --vcd are for simulation, and do not go with --port")
+        return open_board(args)
+    if args.baud is not None:
+        raise InputError("--baud goes with --port")
+    if curve is None:
+        raise InputError("give --curve, or the --port of a board")
+    return Simulator(curve, backend=args.simulator or "auto", vcd=vcd, **design_options(args))
+
+
+def protect_curve_file(args: Namespace, output: str | None) -> None:
+    with suppress(OSError):
+        if output and args.curve and os.path.samefile(output, args.curve):
+            raise InputError(f"{output} is the curve file: write to another")

@@ -41,8 +41,24 @@ def test_mul_writes_a_waveform_with_readable_names(cli, tmp_path):
     for scope in ("sequencer", "multiplier", "squarer"):
         assert f"$scope module {scope} " in text
     codes = {name: code for code, name in re.findall(r"\$var \w+ \d+ (\S+) (\S+)", text)}
-    assert {"clk", "in_k", "out_valid", "read_0"} <= set(codes)
+    assert {"clk", "in_k", "out_valid", "read_0", "multiplier_result", "squarer_a"} <= set(codes)
     assert f"b{TOY.multiply(5, TOY.generator).x:b} {codes['out_x']}\n" in text
+
+
+def test_a_refused_point_still_leaves_its_waveform(cli, tmp_path):
+    assert (
+        cli("mul", *ON_TOY, "--scalar", "5", "--point", "1,1", "--vcd", tmp_path / "run.vcd")[0]
+        == 1
+    )
+    assert "out_status" in (tmp_path / "run.vcd").read_text()
+
+
+def test_no_output_replaces_the_curve_file(cli, tmp_path):
+    curve = tmp_path / "mine.toml"
+    curve.write_text(TOY_FILE.read_text())
+    assert cli("generate", "--curve", curve, "-o", curve)[0] == 2
+    assert cli("mul", "--curve", curve, "--scalar", "1", "--vcd", curve)[0] == 2
+    assert curve.read_text() == TOY_FILE.read_text()
 
 
 def test_generate_names_the_module(cli, tmp_path):
@@ -101,8 +117,8 @@ def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve):
         ("mul --curve B-163", 2, "required: --scalar"),
         ("mul --curve B-163 --scalar 12z", 2, "not hexadecimal"),
         ("mul --curve B-571 --scalar " + "f" * 143, 2, "too wide: 572 bits"),
-        ("mul --curve TOY --scalar 1 --point 80,1", 2, "x is too wide"),
-        ("mul --curve TOY --scalar 1 --point 1,1 --vcd kept", 1, "not on toy"),
+        ("mul --curve TOY --scalar 1 --point 80,1 --vcd kept", 2, "x is too wide"),
+        ("mul --curve TOY --scalar 1 --point 1,1", 1, "not on toy"),
         ("mul --curve TOY --scalar 1 --vcd absent/run.vcd", 2, "cannot write absent/run.vcd"),
         ("mul --curve TOY --scalar 1 --vcd kept --simulator verilator", 2, "built-in"),
         ("mul --curve kept --scalar 1", 2, "not valid TOML"),
@@ -110,6 +126,7 @@ def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve):
         ("generate --curve B-163 --design balance -o kept", 2, "nearest: balanced"),
         ("generate --curve B-163 --name 1st -o kept", 2, "not a Verilog identifier"),
         ("generate --curve B-571 -o .", 2, "cannot write"),
+        ("generate --curve TOY -o new/", 2, "cannot write"),
         ("check absent.rsp", 2, "cannot read absent.rsp"),
         ("check kept", 2, "line 1"),
     ],

@@ -1,0 +1,1 @@
+"""Development boards: building for them, flashing them, talking to them, and simulating one."""

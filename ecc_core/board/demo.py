@@ -1,0 +1,111 @@
+"""The demo for one board: its core, clock and baud rate, checked before anything is built."""
+
+from dataclasses import dataclass
+from math import isfinite
+from typing import Any
+
+from amaranth.vendor import LatticePlatform, XilinxPlatform
+
+from ..errors import DesignError, InputError
+from ..interfaces.gateware import Gateware
+from ..interfaces.uart import MIN_CYCLES_PER_BIT
+from ..model.catalogue import standard_curves
+from ..program.design import DESIGNS
+from ..program.plan import Plan
+from ..tools.estimate import estimate
+from .pll import MHZ, Ecp5Pll, Pll, Series7Pll
+from .specs import BOARDS, BoardSpec
+from .top import BoardTop
+
+DEFAULT_BAUD = 115_200
+MAX_BAUD = 3_000_000
+
+_USABLE = 0.85  # Routing fails, or takes hours, in a fuller part.
+
+
+@dataclass(frozen=True)
+class Family:
+    target: str
+    pll: type[Pll]
+    register_ns: float
+    level_ns: float
+    """A LUT and its wiring in the slowest speed grade, on the cautious side."""
+    uart_luts: int
+
+
+XC7 = Family("xc7", Series7Pll, register_ns=2.2, level_ns=1.3, uart_luts=800)
+ECP5 = Family("ecp5", Ecp5Pll, register_ns=3.5, level_ns=1.5, uart_luts=1500)
+
+
+def family_of(board: BoardSpec) -> Family:
+    platform = board.platform()
+    if isinstance(platform, XilinxPlatform) and platform.family == "series7":
+        return XC7
+    if isinstance(platform, LatticePlatform) and platform.family == "ecp5":
+        return ECP5
+    raise InputError(f"{board.name} is neither Xilinx 7 nor ECP5, the families whose PLL is known")
+
+
+def check_baud(baud: int) -> None:
+    if not DEFAULT_BAUD <= baud <= MAX_BAUD:
+        raise InputError(f"the baud rate must be from {DEFAULT_BAUD} to {MAX_BAUD}, not {baud}")
+
+
+class Demo:
+    """``clock`` is in hertz, and is rounded down to one that the PLL can make."""
+
+    def __init__(
+        self, board: BoardSpec, plan: Plan, *, clock: float | None = None, baud: int = DEFAULT_BAUD
+    ) -> None:
+        check_baud(baud)
+        if clock is not None and not isfinite(clock):
+            raise InputError("the clock must be a number of megahertz")
+        if not _fits(board, plan):
+            raise DesignError(
+                f"{plan} needs about {_luts(board, plan):,} LUTs, too many to route among "
+                f"{board.name}'s {board.luts:,}; {_alternative(board, plan)}"
+            )
+        self.board, self.plan, self.baud = board, plan, baud
+        self.family = family = family_of(board)
+        if clock is None:
+            period = family.register_ns + family.level_ns * estimate(plan, family.target).depth
+            clock = max(1000 / period // 5 * 5 * MHZ, family.pll.OUTPUT[0])
+        self.pll = self.pll_for(clock)
+        if self.pll.frequency < MIN_CYCLES_PER_BIT * baud:
+            raise InputError(
+                f"{baud} baud needs a clock of {MIN_CYCLES_PER_BIT * baud / MHZ:g} MHz or more, "
+                f"not {self.pll.frequency / MHZ:g}: lower --baud, or raise --clock"
+            )
+
+    def __str__(self) -> str:
+        clock = f"{self.pll.frequency / MHZ:g} MHz"
+        return f"{self.plan}, for {self.board.name} at {clock} and {self.baud} baud"
+
+    def pll_for(self, clock: float) -> Pll:
+        return self.family.pll.at_most(clock, round(self.board.platform().default_clk_frequency))
+
+    def top(self) -> Any:
+        gateware = Gateware(self.plan, clock=self.pll.frequency, baud=self.baud)
+        return BoardTop(gateware, self.pll, self.board.reset)
+
+
+def _luts(board: BoardSpec, plan: Plan) -> int:
+    family = family_of(board)
+    return round(estimate(plan, family.target).luts + family.uart_luts, -2)
+
+
+def _fits(board: BoardSpec, plan: Plan) -> bool:
+    return _luts(board, plan) <= _USABLE * board.luts
+
+
+def _alternative(board: BoardSpec, plan: Plan) -> str:
+    """Something that does fit: by preference, the same curve on the same board."""
+    for name in DESIGNS:
+        if _fits(board, Plan.of(plan.curve, name)):
+            return f"--design {name} fits"
+    advice = [f"--board {other.name}" for other in BOARDS if _fits(other, plan)][:1]
+    for curve in standard_curves().values():
+        if not _fits(board, Plan(curve, plan.design)):
+            break
+        advice = [f"--curve {curve.name}", *(a for a in advice if a.startswith("--board"))]
+    return f"{' or '.join(advice)} fits" if advice else "no standard curve fits"

@@ -1,0 +1,125 @@
+"""A board, as a device."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from ..errors import DeviceError, InputError
+from ..interfaces import protocol
+from ..interfaces.protocol import Identity, Kind, Message, Refusal
+from ..model.catalogue import CurveLike, get_curve
+from ..program.routines import Status
+from ..tools.device import Device, Request, Response
+from .demo import DEFAULT_BAUD, check_baud
+from .link import Link, NoAnswerError
+from .ports import open_port
+
+_COMMON_BAUDS = (DEFAULT_BAUD, 3_000_000, 1_000_000, 2_000_000, 921_600, 460_800, 230_400)
+_ATTEMPTS = 5
+_FEWEST_CYCLES_PER_BYTE = 40  # on the virtual board; a real one takes far more
+
+
+class Board(Device):
+    """A core on a board, real or virtual, behind a serial port.
+
+    Parameters
+    ----------
+    port : the port's name, ``"auto"`` for the one board that is plugged in, or an open pyserial
+        port with a time-out.
+    curve : the curve that the board has to have. By default, whichever it has.
+    baud : the board's rate. By default the common ones are tried, 115,200 first.
+    timeout : the seconds of silence after which a request is sent again.
+
+    Attributes
+    ----------
+    identity : the board's ``curve``, ``design``, ``options``, ``clock`` and ``operations``.
+    """
+
+    def __init__(
+        self,
+        port: Any = "auto",
+        curve: CurveLike | None = None,
+        *,
+        baud: int | None = None,
+        timeout: float = 0.5,
+    ) -> None:
+        wanted = None if curve is None else get_curve(curve)
+        if baud is not None:
+            check_baud(baud)
+        if not timeout > 0:
+            raise InputError("the time-out must be more than 0 seconds")
+        if isinstance(port, str | os.PathLike):
+            port = open_port(os.fspath(port), baud or DEFAULT_BAUD, timeout)
+        elif not port.timeout:
+            raise InputError("the open port needs a time-out")
+        self._link = Link(port)
+        try:
+            self.identity = self._find(baud)
+            self.curve = self.identity.curve
+            if wanted not in (None, self.curve):
+                raise InputError(
+                    f"the board has {self.curve.name}, not the {wanted and wanted.name} asked for: "
+                    "leave out --curve, or run `ecc-core board flash` with it"
+                )
+        except BaseException:
+            self.close()
+            raise
+        self._link.buffer = self.identity.buffer
+        self._link.patience += self.identity.latency // _FEWEST_CYCLES_PER_BYTE
+
+    @property
+    def retries(self) -> int:
+        """How many requests have had to be sent again."""
+        return self._link.resent
+
+    def close(self) -> None:
+        self._link.port.close()
+
+    def _find(self, baud: int | None) -> Identity:
+        link, port = self._link, self._link.port
+        first = baud or port.baudrate
+        for rate in (first, *(rate for rate in _COMMON_BAUDS if rate != first)):
+            try:
+                port.baudrate = rate
+                (reply,) = link.exchange(Kind.IDENTIFY, [b""], attempts=3 if rate == first else 1)
+            except (NoAnswerError, ValueError):  # The latter is for a rate that the port lacks.
+                continue
+            if baud not in (None, rate):
+                raise DeviceError(f"the board runs at {rate} baud, not {baud}: give --baud {rate}")
+            link.resent = 0
+            try:
+                return Identity.decode(self._body(reply, Kind.IDENTITY))
+            except (ValueError, KeyError, TypeError) as error:
+                raise DeviceError(f"cannot read the board's identity ({error}): upgrade") from None
+        if link.heard:
+            raise DeviceError(
+                f"{port.name} answers, but not in ecc-core's protocol: give the --baud that the "
+                "board was built with, or run `ecc-core board flash`"
+            )
+        raise DeviceError(
+            f"the board on {port.name} is silent: run `ecc-core board flash` if its first LED does "
+            "not blink; on an Arty, use the second of its two ports"
+        )
+
+    def _exchange(self, requests: list[Request]) -> Iterator[Response]:
+        job, product = protocol.multiply_layout(self.curve), protocol.product_layout(self.curve)
+        bodies = (protocol.pack(job, **request._asdict()) for request in requests)
+        for reply in self._link.exchange(Kind.MULTIPLY, bodies, attempts=_ATTEMPTS):
+            body = self._body(reply, Kind.PRODUCT)
+            if len(body) != product.size // 8 or body[0] > max(Status):
+                raise DeviceError("the board's answer does not fit its identity: was it reflashed?")
+            answer = protocol.unpack(product, body)
+            yield Response(Status(answer.status), answer.x, answer.y, answer.cycles)
+
+    @staticmethod
+    def _body(reply: Message, expected: Kind) -> bytes:
+        if reply.version != protocol.VERSION:
+            raise DeviceError(
+                f"the board speaks protocol {reply.version}, and this release {protocol.VERSION}: "
+                "upgrade ecc-core, or run `ecc-core board flash`"
+            )
+        if reply.kind != expected:
+            reasons = {bytes([r]): r.name.lower().replace("_", " ") for r in Refusal}
+            reason = reasons.get(reply.body, "no reason given")
+            raise DeviceError(f"the board refused the request ({reason}): was it reflashed?")
+        return reply.body

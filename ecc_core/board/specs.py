@@ -1,0 +1,77 @@
+"""What has to be known of a board beyond its amaranth-boards platform."""
+
+import re
+import runpy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth_boards import arty_a7, ulx3s
+
+from ..errors import InputError, excerpt, nearest
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoardSpec:
+    """A Xilinx 7 or ECP5 board whose platform has a default clock and a ``uart``."""
+
+    name: str
+    platform: Callable[..., Any]
+    """The amaranth-boards class."""
+    luts: int
+    """The part's LUTs: LUT6 on Xilinx 7, LUT4 on ECP5."""
+    loader: str
+    """The board's name in ``openFPGALoader --list-boards``."""
+    reset: str | None = None
+    """The resource of the reset button, if the platform has no default reset."""
+
+
+def _ulx3s(size: int, luts: int) -> BoardSpec:
+    platform = getattr(ulx3s, f"ULX3S_{size}F_Platform")
+    name = f"ulx3s-{size}f"
+    return BoardSpec(name=name, platform=platform, luts=luts, loader="ulx3s", reset="button_fire")
+
+
+BOARDS = (
+    BoardSpec(
+        name="arty-a7-35t", platform=arty_a7.ArtyA7_35Platform, luts=20_800, loader="arty_a7_35t"
+    ),
+    BoardSpec(
+        name="arty-a7-100t", platform=arty_a7.ArtyA7_100Platform, luts=63_400, loader="arty_a7_100t"
+    ),
+    _ulx3s(85, 83_640),
+    _ulx3s(45, 43_848),
+    _ulx3s(25, 24_288),
+    _ulx3s(12, 12_000),
+)
+
+
+def get_board(name: str) -> BoardSpec:
+    """A board by its name, or from a Python file that sets ``BOARD``.
+
+    Case, separators and the part's last letter do not matter, and ``arty`` or ``ulx3s`` alone
+    means the first of its kind.
+    """
+    if name.endswith(".py"):
+        return _load(name)
+
+    def plain(text: str) -> str:
+        return re.sub(r"[-_\s]|(?<=\d)[tf]$", "", text.lower())
+
+    for board in BOARDS:
+        words = board.name.split("-")
+        forms = ["".join(words[:n]) for n in range(1, len(words) + 1)] + ["".join(words[1:])]
+        if plain(name) in map(plain, forms):
+            return board
+    names = nearest(name, (board.name for board in BOARDS))
+    raise InputError(f"unknown board {excerpt(name)}; the nearest are {names}")
+
+
+def _load(path: str) -> BoardSpec:
+    try:
+        board = runpy.run_path(path).get("BOARD")
+    except Exception as error:  # The user's file can fail in any way.
+        raise InputError(f"cannot load {path}: {type(error).__name__}: {error}") from None
+    if not isinstance(board, BoardSpec):
+        raise InputError(f"{path} does not set BOARD to a BoardSpec")
+    return board

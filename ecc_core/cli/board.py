@@ -1,0 +1,179 @@
+"""Build, flash and try the demo on an FPGA board, or simulate one."""
+
+import random
+import shlex
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..board.build import BITSTREAM, SCRIPT, TOOLCHAINS, Project
+from ..board.demo import DEFAULT_BAUD, Demo
+from ..board.flash import flash, loader
+from ..board.pll import MHZ
+from ..board.specs import BOARDS, BoardSpec, get_board
+from ..board.virtual import VirtualBoard
+from ..errors import InputError, NotOnCurveError, ToolError
+from ..program.plan import Plan
+from ..tools.progress import progress_bar, waiting
+from . import options
+
+_DEFAULT_CURVE = "B-163"
+
+
+def configure(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    parsers = {}
+    for name, action in {
+        "build": _build,
+        "flash": _flash,
+        "demo": _demo,
+        "virtual": _virtual,
+    }.items():
+        sub = parsers[name] = options.add_subcommand(actions, name, action.__doc__)
+        sub.set_defaults(action=action)
+        names = ", ".join(board.name for board in BOARDS)
+        sub.add_argument(
+            "--board",
+            default=BOARDS[0].name,
+            metavar="B",
+            help=f"{names}, or a .py file that describes one (default: %(default)s)",
+        )
+        options.add_curve(sub, default="the board's" if name == "demo" else _DEFAULT_CURVE)
+        options.add_design(sub)
+        if name != "demo":
+            sub.add_argument("--baud", type=int, metavar="N", help=f"default: {DEFAULT_BAUD}")
+
+    for sub in (parsers["build"], parsers["flash"]):
+        sub.add_argument("--clock", type=float, metavar="MHZ", help="default: by the logic depth")
+        sub.add_argument("--toolchain", type=str.lower, choices=TOOLCHAINS)
+        sub.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: build/<board>")
+    parsers["flash"].add_argument(
+        "--to", choices=["sram", "flash"], default="sram", help="flash survives a power cycle"
+    )
+    parsers["flash"].add_argument(
+        "--bitstream", type=Path, metavar="FILE", help="one built elsewhere"
+    )
+    options.add_port(parsers["demo"], default="auto")
+    parsers["demo"].add_argument("--count", type=int, default=20, metavar="N", help="default: 20")
+    parsers["demo"].add_argument("--seed", type=int, metavar="N", help="to repeat a run")
+    options.add_simulator(parsers["virtual"])
+
+
+def run(args: Namespace) -> int:
+    args.board = get_board(args.board)
+    return args.action(args)
+
+
+def _plan(args: Namespace) -> Plan:
+    curve = _DEFAULT_CURVE if args.curve is None else args.curve
+    return Plan.of(curve, **options.design_options(args))
+
+
+def _baud(args: Namespace) -> int:
+    return DEFAULT_BAUD if args.baud is None else args.baud
+
+
+def _folder(args: Namespace) -> Path:
+    return args.output or Path("build", args.board.name)
+
+
+def _bitstream(args: Namespace, *, required: bool) -> Path | None:
+    """Write the project, and build it if that is needed and can be done here."""
+    clock = None if args.clock is None else args.clock * MHZ
+    demo, folder = Demo(args.board, _plan(args), clock=clock, baud=_baud(args)), _folder(args)
+    project = Project(demo, folder, args.toolchain)
+    with waiting("writing the project"):
+        project.write()
+    print(f"{folder}: {demo}", flush=True)
+    if project.bitstream.exists():
+        print(f"{project.bitstream} is up to date")
+    elif missing := project.missing_tools():
+        advice = (
+            f"{', '.join(missing)} not found, so no bitstream was built. The project is complete: "
+            f"{project.toolchain.advice}, then run `cd {shlex.quote(str(folder))} && sh {SCRIPT}`, "
+            "here or on another machine"
+        )
+        if required:
+            raise ToolError(advice)
+        print(advice)
+        return None
+    else:
+        with waiting("building the bitstream"):
+            reached = project.build()
+        print(f"built {project.bitstream}: timing is met, up to {reached / MHZ:.1f} MHz")
+    return project.bitstream
+
+
+def _build(args: Namespace) -> int:
+    """Write the demo's project, and build it if the tools are here."""
+    _bitstream(args, required=args.toolchain not in (None, "vivado"))
+    return 0
+
+
+def _flash(args: Namespace) -> int:
+    """Load the last build onto the board. Builds first if there is none, or options ask for one."""
+    board: BoardSpec = args.board
+    asked = (args.curve, args.clock, args.baud, args.toolchain, *options.design_options(args))
+    specific = any(option is not None for option in asked)
+    if args.bitstream and specific:
+        raise InputError("--bitstream is loaded as it is: leave out the options of a build")
+    loader()
+    bitstream = args.bitstream or _folder(args) / BITSTREAM
+    if specific or not (args.bitstream or bitstream.exists()):
+        _bitstream(args, required=True)
+    with waiting(f"writing to {args.to}"):
+        flash(board, bitstream, persistent=args.to == "flash")
+    print(f"wrote {bitstream} to {board.name}'s {args.to}; now run `ecc-core board demo`")
+    return 0
+
+
+def _demo(args: Namespace) -> int:
+    """Run random multiplications on a board, and compare them with the model."""
+    if args.count < 1:
+        raise InputError("--count must be at least 1")
+    with options.open_board(args) as board:
+        curve, identity, rng = board.curve, board.identity, random.Random(args.seed)
+        clock = f"{identity.clock / MHZ:g} MHz"
+        print(f"{curve.name}, {identity.design}, at {clock}: {', '.join(identity.operations)}")
+
+        # The model goes first, so that the rate below is the board's and not the host's.
+        jobs, expected = [], []
+        point = curve.generator
+        for _ in progress_bar("model", iterable=range(args.count), unit="job"):
+            jobs.append((rng.getrandbits(curve.scalar_bits), point))
+            expected.append(curve.multiply(*jobs[-1]))
+            point = expected[-1] or curve.generator
+
+        cycles: set[int] = set()
+        done = errors = 0
+        start = time.perf_counter()
+        with progress_bar("board", total=args.count, unit="job", delay=0) as bar:
+            while done < args.count:
+                try:
+                    for result in board.multiply_many(jobs[done:]):
+                        cycles.add(result.cycles)
+                        errors, done = errors + (result.point != expected[done]), done + 1
+                        bar.update()
+                except NotOnCurveError:  # Every point here is on the curve.
+                    errors, done = errors + 1, done + 1
+                    bar.update()
+        rate = args.count / (time.perf_counter() - start)
+        print(f"{args.count} multiplications, {errors} errors, {board.retries} requests resent")
+    print(f"cycles: {', '.join(map(str, sorted(cycles)))}")
+    print(f"operations a second, over the line: {rate:.1f}")
+    return 1 if errors else 0
+
+
+def _virtual(args: Namespace) -> int:
+    """Simulate a board behind a pseudo-terminal, whose path is printed first."""
+    plan = _plan(args)
+    # In a log that takes both streams, the path has to stay the first line.
+    with waiting(f"building {plan}", enabled=sys.stderr.isatty()):
+        board = VirtualBoard(plan, args.simulator or "auto", _baud(args))
+    try:
+        print(board.path, flush=True)
+        print(f"serving {plan} until stopped", file=sys.stderr, flush=True)
+        board.serve()
+    except (KeyboardInterrupt, SystemExit):
+        return 0
