@@ -12,7 +12,8 @@ class Core(Processor):
     ----------
     curve : a NIST or SEC name, the path of a curve file, or a ``BinaryCurve``.
     design : the name of a design.
-    stages : the multiplier's pipeline stages, in place of the design's own.
+    target : ``"xc7"`` or ``"ecp5"`` packs the logic into LUTs, which Amaranth cannot simulate.
+    stages, multipliers, digit : in place of the design's own, where it has the choice.
 
     Attributes
     ----------
@@ -22,12 +23,19 @@ class Core(Processor):
     Ports
     -----
     request : In(stream of ``k``, ``x``, ``y``). It needs to hold only while it is accepted.
-    response : Out(stream of ``x``, ``y``, ``status``). It holds until it is taken, and the next
-        request waits for that. ``status`` is a ``Status``; ``x`` and ``y`` are zero unless
+    response : Out(stream of ``x``, ``y``, ``status``). It holds until it is taken. Responses
+        come in order. ``status`` is a ``Status``; ``x`` and ``y`` are zero unless
         ``valid`` is high and the status is ``Status.POINT``.
     """
 
-    def __init__(self, curve: CurveLike, design: str = "balanced", **options: int | None) -> None:
-        plan = Plan.of(curve, design, **options)
+    def __init__(
+        self,
+        curve: CurveLike,
+        design: str = "balanced",
+        *,
+        target: str = "generic",
+        **options: int | None,
+    ) -> None:
+        plan = Plan.of(curve, design, target, **options)
         self.curve = plan.curve
-        super().__init__(plan.program)
+        super().__init__(plan.program, plan.target)

@@ -1,131 +1,232 @@
-"""The register file, the field units, and the multiplexers between them."""
+"""The registers, the field units, and the multiplexers between them."""
 
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..program.equip import cascade
 from ..program.machine import Action, Unit
 from ..program.microcode import WRITE, Program
-from .logic import index_width, mux_tree, xor_tree
+from .fanout import Fanout
+from .logic import delay, index_width, mux_tree
+from .ring import Ring
 from .scalar import ScalarReader
+from .selector import Multiplexer
+from .sequencer import Field, control_layout
 from .units.multiplier import Multiplier
+from .units.serial import SerialMultiplier
 from .units.squaring import SquaringUnit
 
 
 class Datapath(wiring.Component):
     """Builds the wiring that a program describes. It does what ``control`` says in each cycle.
 
+    With several lanes, every delay is that many times as long, and each lane has its own part of
+    the register file. The extra registers go where they shorten the paths.
+
     Attributes
     ----------
-    fields : the width of each control field.
+    fields : the control fields.
+    units, multiplexers : its parts, by name.
 
     Ports
     -----
-    control : In(a struct of ``fields`` and ``idle``)
-    inputs : In(a struct of the program's inputs), taken while ``control.idle`` is high.
+    control, upcoming : In(a struct of ``fields``), as the sequencer gives them.
+    lane : In, whose turn it is.
+    load : In(1), takes ``inputs``. The scalar is taken whenever its lane is idle.
+    load_soon : In(1), ``load`` a cycle early.
+    inputs : In(a struct of the program's inputs)
     outputs : Out(a struct of its outputs), meaningful while ``control.response_start`` is high.
     flags : Out(len(program.flags))
     """
 
-    def __init__(self, program: Program) -> None:
-        self._program = program
-        self._units = {unit.name: self._component(unit) for unit in program.units}
-        sources = {source for s in program.selectors.values() for source in s.sources if source}
-        self._read_ports = sorted(source for source in sources if source not in self._units)
+    def __init__(self, program: Program, target: str) -> None:
+        self._program, self._lanes = program, program.design.lanes
+        self.fanout = Fanout(program.field.m, target)
+        self._target = target = target if program.design.packed else "generic"
+        width = program.field.m
+        self.units = {
+            u.name: part for u in program.units if (part := self._component(u)) is not None
+        }
+        self.multiplexers = {
+            name: Multiplexer(name, selector, target)
+            for name, selector in program.selectors.items()
+        }
+        sources = {source for selector in program.selectors.values() for source in selector.sources}
+        self.read_ports = sorted(source for source in sources if source.startswith("read_"))
 
-        self.fields = {"response_start": 1, "write_enable": 1}
-        for name, selector in program.selectors.items():
-            choices = len(selector.sources)
-            self.fields[name] = choices if selector.adds else index_width(choices)
-        for name in (*self._read_ports, WRITE):
-            self.fields[f"{name}_address"] = index_width(len(program.registers))
-        for name, component in self._units.items():
-            for pin in ("start", "mode"):
-                if hasattr(component, pin):
-                    self.fields[f"{name}_{pin}"] = len(getattr(component, pin))
-        self.fields |= {f"flag_{number}_enable": 1 for number in range(len(program.flags))}
+        strobes = {
+            name for word in program.words for name in word.settings if name.endswith("_enable")
+        }
+        strobes |= {f"{name}_start" for name, part in self.units.items() if hasattr(part, "start")}
+        strobes |= {"idle", "response_start", *(["scalar_start"] if program.scalar_bits else [])}
+        self.fields = dict.fromkeys(sorted(strobes), Field(1))
+        for name, multiplexer in self.multiplexers.items():
+            if multiplexer.control_width:
+                self.fields[name] = Field(multiplexer.control_width, multiplexer.code)
+        for name in (*self.read_ports, WRITE) if program.design.ram else ():
+            self.fields[f"{name}_address"] = Field(index_width(len(program.registers)))
+        for name, part in self.units.items():
+            if isinstance(part, SquaringUnit):
+                self.fields[f"{name}_mode"] = Field(len(part.mode), part.code)
 
         inputs = {"k": program.scalar_bits} if program.scalar_bits else {}
-        inputs |= dict.fromkeys(program.inputs, program.field.m)
         super().__init__(
             {
-                "control": In(data.StructLayout({**self.fields, "idle": 1})),
-                "inputs": In(data.StructLayout(inputs)),
-                "outputs": Out(data.StructLayout(dict.fromkeys(program.outputs, program.field.m))),
+                "control": In(control_layout(self.fields)),
+                "upcoming": In(control_layout(self.fields)),
+                "lane": In(index_width(self._lanes)),
+                "load": In(1),
+                "load_soon": In(1),
+                "inputs": In(data.StructLayout(inputs | dict.fromkeys(program.inputs, width))),
+                "outputs": Out(data.StructLayout(dict.fromkeys(program.outputs, width))),
                 "flags": Out(len(program.flags)),
             }
         )
 
+    @property
+    def levels(self) -> dict[str, int]:
+        """Ranks the units by how late in the cycle their results come."""
+        return {
+            unit.name: 1 + (unit.functions[0].action is Action.MULTIPLY) + 2 * (unit.latency == 0)
+            for unit in self._program.units
+            if unit.name in self.units
+        }
+
     def _component(self, unit: Unit) -> Any:
-        """The unit's hardware, or None for one that is only a register or a set of wires."""
-        field = self._program.field
+        """The hardware of a unit that does arithmetic."""
+        field, design, target = self._program.field, self._program.design, self._target
+        latency = unit.latency * self._lanes
         match unit.functions[0].action:
+            case Action.MULTIPLY if design.digit:
+                return SerialMultiplier(field, design.digit, target)
             case Action.MULTIPLY:
-                return Multiplier(field, stages=unit.latency, late_addend=True)
+                return Multiplier(
+                    field, stages=latency, late_addend=True, target=target, _cuts=design.cuts
+                )
             case Action.SQUARE:
-                return SquaringUnit(field, [f.mode for f in unit.functions if not f.gives_flag])
-            case Action.SWAP:
-                return ScalarReader(self._program.scalar_bits)
+                times = [function.mode for function in unit.functions if not function.gives_flag]
+                steps = cascade(design, field) if latency else (tuple(times),)
+                return SquaringUnit(field, steps, times, latency, target)
         return None
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         program, control, width = self._program, self.control, self._program.field.m
-        sources: dict[str | None, Value] = {None: Const(0, width)}
-        sinks: dict[str, Value] = {
-            f"response_{name}": self.outputs[name] for name in program.outputs
-        }
-
-        m.submodules.registers = registers = memory.Memory(
-            shape=width,
-            depth=len(program.registers),
-            init=program.registers,
-            attrs={"ram_style": "distributed"},
-        )
-        write = registers.write_port()
-        m.d.comb += [write.addr.eq(control.write_address), write.en.eq(control.write_enable)]
-        sinks[WRITE] = write.data
-        for name in self._read_ports:
-            read = registers.read_port(domain="comb")
-            m.d.comb += read.addr.eq(control[f"{name}_address"])
-            sources[name] = read.data
-            read.data.name, read.addr.name = name, f"{name}_address"
+        sources, sinks = self._ram(m) if program.design.ram else self._flip_flops(m)
+        flags = {"scalar": self._scalar(m)} if program.scalar_bits else {}
 
         for name in program.inputs:
             sources[f"input_{name}"] = register = Signal(
                 width, name=f"input_{name}", reset_less=True
             )
-            with m.If(control.idle):
-                m.d.sync += register.eq(self.inputs[name])
+            self.fanout.enable(
+                m, f"load_{name}", self.load, self.load_soon, register, self.inputs[name]
+            )
 
         for unit in program.units:
-            if (component := self._units[unit.name]) is None:
-                continue
-            m.submodules[unit.name] = component
-            for pin in component.signature.members:  # Waveforms would call them a$1, a$2...
-                getattr(component, pin).name = f"{unit.name}_{pin}"
-            if isinstance(component, ScalarReader):
-                m.d.comb += [component.k.eq(self.inputs.k), component.load.eq(control.idle)]
-            else:
-                sources[unit.name] = component.result
-            sinks |= {
-                f"{unit.name}_{port.name}": getattr(component, port.name) for port in unit.ports
-            }
-            for pin in ("start", "mode"):
-                if hasattr(component, pin):
-                    m.d.comb += getattr(component, pin).eq(control[f"{unit.name}_{pin}"])
+            part = self.units.get(unit.name)
+            for port in unit.ports:
+                name = f"{unit.name}_{port.name}"
+                operand = sinks[name] = Signal(width, name=name)
+                if part is None:  # The response's values leave together, however they were read.
+                    m.d.comb += self.outputs[port.name].eq(delay(m, operand, name, -port.offset))
+                else:  # The multiplier takes its addend in the last cycle, not the last turn.
+                    late = self._lanes - 1 if port.name == "c" else 0
+                    m.d.comb += getattr(part, port.name).eq(delay(m, operand, name, late))
+            if part is not None:
+                m.submodules[unit.name] = part
+                part.result.name = f"{unit.name}_result"
+                sources[unit.name] = part.result
+                for pin in ("start", "mode"):
+                    if hasattr(part, pin):
+                        m.d.comb += getattr(part, pin).eq(control[f"{unit.name}_{pin}"])
+                if isinstance(part, SquaringUnit):
+                    flags[unit.name] = part.flag
 
-        for name, selector in program.selectors.items():
-            values = [sources[source] for source in selector.sources]
-            if selector.adds:
-                gated = [Mux(on, value, 0) for on, value in zip(control[name], values, strict=True)]
-                m.d.comb += sinks[name].eq(xor_tree(gated))
-            else:
-                m.d.comb += sinks[name].eq(mux_tree(control[name], values))
+        for name, multiplexer in self.multiplexers.items():
+            copies = self._copies(m, name) if name in self.fields else [(slice(0, width), Const(0))]
+            pieces = (multiplexer.build(m, bits, c, sources, self.levels) for bits, c in copies)
+            m.d.comb += sinks[name].eq(Cat(pieces))
 
         for number, name in enumerate(program.flags):
+            flag = Ring(m, self._lanes, 1, f"flag_{number}")
+            m.d.comb += self.flags[number].eq(flag.now)
             with m.If(control[f"flag_{number}_enable"]):
-                m.d.sync += self.flags[number].eq(self._units[name].flag)
+                m.d.comb += flag.next.eq(flags[name])
         return m
+
+    def _copies(self, m: Module, field: str) -> list[tuple[slice, Value]]:
+        return self.fanout.copies(m, field, self.control[field], self.upcoming[field])
+
+    def _ram(self, m: Module) -> tuple[dict[str, Value], dict[str, Value]]:
+        """The register file's sources and sinks."""
+        program, lanes = self._program, self._lanes
+        lane_bits = (lanes - 1).bit_length()
+        written = Signal(program.field.m, name="written")
+        read = {name: Signal(program.field.m, name=name) for name in self.read_ports}
+        # With lanes, a lane's last write is over a cycle old, so its reads can be a cycle early.
+        early = lanes > 1
+        next_lane = delay(m, self.lane, "next_lane", lanes - 1)[:lane_bits]
+
+        fields = [
+            "write_address",
+            "write_enable",
+            *(f"{name}_address" for name in read if not early),
+        ]
+        copies = {field: self._copies(m, field) for field in fields}
+
+        for i, bits in enumerate(self.fanout.slices):
+            contents = [
+                Const(v, len(written))[bits]
+                for v in program.registers
+                for _ in range(1 << lane_bits)
+            ]
+            m.submodules[f"registers_{bits.start}"] = registers = memory.Memory(
+                shape=bits.stop - bits.start,
+                depth=len(contents),
+                init=[Const.cast(value).value for value in contents],
+                attrs={"ram_style": "distributed"},
+            )
+            port = registers.write_port()
+            m.d.comb += [
+                port.addr.eq(Cat(self.lane[:lane_bits], copies["write_address"][i][1])),
+                port.en.eq(copies["write_enable"][i][1]),
+                port.data.eq(written[bits]),
+            ]
+            for name, word in read.items():
+                port, field = registers.read_port(domain="comb"), f"{name}_address"
+                address = self.upcoming[field] if early else copies[field][i][1]
+                m.d.comb += [port.addr.eq(Cat(next_lane, address)), word[bits].eq(port.data)]
+        return {name: delay(m, word, name, early) for name, word in read.items()}, {WRITE: written}
+
+    def _flip_flops(self, m: Module) -> tuple[dict[str, Value], dict[str, Value]]:
+        """The registers' and constants' sources and sinks."""
+        program, width = self._program, self._program.field.m
+        sources = {
+            f"constant_{n}": Const(value, width) for n, value in enumerate(program.constants)
+        }
+        sinks = {}
+        for name in program.selectors:
+            if name.startswith("register_"):
+                sources[name] = Signal(width, name=name, reset_less=True)
+                sinks[name] = Signal(width, name=f"{name}_next")
+                now, soon = self.control[f"{name}_enable"], self.upcoming[f"{name}_enable"]
+                self.fanout.enable(m, f"{name}_enable", now, soon, sources[name], sinks[name])
+        return sources, sinks
+
+    def _scalar(self, m: Module) -> Value:
+        """A reader for each lane, and the flag of the one whose turn it is."""
+        flags = []
+        for lane in range(self._lanes):
+            reader = m.submodules[f"scalar_{lane}"] = ScalarReader(self._program.scalar_bits)
+            turn = self.lane == lane
+            m.d.comb += [
+                reader.k.eq(self.inputs.k),
+                reader.load.eq(turn & self.control.idle),
+                reader.start.eq(turn & self.control.scalar_start),
+            ]
+            flags.append(reader.flag)
+        return mux_tree(self.lane, flags)

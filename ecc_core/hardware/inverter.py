@@ -26,4 +26,4 @@ class Inverter(Processor):
 
     def __init__(self, field: BinaryField, *, stages: int = 3) -> None:
         routine = inversion(field)
-        super().__init__(compile_routine(routine, get_design(stages=stages).machine(routine)))
+        super().__init__(compile_routine(routine, get_design(stages=stages)))

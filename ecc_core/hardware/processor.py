@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -14,14 +14,17 @@ from .sequencer import Sequencer
 class Processor(wiring.Component):
     """Runs its program once for each request.
 
-    The request needs to hold only in the cycle in which it is accepted. The response holds until
-    it is taken, and no request is accepted meanwhile. Its payload is zero at every other time, and
-    its values are zero unless its status is. No output depends combinationally on an input.
+    The request needs to hold only in the cycle in which it is accepted. Responses come in order,
+    and each holds until it is taken. Their payload is zero at every other time, and its values are
+    zero unless its status is. No output depends combinationally on an input.
+
+    With one lane, no request is accepted while a response waits. With several, each lane takes a
+    request in its turn, and waits at the end of the program until it can respond.
 
     Attributes
     ----------
     latency : the clock edges after the one that accepts a request, up to and including the one
-        that raises ``response.valid``.
+        that raises ``response.valid``, if earlier responses are taken as they come.
 
     Ports
     -----
@@ -29,9 +32,9 @@ class Processor(wiring.Component):
     response : Out(a stream of its outputs, and of ``status`` if it has checks)
     """
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, target: str = "generic") -> None:
         self._program = program
-        self._datapath = Datapath(program)
+        self._datapath = Datapath(program, target)
         self.latency = program.cycles
         members = dict(self._datapath.outputs.shape().members)
         if program.checks:
@@ -48,12 +51,18 @@ class Processor(wiring.Component):
         program, request, response = self._program, self.request, self.response
         m.submodules.datapath = datapath = self._datapath
         m.submodules.sequencer = sequencer = Sequencer(program, datapath.fields)
+        control = sequencer.control
+        may_accept, may_respond = self._take_turns(m, control, sequencer.upcoming)
+        responding = control.response_start & may_respond
         m.d.comb += [
-            datapath.control.eq(sequencer.control),
+            datapath.control.eq(control),
+            datapath.upcoming.eq(sequencer.upcoming),
             datapath.inputs.eq(request.payload),
             sequencer.flags.eq(datapath.flags),
-            request.ready.eq(sequencer.control.idle & ~response.valid),
-            sequencer.start.eq(request.valid & request.ready),
+            request.ready.eq(control.idle & may_accept),
+            sequencer.hold.eq(
+                control.idle & ~(may_accept & request.valid) | control.response_start & ~may_respond
+            ),
         ]
 
         code = Const(0)
@@ -64,10 +73,35 @@ class Processor(wiring.Component):
 
         with m.If(response.valid & response.ready):
             m.d.sync += [response.valid.eq(0), response.payload.eq(0)]
-        with m.Elif(sequencer.control.response_start):
+        with m.Elif(responding):
             m.d.sync += response.valid.eq(1)
             if program.checks:
                 m.d.sync += response.payload.status.eq(status)
             with m.If(status == 0):
                 m.d.sync += [response.payload[n].eq(datapath.outputs[n]) for n in program.outputs]
         return m
+
+    def _take_turns(self, m: Module, control: Any, upcoming: Any) -> tuple[Value, Value]:
+        """Whether the lane whose turn it is may accept a request, and whether it may respond."""
+        datapath, lanes = self._datapath, self._program.design.lanes
+        if lanes == 1:
+            m.d.comb += [datapath.load.eq(control.idle), datapath.load_soon.eq(upcoming.idle)]
+            return ~self.response.valid, Const(1)
+        m.d.sync += datapath.lane.eq(Mux(datapath.lane == lanes - 1, 0, datapath.lane + 1))
+
+        def token(name: str, used: Value) -> Value:
+            """A right that stays with one lane until it is used, and then passes to the next."""
+            turns = Signal(lanes, name=name, init=1)
+            m.d.sync += turns.eq(Mux(used, turns, turns.rotate_right(1)))
+            return turns[0]
+
+        accepted = self.request.valid & self.request.ready
+        # The lanes share the input registers, which a request needs for its first few turns.
+        taken = Signal(self._program.loading * lanes)
+        free = Signal(init=1)
+        m.d.sync += [taken.eq(Cat(accepted, taken)), free.eq(datapath.load_soon)]
+        m.d.comb += [datapath.load.eq(free), datapath.load_soon.eq(~accepted & (free | taken[-1]))]
+        may_respond = Signal()
+        responder = token("responder", control.response_start & may_respond)
+        m.d.comb += may_respond.eq(responder & ~self.response.valid)
+        return token("acceptor", accepted) & free, may_respond

@@ -6,11 +6,16 @@ from amaranth import Cat, Const, Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from .logic import delay, index_width, mux_tree
+
+_WINDOW = 8
+
 
 class ScalarReader(wiring.Component):
     """Reads a scalar from its top bit down, with a zero before and after it.
 
-    The scalar stays put and a multiplexer walks over it: a third of the LUTs of a shift register.
+    Shifting the whole scalar would take a LUT for each bit. Only a short window shifts, and a
+    multiplexer that has several cycles to settle fetches the next.
 
     Ports
     -----
@@ -25,14 +30,24 @@ class ScalarReader(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        k = Signal.like(self.k, name="scalar", reset_less=True)
-        position = Signal(range(len(k) + 1), reset_less=True)
-        previous = Signal(reset_less=True)
-        current = Signal()
-        m.d.comb += current.eq(Cat(Const(0, 1), k).bit_select(position, 1))
-        m.d.comb += self.flag.eq(current ^ previous)
+        padded = Cat(Const(0, -(len(self.k) + 1) % _WINDOW + 1), self.k)
+        windows = len(padded) // _WINDOW
+        window = Signal(_WINDOW + 1, reset_less=True)  # The top bit is the one before.
+        position = Signal(range(_WINDOW * 2 ** index_width(windows - 1)), reset_less=True)
+        shifts, fetched = position[: index_width(_WINDOW)], position[index_width(_WINDOW) :]
+        following: Any = Const(0, _WINDOW)
+        if windows > 1:
+            rest = Signal(len(padded) - _WINDOW, name="scalar", reset_less=True)
+            with m.If(self.load):
+                m.d.sync += rest.eq(padded)
+            words = [rest.word_select(i, _WINDOW) for i in reversed(range(windows - 1))]
+            following = delay(m, mux_tree(fetched, words), "following")
+
+        m.d.comb += self.flag.eq(window[-1] ^ window[-2])
         with m.If(self.load):
-            m.d.sync += [k.eq(self.k), position.eq(len(k)), previous.eq(0)]
+            m.d.sync += [window.eq(padded[-_WINDOW:]), position.eq(0)]
         with m.Elif(self.start):
-            m.d.sync += [position.eq(position - 1), previous.eq(current)]
+            m.d.sync += [window.eq(window << 1), position.eq(position + 1)]
+            with m.If(shifts.all()):
+                m.d.sync += window[:_WINDOW].eq(following)
         return m

@@ -1,100 +1,129 @@
 """Plays a program's control words."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from operator import eq
+from typing import Any, NamedTuple
 
 from amaranth import Const, Module, Mux, Signal
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..program.microcode import Program, Setting, Word
-from .logic import index_width, mux_tree
+from .logic import delay, index_width, mux_tree
+from .ring import Ring
 
 _IDLE = Word({"idle": Setting(1, 1)}, cycles=1)
+
+
+class Field(NamedTuple):
+    """A control field as the datapath takes it."""
+
+    width: int
+    code: Callable[[int], int] = int
+    """Turns the program's value into the datapath's."""
+
+
+def control_layout(fields: Mapping[str, Field]) -> data.StructLayout:
+    return data.StructLayout({name: field.width for name, field in fields.items()})
+
+
+class ControlStore:
+    """The stored words: each field; and, where a flag may steer it, which flag and to what."""
+
+    def __init__(self, program: Program, fields: Mapping[str, Field]) -> None:
+        words = (*program.words, _IDLE)
+        self.steering: dict[str, list[int]] = {}
+        members = {"again": index_width(max(word.cycles for word in words))}
+        self.words = [{"again": word.cycles - 1} for word in words]
+        for name, (width, code) in fields.items():
+            settings = [word.settings.get(name, Setting(0, 0)) for word in words]
+            flags = self.steering[name] = sorted({s.flag for s in settings if s.flag is not None})
+            members[name] = width
+            if flags:
+                members |= {f"{name}_toggle": width, f"{name}_flag": index_width(len(flags))}
+            for stored, setting in zip(self.words, settings, strict=True):
+                stored[name] = code(setting.if_clear)
+                if setting.flag is not None:
+                    stored[f"{name}_toggle"] = code(setting.if_clear) ^ code(setting.if_set)
+                    stored[f"{name}_flag"] = flags.index(setting.flag)
+        self.layout = data.StructLayout(members)
+        self.bits = [self.layout.const(word).as_bits() for word in self.words]
 
 
 class Sequencer(wiring.Component):
     """Fetches a word, settles the fields that depend on a flag, and registers the outcome.
 
-    The program is a ring that stops at an idle word. Which word comes next depends on counters
+    The program is a circle that ends in an idle word. Which word comes next depends on counters
     alone: the flags, which hold all that is known of the data, only choose between field values.
-
-    Parameters
-    ----------
-    fields : the width of each control field that the datapath has.
+    With several lanes, each has its own place in the program, and they take turns cycle by cycle.
 
     Ports
     -----
-    start : In(1), leaves the idle word. The program's first word is in force in the next cycle.
+    hold : In(1), keeps the word that is in force. The idle word lasts only as long as that.
     flags : In(len(program.flags))
-    control : Out(a struct of ``fields`` and ``idle``)
+    control : Out(a struct of ``fields``)
+    upcoming : Out(the same), ``control`` a cycle early.
     """
 
-    def __init__(self, program: Program, fields: Mapping[str, int]) -> None:
-        self._words, self._loops = (*program.words, _IDLE), program.loops
-        self._fields = {**fields, "idle": 1}
-        self._steering = {name: self._flags_of(name) for name in self._fields}
-        control = data.StructLayout(self._fields)
-        super().__init__({"start": In(1), "flags": In(len(program.flags)), "control": Out(control)})
+    def __init__(self, program: Program, fields: Mapping[str, Field]) -> None:
+        self._loops, self._lanes = program.loops, program.design.lanes
+        self._store = ControlStore(program, fields)
+        control = control_layout(fields)
+        ports = {"control": Out(control), "upcoming": Out(control)}
+        super().__init__({"hold": In(1), "flags": In(len(program.flags)), **ports})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        layout = self._layout()
-        contents = [self._encode(word) for word in self._words]
+        store, lanes, last = self._store, self._lanes, len(self._store.words) - 1
+        most_passes = max((loop.passes for loop in self._loops), default=2)
+        address = Ring(m, lanes, range(last + 1), "address")
+        passes = Ring(m, lanes, range(most_passes), "passes")
+        word = Ring(m, lanes, store.layout, "word", init=store.words[-1])
+        control = Ring(m, lanes, self.control.shape(), "control")
+        m.d.comb += [self.control.eq(control.now), self.upcoming.eq(control.soon)]
+
         # Block RAM would cost a whole tile, and its slow output would be in the critical path.
         m.submodules.rom = rom = memory.Memory(
-            shape=layout.size,
-            depth=len(contents),
-            init=[layout.const(word).as_bits() for word in contents],
-            attrs={"rom_style": "logic"},
+            shape=store.layout.size, depth=last + 1, init=store.bits, attrs={"rom_style": "logic"}
         )
         read = rom.read_port(domain="comb")
-        word = Signal(layout, init=contents[-1])
-        address = Signal(range(len(contents)))
-        passes = Signal(range(max((loop.passes for loop in self._loops), default=2)))
         read.addr.name, read.data.name = "rom_address", "rom_word"
-        m.d.comb += read.addr.eq(address)
 
-        with m.If(self.start | ~self.control.idle):
-            for name in self._fields:
-                value = word[name]
-                if flags := [self.flags[number] for number in self._steering[name]]:
-                    flag = mux_tree(word[f"{name}_flag"], flags)
-                    value ^= Mux(flag, word[f"{name}_toggle"], Const(0))
-                m.d.sync += self.control[name].eq(value)
+        def ahead(ring: Ring, logic: Callable[[Any], Any], name: str) -> Any:
+            """Logic on a ring's value, done a cycle early if there are lanes to hide that."""
+            return delay(m, logic(ring.soon), name) if lanes > 1 else logic(ring.now)
 
-            with m.If(word.again.any()):
-                m.d.sync += word.again.eq(word.again - 1)
+        def fetch(at: Signal) -> Signal:
+            m.d.comb += read.addr.eq(at)
+            return read.data
+
+        fetched = ahead(address, fetch, "fetched")
+        following = ahead(address, lambda at: Mux(at == last, 0, at + 1), "following")
+        repeats = ahead(word, lambda w: w.again.any(), "repeats")
+        ends = [
+            (
+                ahead(address, partial(eq, loop.last), f"loop_{i}_end"),
+                ahead(passes, partial(eq, loop.passes - 1), f"loop_{i}_done"),
+            )
+            for i, loop in enumerate(self._loops)
+        ]
+
+        with m.If(~self.hold):
+            for name, numbers in store.steering.items():
+                value = word.now[name]
+                if numbers:
+                    flag = mux_tree(word.now[f"{name}_flag"], [self.flags[n] for n in numbers])
+                    value ^= Mux(flag, word.now[f"{name}_toggle"], Const(0))
+                m.d.comb += control.next[name].eq(value)
+
+            with m.If(repeats):
+                m.d.comb += word.next.again.eq(word.now.again - 1)
             with m.Else():
-                m.d.sync += word.eq(read.data)
-                m.d.sync += address.eq(Mux(address == len(contents) - 1, 0, address + 1))
-                for loop in self._loops:
-                    with m.If(address == loop.last):
-                        with m.If(passes == loop.passes - 1):
-                            m.d.sync += passes.eq(0)
-                        with m.Else():
-                            m.d.sync += [passes.eq(passes + 1), address.eq(loop.first)]
+                m.d.comb += [word.next.eq(fetched), address.next.eq(following)]
+                for loop, (at_end, done) in zip(self._loops, ends, strict=True):
+                    with m.If(at_end & done):
+                        m.d.comb += passes.next.eq(0)
+                    with m.Elif(at_end):
+                        m.d.comb += [passes.next.eq(passes.now + 1), address.next.eq(loop.first)]
         return m
-
-    def _flags_of(self, name: str) -> list[int]:
-        flags = {word.settings[name].flag for word in self._words if name in word.settings}
-        return sorted(flag for flag in flags if flag is not None)
-
-    def _layout(self) -> data.StructLayout:
-        """A stored word: each field; and, where a flag may steer it, which flag and to what."""
-        members = {"again": index_width(max(word.cycles for word in self._words))}
-        for name, width in self._fields.items():
-            members[name] = width
-            if flags := self._steering[name]:
-                members |= {f"{name}_toggle": width, f"{name}_flag": index_width(len(flags))}
-        return data.StructLayout(members)
-
-    def _encode(self, word: Word) -> dict[str, int]:
-        members = {"again": word.cycles - 1}
-        for name, setting in word.settings.items():
-            if name in self._fields:
-                members[name] = setting.if_clear
-                if setting.flag is not None:
-                    members[f"{name}_toggle"] = setting.if_clear ^ setting.if_set
-                    members[f"{name}_flag"] = self._steering[name].index(setting.flag)
-        return members

@@ -14,7 +14,7 @@ class Top(wiring.Component):
     """``Core``'s request as ``in_*`` ports, and its response as ``out_*`` ports."""
 
     def __init__(self, plan: Plan) -> None:
-        self._core = core = Processor(plan.program)
+        self._core = core = Processor(plan.program, plan.target)
         members = {"in_valid": In(1), "in_ready": Out(1)}
         members |= {f"in_{name}": In(field.shape) for name, field in core.request.p.shape()}
         members |= {"out_valid": Out(1), "out_ready": In(1)}

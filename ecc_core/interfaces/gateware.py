@@ -55,7 +55,7 @@ class Gateware(wiring.Component):
         m.submodules.buffer = buffer = fifo.SyncFIFOBuffered(width=8, depth=self.identity.buffer)
         m.submodules.deframer = deframer = Deframer()
         m.submodules.dispatcher = dispatcher = Dispatcher(
-            Processor(self._plan.program), self.identity
+            Processor(self._plan.program, self._plan.target), self.identity
         )
         m.submodules.framer = framer = Framer()
         m.submodules.transmitter = transmitter = Transmitter(self._clock / self._baud)

@@ -3,8 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import xor
 
 from .allocate import allocate, home
+from .design import Design
 from .machine import Action, Port, Unit
 from .microcode import WRITE, Check, Cycle, Program, Selector, Setting, Word
 from .operations import Constant, Operation
@@ -15,7 +18,7 @@ from .trace import Routine
 Choice = tuple[str, ...]  # the sources that a selector adds up
 
 
-def assemble(routine: Routine, schedule: Schedule) -> Program:
+def assemble(routine: Routine, design: Design, schedule: Schedule) -> Program:
     table = schedule.table
     assembler = _Assembler(schedule)
     for operation in table.slots:
@@ -35,24 +38,30 @@ def assemble(routine: Routine, schedule: Schedule) -> Program:
     words, loops = _compress(assembler.settings, schedule, table.slots[response].issue + 1)
     return Program(
         field=routine.field,
+        design=design,
         inputs=routine.inputs,
         outputs=tuple(routine.outputs),
         scalar_bits=routine.scalar_bits,
         units=tuple(assembler.units.values()),
         selectors=selectors,
         registers=tuple(registers),
+        constants=tuple(assembler.constants),
+        loading=1
+        + max(s.emerges for op, s in table.slots.items() if op.function.action is Action.LOAD),
         flags=tuple(flag_units[flag] for flag in assembler.flags),
         checks=tuple(checks),
         words=words,
         loops=loops,
-        breakdown=_breakdown(schedule),
+        breakdown={phase: n * design.lanes for phase, n in _breakdown(schedule).items()},
     )
 
 
 class _Assembler:
     def __init__(self, schedule: Schedule) -> None:
         table = self._table = schedule.table
-        self.addresses = allocate(table)
+        self._allocation = allocate(table)
+        self.addresses = self._allocation.registers
+        self.constants: dict[int, int] = {}
         flags = dict.fromkeys(home(op) for op in table.slots if op.function.gives_flag)
         self.flags = {flag: number for number, flag in enumerate(flags)}
         used = {(slot.unit, op.function) for op, slot in table.slots.items()}
@@ -73,39 +82,51 @@ class _Assembler:
             self._set(slot.issue, f"{unit.name}_mode", [unit.functions.index(operation.function)])
         else:
             self._set(slot.emerges, f"flag_{self.flags[home(operation)]}_enable", [1])
-        if operation in self._table.stored:
-            self._choices[WRITE][slot.emerges] = ([(unit.name,)], None)
-            self._set(slot.emerges, "write_address", [self.addresses[home(operation)]])
-            self._set(slot.emerges, "write_enable", [1])
+        if operation in self._table.stored and home(operation) in self.addresses:
+            address = self.addresses[home(operation)]
+            sink = WRITE if self._table.ram else f"register_{address}"
+            self._choices[sink][slot.emerges] = ([(unit.name,)], None)
+            self._set(slot.emerges, f"{sink}_enable", [1])
+            if self._table.ram:
+                self._set(slot.emerges, "write_address", [address])
         for port in unit.ports:
             self._add_operand(operation, unit, port, slot.issue + port.offset)
 
     def encode_selectors(self) -> dict[str, Selector]:
         selectors = {}
         for name, by_cycle in self._choices.items():
-            choices = sorted({choice for cases, _ in by_cycle.values() for choice in cases})
-            adds = any(len(choice) > 1 for choice in choices)
-            sources: list[str | None] = [None] if () in choices and not adds else []
-            sources += sorted({source for choice in choices for source in choice})
-            selector = selectors[name] = Selector(tuple(sources), adds)
+            choices = {choice for cases, _ in by_cycle.values() for choice in cases}
+            sources = sorted({source for choice in choices for source in choice})
+            masks = {c: reduce(xor, (1 << sources.index(s) for s in c), 0) for c in choices}
+            selectors[name] = Selector(tuple(sources), tuple(sorted(set(masks.values()))))
             for cycle, (cases, flag) in by_cycle.items():
-                self._set(cycle, name, [selector.code(choice) for choice in cases], flag)
+                self._set(cycle, name, [masks[choice] for choice in cases], flag)
         return selectors
 
     def _add_operand(self, operation: Operation, unit: Unit, port: Port, cycle: int) -> None:
         steering = operation.operands[port.name].flag
         flag = None if steering is None else self.flags[home(steering)]
         route = self._table.routes[operation, port.name]
-        cases = [
-            tuple(f"read_{s.port}" if isinstance(s, Read) else s.name for s in case)
-            for case in route
-        ]
-        self._choices[f"{unit.name}_{port.name}"][cycle] = (cases, flag)
-        for number in port.reads:
+        sink = f"{unit.name}_{self._allocation.port(operation, port.name)}"
+        self._choices[sink][cycle] = ([tuple(map(self._source, case)) for case in route], flag)
+        for number in port.reads if self._table.ram else ():
             reads = [s for case in route for s in case if isinstance(s, Read) and s.port == number]
             if reads:
                 addresses = [self.addresses[home(read.term)] for read in reads]
                 self._set(cycle, f"read_{number}_address", addresses, flag)
+
+    def _source(self, source: Unit | Read) -> str:
+        if isinstance(source, Unit):
+            return source.name
+        if self._table.ram:
+            return f"read_{source.port}"
+        term = source.term
+        if isinstance(term, Constant):
+            return f"constant_{self.constants.setdefault(term.value, len(self.constants))}"
+        if home(term) in self.addresses:
+            return f"register_{self.addresses[home(term)]}"
+        assert isinstance(term, Operation)
+        return self._table.slots[term].unit.name
 
     def _set(self, cycle: int, name: str, values: Sequence[int], flag: int | None = None) -> None:
         if any(values):
@@ -149,7 +170,11 @@ def _breakdown(schedule: Schedule) -> dict[str, int]:
     ends: dict[str, int] = {}
     for operation, slot in schedule.table.slots.items():
         if operation.phase:
-            end = schedule.elapsed(max(slot.emerges, slot.issue + 1))
+            # A loop lasts to the end of its last period, even if its operations finish before.
+            loop_ends = (
+                s.end for s in schedule.stretches if operation.loop and s.start <= slot.issue
+            )
+            end = schedule.elapsed(max(slot.emerges, slot.issue + 1, *loop_ends))
             ends[operation.phase] = max(ends.get(operation.phase, 0), end)
     breakdown, done = {}, 0
     for phase in sorted(ends, key=ends.__getitem__):

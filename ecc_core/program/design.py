@@ -1,88 +1,164 @@
-"""Designs: the choices that trade speed for area, and the machine that each one builds."""
+"""Designs: the choices that trade speed for area. Each published processor is one of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..errors import DesignError, excerpt, nearest
-from ..model.field import BinaryField
-from .machine import Action, Function, Machine, Port, Unit
-from .trace import Routine
+from . import formulas
 
-MAX_STAGES = 4
+STAGES = (1, 2, 3, 4)
+MAX_DIGIT = 1024
+TARGETS = ("generic", "xc7", "ecp5")
 
-
-def check_stages(stages: int) -> None:
-    if type(stages) is not int or not 1 <= stages <= MAX_STAGES:
-        raise DesignError(f"stages must be from 1 to {MAX_STAGES}, not {stages!r}")
+Cascade = tuple[tuple[int, ...], ...]
+"""A squarer's steps, one after another: for each, the numbers of squarings that it can do."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
     name: str
-    stages: int
+    summary: str
+
+    stages: int | None = None
     """A product can enter another multiplication this many cycles after its operands entered."""
+    multipliers: int = 1
+    digit: int | None = None
+    """Instead of stages: the multiplier is serial, and takes this many bits of b in a cycle."""
+    choices: dict[str, tuple[int, ...] | range] = field(hash=False)
+    """Which of those three a user may set, and to what."""
 
-    def __post_init__(self) -> None:
-        check_stages(self.stages)
-
-    def __str__(self) -> str:
-        return f"{self.name}, {self.stages} stage{'s' * (self.stages > 1)}"
+    interleaved: bool = False
+    """Every register becomes a ring that holds ``lanes`` jobs, each on a two-stage schedule."""
+    ram: bool = True
+    """Whether the registers are a LUT-RAM with a few ports, or flip-flops behind multiplexers."""
+    bypasses: bool = True
+    """Whether any result can be an operand as it emerges, or only a square for the next one."""
+    accumulates: bool = True
+    """Whether the multiplier has an addend. If not, the squarer's unit does the adding."""
+    squarers: int = 1
+    squarings: Cascade | None = None
+    """None leaves it to the size of the field."""
+    doubling: formulas.Doubling = formulas.double_by_root
+    skips_product_by_one: bool = True
+    """Whether a curve with b = 1 saves a multiplication in each step."""
+    step_cycles: int = 0
+    """The fewest cycles that a ladder step is given."""
+    cuts: tuple[int, ...] | None = None
+    """The layers of the Karatsuba multiplier that registers follow. None cuts it by depth."""
+    packed: bool = True
+    """Whether the generator packs LUTs for a target, or leaves all of that to the synthesiser."""
 
     @property
     def options(self) -> dict[str, Any]:
         """What ``get_design`` takes beside the name to make this design."""
-        return {"stages": self.stages}
+        return {name: getattr(self, name) for name in self.choices}
 
-    def machine(self, routine: Routine, *, adds_registers: bool = False) -> Machine:
-        """The units for a routine. With ``adds_registers``, the squarer gets a second read port."""
-        bypass = frozenset({"multiplier", "squarer"})
-        multiplier = Unit(
-            "multiplier",
-            (Function(Action.MULTIPLY),),
-            latency=self.stages,
-            ports=(
-                Port("a", (0,), bypass),
-                Port("b", (1,), bypass),
-                Port("c", (2,), bypass, offset=self.stages - 1),
-            ),
+    @property
+    def lanes(self) -> int:
+        """How many jobs are under way at once."""
+        return self.stages // 2 if self.interleaved and self.stages else 1
+
+    def __str__(self) -> str:
+        settings = (
+            f"digit {n}" if name == "digit" else f"{n} {name.removesuffix('s' * (n == 1))}"
+            for name, n in self.options.items()
         )
-        squarer = Unit(
-            "squarer",
-            (
-                *(Function(Action.SQUARE, n) for n in _squarings(routine.field)),
-                Function(Action.TEST),
-            ),
-            latency=1,
-            ports=(Port("a", (2, 3) if adds_registers else (2,), bypass, terms=2),),
-        )
-        inputs = (
-            Unit(f"input_{name}", (Function(Action.LOAD, number),), latency=0)
-            for number, name in enumerate(routine.inputs)
-        )
-        scalar = Unit("scalar", (Function(Action.SWAP),), latency=0)
-        outputs = tuple(Port(name, (number,)) for number, name in enumerate(routine.outputs))
-        response = Unit("response", (Function(Action.RESPOND),), latency=0, ports=outputs)
-        return Machine((multiplier, squarer, *inputs, scalar, response))
+        return ", ".join([self.name, *settings])
 
 
-def _squarings(field: BinaryField) -> tuple[int, ...]:
-    """How many squarings the squarer can do in a cycle.
+_DESIGNS = (
+    Design(
+        name="balanced",
+        summary="the best product of area and time",
+        stages=3,
+        choices={"stages": STAGES},
+    ),
+    Design(
+        name="fast",
+        summary="the lowest latency",
+        stages=1,
+        multipliers=3,
+        choices={"multipliers": (1, 2, 3), "stages": STAGES},
+        ram=False,
+        squarers=2,
+        squarings=((1, 2, 4),),
+        doubling=formulas.double_in_parallel,
+    ),
+    Design(
+        name="throughput",
+        summary="the most results a second for its area",
+        stages=4,
+        choices={"stages": (4, 6, 8)},
+        interleaved=True,
+        squarings=((0, 3), (1, 2)),
+    ),
+    Design(
+        name="compact",
+        summary="the smallest",
+        digit=4,
+        choices={"digit": range(1, MAX_DIGIT + 1)},
+        bypasses=False,
+        squarings=((1,),),
+    ),
+    Design(
+        name="li",
+        summary="the pipelined multiply-accumulator of Li and Li",
+        stages=3,
+        choices={"stages": (2, 3, 4)},
+        ram=False,
+        squarings=((1,),),
+        doubling=formulas.double_by_squares,
+        skips_product_by_one=False,
+        packed=False,
+    ),
+    Design(
+        name="harb",
+        summary="the pipelined Karatsuba processor of Harb et al.",
+        stages=3,
+        choices={"stages": (3,)},
+        ram=False,
+        bypasses=False,
+        accumulates=False,
+        squarings=((0, 1),),
+        doubling=formulas.double_by_squares,
+        skips_product_by_one=False,
+        step_cycles=14,
+        cuts=(2, -2),  # after the schoolbook products, and before the last join
+        packed=False,
+    ),
+)
 
-    The ladder needs 1 and 2. A third choice shortens the inversion; its area grows as m and the
-    multiplier's as m^1.6, so it pays in the larger fields. Trinomials keep it sparse for longer.
-    """
-    if field.m < 192:
-        return 1, 2
-    return 1, 2, 4 if field.polynomial.bit_count() == 3 else 3
+DESIGNS = {design.name: design for design in _DESIGNS}
+OPTIONS = ("stages", "multipliers", "digit")
 
 
-DESIGNS = {design.name: design for design in (Design(name="balanced", stages=3),)}
+def check_choice(what: str, value: object, allowed: tuple[int, ...] | range) -> None:
+    if type(value) is not int or value not in allowed:
+        if len(allowed) > 3:
+            expected = f"from {allowed[0]} to {allowed[-1]}"
+        else:
+            expected = " or ".join(map(str, allowed))
+        raise DesignError(f"{what} must be {expected}, not {value!r}")
 
 
-def get_design(name: str = "balanced", *, stages: int | None = None) -> Design:
+def check_target(target: str) -> None:
+    if target not in TARGETS:
+        raise DesignError(f"unknown target {excerpt(str(target))}: choose {', '.join(TARGETS)}")
+
+
+def get_design(name: str = "balanced", **options: int | None) -> Design:
     """A named design, with the options that are given in place of its own."""
     design = DESIGNS.get(str(name).lower())
     if design is None:
         name = str(name)
         raise DesignError(f"unknown design {excerpt(name)}; the nearest: {nearest(name, DESIGNS)}")
-    return design if stages is None else replace(design, stages=stages)
+    given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
+    for key, value in given.items():
+        if key in design.choices:
+            check_choice(f"{design.name}'s {key}", value, design.choices[key])
+        elif key not in OPTIONS:
+            raise DesignError(f"unknown option {excerpt(key)}; there are {', '.join(OPTIONS)}")
+        elif value != getattr(design, key):
+            others = [other.name for other in _DESIGNS if len(other.choices.get(key, ())) > 1]
+            raise DesignError(f"{design.name} has no choice of {key}; {others[0]} has")
+    return replace(design, **given)

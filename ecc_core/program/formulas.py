@@ -3,8 +3,9 @@
 A point in Lopez-Dahab coordinates is (X, Z) with x = X/Z, and infinity is any (X, 0).
 """
 
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 from .chains import shortest_chain
 
@@ -28,10 +29,26 @@ def curve_residue(x: F, y: F, a: F, b: F) -> F:
     return (x.square() * (x + a) + b) + y * (x + y)
 
 
-def double(p: tuple[F, F], fourth_root_of_b: F) -> tuple[F, F]:
-    """2P. Taking the root of b leaves every squaring to the end, right after a product."""
+Doubling = Callable[[tuple[Any, Any], Callable[[int], Any]], tuple[Any, Any]]
+"""2P = (X^4 + b Z^4, X^2 Z^2), given P and a function that gives b's 2^n-th root."""
+
+
+def double_by_squares(p: tuple[F, F], root_of_b: Callable[[int], F]) -> tuple[F, F]:
+    """The textbook order, for a squarer that squares once."""
+    xx, zz = p[0].square(), p[1].square()
+    return xx.square() + root_of_b(0) * zz.square(), xx * zz
+
+
+def double_by_root(p: tuple[F, F], root_of_b: Callable[[int], F]) -> tuple[F, F]:
+    """Two uses of a multi-squarer, each right after a product, so little has to be stored."""
     x, z = p
-    return (x + fourth_root_of_b * z).square(2), (x * z).square()
+    return (x + root_of_b(2) * z).square(2), (x * z).square()
+
+
+def double_in_parallel(p: tuple[F, F], root_of_b: Callable[[int], F]) -> tuple[F, F]:
+    """One product first and one last, so that a single multiplier does both in two cycles."""
+    x, z = p
+    return x.square(2) + root_of_b(0) * z.square(2), (x * z).square()
 
 
 def add(p: tuple[F, F], q: tuple[F, F], x_difference: F) -> tuple[F, F]:

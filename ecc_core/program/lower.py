@@ -11,6 +11,8 @@ from .machine import Action, Function, Machine
 from .operations import ZERO, Carried, Constant, Listing, Loop, Operand, Operation, Sum, just
 from .trace import Kind, Node, Repeat, Routine
 
+_ADD = Function(Action.SQUARE, 0)
+
 
 def lower(routine: Routine, machine: Machine) -> Listing:
     return _Lowering(routine, machine).listing
@@ -102,7 +104,10 @@ class _Lowering:
 
     def _add(self, node: Node, a: Node, b: Node) -> Operand:
         products = [n for n in (b, a) if n.kind is Kind.MULTIPLY and self._uses[n] == 1]
-        if products:
+        if len(products) == 2 and node.loop and self._machine.units_for(_ADD, looping=True):
+            operand = Operand((self._form(a).cases[0] + self._form(b).cases[0],))
+            return just(self._emit(node, _ADD, {"a": operand}))
+        if products and self._machine.accumulates:
             product = max(products, key=self._depths.__getitem__)
             left, right = map(self._form, product.arguments)
             return self._multiply(node, left, right, self._form(a if product is b else b))
@@ -126,12 +131,18 @@ class _Lowering:
         return (self._single(node, operand) if operand.flag else operand).cases[0]
 
     def _single(self, node: Node, operand: Operand) -> Operand:
-        """The operand as at most one term with no flag. A multiplication by one does the adding."""
+        """The operand as at most one term with no flag."""
         if operand.flag is None and operand.width <= 1:
             return operand
-        head = Operand(tuple(case[:1] for case in operand.cases), operand.flag)
-        tail = Operand(tuple(case[1:] for case in operand.cases), operand.flag)
-        return self._multiply(node, just(Constant(1)), head, tail if tail.width else ZERO)
+        first = 1 if self._machine.accumulates else 2
+        head = Operand(tuple(case[:first] for case in operand.cases), operand.flag)
+        tail = Operand(tuple(case[first:] for case in operand.cases), operand.flag)
+        if self._machine.accumulates:  # A multiplication by one does the adding.
+            return self._multiply(node, just(Constant(1)), head, tail if tail.width else ZERO)
+        total = self._emit(node, _ADD, {"a": head})
+        if not tail.width:
+            return just(total)
+        return self._single(node, Operand(tuple((total, *case) for case in tail.cases), tail.flag))
 
     def _emit(
         self,
@@ -141,7 +152,7 @@ class _Lowering:
         after: tuple[Operation, ...] = (),
     ) -> Operation:
         loop = self._loop(node.loop) if node.loop else None
-        for port in self._machine.units_for(function)[0].ports:
+        for port in self._machine.units_for(function, looping=bool(loop))[0].ports:
             # Only a loop's schedule is searched hard enough to count on catching a bypass.
             room = port.terms if loop else min(port.terms, len(port.reads))
             if operands[port.name].width > room:

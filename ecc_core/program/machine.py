@@ -48,6 +48,8 @@ class Port:
     """How many values it can add up on the way in."""
     offset: int = 0
     """How many cycles after issue it is read."""
+    fixed: bool = False
+    """It has no multiplexer, and only ever takes the sum of all that ``bypass`` names."""
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,23 @@ class Unit:
     ports: tuple[Port, ...] = ()
     interval: int = 1
     """The fewest cycles from one issue to the next."""
+    loops_only: bool = False
+    """Code that runs once leaves it alone, which keeps its multiplexers small."""
 
 
 @dataclass(frozen=True)
 class Machine:
-    """Units around a register file with one write port. What goes unused is not built."""
+    """Units around a register file. What goes unused is not built."""
 
     units: tuple[Unit, ...]
+    ram: bool
+    """The file has one write port and numbered read ports. Otherwise, any number of each."""
+    accumulates: bool
+    """Whether a multiplication may have an addend."""
+    shortest_period: int
 
-    def units_for(self, function: Function) -> list[Unit]:
-        return [unit for unit in self.units if function in unit.functions]
+    def units_for(self, function: Function, *, looping: bool = False) -> list[Unit]:
+        return [u for u in self.units if function in u.functions and (looping or not u.loops_only)]
 
     def modes(self, action: Action) -> set[int]:
         return {f.mode for unit in self.units for f in unit.functions if f.action is action}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..model.field import BinaryField
+from .design import Design
 from .machine import Unit
 
 WRITE = "write"
@@ -35,19 +36,14 @@ class Cycle(NamedTuple):
 
 @dataclass(frozen=True)
 class Selector:
-    """A multiplexer, steered by the control field of its own name.
+    """A multiplexer. The control field of its name has a bit for each source that is added in.
 
-    A source is a unit's name, ``read_<n>`` for a read port, or None for zero. If it ``adds``, the
-    field has an enable bit for each source; otherwise it is the index of one.
+    A source is a unit, ``read_<n>``, ``register_<n>`` or ``constant_<n>``.
     """
 
-    sources: tuple[str | None, ...]
-    adds: bool
-
-    def code(self, chosen: tuple[str, ...]) -> int:
-        if self.adds:
-            return sum(1 << self.sources.index(source) for source in chosen)
-        return self.sources.index(chosen[0] if chosen else None)
+    sources: tuple[str, ...]
+    choices: tuple[int, ...]
+    """The values that the field takes when the output matters, lowest first."""
 
 
 class Check(NamedTuple):
@@ -64,13 +60,15 @@ class Program:
 
     The control fields are:
 
-    - ``<unit>_<port>`` and ``write``: the selectors in front of operands and of the write port;
-    - ``read_<n>_address``, ``write_address`` and ``write_enable``;
+    - ``<unit>_<port>``: the selector in front of an operand;
+    - with a RAM: the selector ``write``, ``write_enable``, ``write_address``, ``read_<n>_address``;
+    - with flip-flops: the selector ``register_<n>``, and ``register_<n>_enable``;
     - ``<unit>_start``, and ``<unit>_mode``, an index into the unit's functions;
     - ``flag_<n>_enable``.
     """
 
     field: BinaryField
+    design: Design
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     scalar_bits: int
@@ -79,9 +77,13 @@ class Program:
     selectors: dict[str, Selector]
     registers: tuple[int, ...]
     """The register file's initial contents. Constants are never overwritten."""
+    constants: tuple[int, ...]
+    """Those that are wired to selectors, for want of a RAM."""
     flags: tuple[str, ...]
     """The unit that sets each flag."""
     checks: tuple[Check, ...]
+    loading: int
+    """The words that pass before the inputs have all been taken."""
     words: tuple[Word, ...]
     loops: tuple[Cycle, ...]
     breakdown: dict[str, int]
@@ -91,3 +93,9 @@ class Program:
     def cycles(self) -> int:
         """The clock edges after the one that accepts a request, up to the one that answers it."""
         return sum(self.breakdown.values())
+
+    @property
+    def interval(self) -> int:
+        """The cycles from one response to the next, on average, when requests never run out."""
+        lanes = self.design.lanes
+        return self.cycles + 2 if lanes == 1 else self.cycles // lanes + 1

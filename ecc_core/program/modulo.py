@@ -2,52 +2,75 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product
+from itertools import islice, product
 from math import ceil, inf
 
 from ..errors import DesignError
-from .machine import FLAG_DELAY, Machine
+from .machine import FLAG_DELAY, Machine, Port
 from .operations import Carried, Loop, Operation
-from .timetable import Slot, Timetable
+from .timetable import Read, Slot, Timetable
 
-_EFFORT = 20_000  # placements to try at one period, before settling for a longer one
+_EFFORT = 3000  # placements to try at one period, before settling for a longer one
+_SOLUTIONS = 200  # kernels to choose among
+_BREADTH = 12  # slots to try for one operation
 
 Distances = dict[Operation, dict[Operation, float]]
 
 
 def kernels(loop: Loop, machine: Machine) -> Iterator[Timetable]:
-    """Timetables for the loop's body, those of the shortest period first."""
+    """Timetables for the loop's body, the best first."""
     load: Counter[tuple[str, ...]] = Counter()
-    serial = FLAG_DELAY
+    serial = machine.shortest_period + FLAG_DELAY
     for operation in loop.body:
-        units = machine.units_for(operation.function)
+        units = machine.units_for(operation.function, looping=True)
         load[tuple(unit.name for unit in units)] += units[0].interval
-        serial += max(units[0].interval, units[0].latency + 1)
-    shortest = max(ceil(cycles / len(units)) for units, cycles in load.items())
-    for period in range(shortest, serial + 1):
+        serial += units[0].interval + units[0].latency
+    busiest = max(ceil(cycles / len(units)) for units, cycles in load.items())
+    # A unit that takes several cycles starts on a regular beat, so the period is a multiple of it.
+    beat = max(unit.interval for unit in machine.units)
+    for period in range(max(busiest, machine.shortest_period), serial + 1, beat):
         if distances := _distances(loop, machine, period):
-            yield from _Search(loop, machine, distances).extend(
-                Timetable(period, frozenset(loop.body))
-            )
+            found = _Search(loop, machine, distances).solutions(period, ram=machine.ram)
+            yield from sorted(islice(found, _SOLUTIONS), key=_cost)
     raise DesignError("the scheduler found no way to run the loop on these units")
+
+
+def _cost(kernel: Timetable) -> tuple[int, int]:
+    """How long one iteration takes from end to end, and then how many wires it needs."""
+    slots = kernel.slots
+    wires = {
+        (slots[reader].unit.name, port, source.term if isinstance(source, Read) else source)
+        for (reader, port), route in kernel.routes.items()
+        for case in route
+        for source in case
+        if not (kernel.ram and isinstance(source, Read))
+    }
+    return max(s.emerges for s in slots.values()) - min(s.issue for s in slots.values()), len(wires)
 
 
 def _distances(loop: Loop, machine: Machine, period: int) -> Distances | None:
     """For each (p, q), the fewest cycles by which q issues after p. None if they contradict."""
     body = loop.body
+    units = {op: machine.units_for(op.function, looping=True) for op in body}
     least: Distances = {p: {q: 0 if p is q else -inf for q in body} for p in body}
     for reader in body:
-        offsets = {port.name: port.offset for port in machine.units_for(reader.function)[0].ports}
-        for port, term in reader.needs():
+        ports = {port.name: port for port in units[reader][0].ports}
+        for name, term in reader.needs():
             producer = term.updated if isinstance(term, Carried) else term
-            if isinstance(producer, Operation) and producer.loop is loop:
-                latencies = [unit.latency for unit in machine.units_for(producer.function)]
-                shift = FLAG_DELAY * producer.function.gives_flag - offsets.get(port or "", 0)
-                shift -= period * isinstance(term, Carried)
-                # A reader comes after the result, and before the next iteration's replaces it.
-                earliest, latest = min(latencies) + shift, max(latencies) + shift + period
-                least[producer][reader] = max(least[producer][reader], earliest)
-                least[reader][producer] = max(least[reader][producer], -latest)
+            if not isinstance(producer, Operation) or producer.loop is not loop:
+                continue
+            port = ports.get(name or "", Port("", ()))
+            latencies = [unit.latency for unit in units[producer]]
+            # The ages at which the result can be read, before the next iteration's replaces it.
+            if producer.function.gives_flag:
+                youngest, oldest = FLAG_DELAY, FLAG_DELAY + period - 1
+            else:
+                bypassed = any(unit.name in port.bypass for unit in units[producer])
+                youngest, oldest = 0 if bypassed else 1, period
+            shift = port.offset + period * isinstance(term, Carried)
+            earliest, latest = min(latencies) + youngest - shift, max(latencies) + oldest - shift
+            least[producer][reader] = max(least[producer][reader], earliest)
+            least[reader][producer] = max(least[reader][producer], -latest)
     for via, p, q in product(body, repeat=3):
         least[p][q] = max(least[p][q], least[p][via] + least[via][q])
     return None if any(least[p][p] > 0 for p in body) else least
@@ -57,30 +80,41 @@ class _Search:
     """Depth-first, always placing the operation that has the least room left."""
 
     def __init__(self, loop: Loop, machine: Machine, distances: Distances) -> None:
-        self._loop, self._machine, self._least = loop, machine, distances
+        self._least = distances
+        self._units = {op: machine.units_for(op.function, looping=True) for op in loop.body}
         self._kept = {variable.updated for variable in loop.state}  # read after the loop too
         self._effort = _EFFORT
 
-    def extend(self, table: Timetable) -> Iterator[Timetable]:
-        options = {op: self._slots(table, op) for op in self._loop.body if op not in table.slots}
+    def solutions(self, period: int, *, ram: bool) -> Iterator[Timetable]:
+        # Only differences of time matter, so the slowest operation may as well start at 0.
+        anchor = max(self._units, key=lambda op: self._units[op][0].latency)
+        empty = Timetable(ram, period, frozenset(self._units))
+        for unit in reversed(self._units[anchor]):
+            if table := empty.placing(anchor, Slot(unit, 0), store=anchor in self._kept):
+                yield from self._extend(table)
+
+    def _extend(self, table: Timetable) -> Iterator[Timetable]:
+        options = {op: self._slots(table, op) for op in self._units if op not in table.slots}
         if not options:
             yield table
             return
-        operation = min(options, key=lambda op: len(options[op]))
+        operation = min(options, key=lambda op: (len(options[op]), -self._units[op][0].interval))
         for slot in options[operation]:
             self._effort -= 1
             if self._effort < 0:
                 return
             if extended := table.placing(operation, slot, store=operation in self._kept):
-                yield from self.extend(extended)
+                yield from self._extend(extended)
 
     def _slots(self, table: Timetable, operation: Operation) -> list[Slot]:
-        units = self._machine.units_for(operation.function)
-        if not table.slots:
-            return [Slot(unit, 0) for unit in units]
+        units = self._units[operation]
         first = max(slot.issue + self._least[op][operation] for op, slot in table.slots.items())
         last = min(slot.issue - self._least[operation][op] for op, slot in table.slots.items())
         if first == -inf:  # It shares no result with what has been placed.
             first, last = 0, table.period - 1
-        slots = (Slot(unit, cycle) for cycle in range(int(first), int(last) + 1) for unit in units)
-        return [slot for slot in slots if table.is_free(slot)]
+        beat = units[0].interval
+        cycles = range(ceil(first / beat) * beat, int(last) + 1, beat)
+        if not operation.operands:  # Nothing holds it back, and it gains nothing by being early.
+            cycles = cycles[::-1]
+        slots = (Slot(unit, cycle) for cycle in cycles for unit in units)
+        return list(islice(filter(table.is_free, slots), _BREADTH))

@@ -1,22 +1,24 @@
 """The whole way from a curve and a design to a program."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from ..errors import DesignError
 from ..model.catalogue import CurveLike, get_curve
 from ..model.curve import BinaryCurve
 from .assemble import assemble
-from .design import Design, get_design
+from .design import Design, check_target, get_design
+from .equip import equip
 from .lower import lower
-from .machine import Machine
 from .microcode import Program
 from .routines import scalar_multiplication
 from .schedule import schedule
 from .trace import Routine
 
 
-def compile_routine(routine: Routine, machine: Machine) -> Program:
-    return assemble(routine, schedule(lower(routine, machine), machine))
+def compile_routine(routine: Routine, design: Design, *, adds_registers: bool = False) -> Program:
+    machine = equip(design, routine, adds_registers=adds_registers)
+    return assemble(routine, design, schedule(lower(routine, machine), machine))
 
 
 @dataclass(frozen=True)
@@ -25,22 +27,37 @@ class Plan:
 
     curve: BinaryCurve
     design: Design
+    target: str = "generic"
+
+    def __post_init__(self) -> None:
+        check_target(self.target)
 
     @classmethod
-    def of(cls, curve: CurveLike, design: str = "balanced", **options: int | None) -> "Plan":
-        return cls(get_curve(curve), get_design(design, **options))
+    def of(
+        cls,
+        curve: CurveLike,
+        design: str = "balanced",
+        target: str = "generic",
+        **options: int | None,
+    ) -> "Plan":
+        curve, chosen = get_curve(curve), get_design(design, **options)
+        if chosen.digit and chosen.digit > curve.field.m:
+            if options.get("digit"):
+                raise DesignError(f"the digit must be at most the field's {curve.field.m} bits")
+            chosen = replace(chosen, digit=curve.field.m)
+        return cls(curve, chosen, target)
 
     def __str__(self) -> str:
         return f"{self.curve.name}, {self.design}"
 
     @property
     def program(self) -> Program:
-        return _compile(self)
+        return _compile(self.curve, self.design)
 
 
 @lru_cache(maxsize=64)
-def _compile(plan: Plan) -> Program:
-    routine = scalar_multiplication(plan.curve)
-    # With b = 1 the doubling loses a product, and with it the addend that took X + Z.
-    machine = plan.design.machine(routine, adds_registers=plan.curve.b == 1)
-    return compile_routine(routine, machine)
+def _compile(curve: BinaryCurve, design: Design) -> Program:
+    skips = design.skips_product_by_one
+    routine = scalar_multiplication(curve, design.doubling, skips_product_by_one=skips)
+    # Without that product, the doubling also lacks the addend that took X + Z.
+    return compile_routine(routine, design, adds_registers=skips and curve.b == 1)

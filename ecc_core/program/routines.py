@@ -16,11 +16,15 @@ class Status(IntEnum):
     NOT_ON_CURVE = 2
 
 
-def scalar_multiplication(curve: BinaryCurve) -> Routine:
+def scalar_multiplication(
+    curve: BinaryCurve, double: formulas.Doubling, *, skips_product_by_one: bool
+) -> Routine:
     """kP by the Montgomery ladder of Lopez and Dahab, for every k and every P on the curve."""
-    t, field = Tracer(), curve.field
+    t, field = Tracer(skips_product_by_one), curve.field
     x, y, zero, one = t.input("x"), t.input("y"), t.constant(0), t.constant(1)
-    fourth_root_of_b = t.constant(field.square(curve.b, -2))
+
+    def root_of_b(n: int) -> Node:
+        return t.constant(field.square(curve.b, -n))
 
     # The ladder's pair (jP, (j + 1)P) is kept as (last sum, last double), never swapped. Addition
     # is symmetric, so the scalar only picks which of the two to double.
@@ -29,7 +33,7 @@ def scalar_multiplication(curve: BinaryCurve) -> Routine:
 
     def step(sum_x: Node, sum_z: Node, double_x: Node, double_z: Node) -> tuple[Node, ...]:
         p, q = (sum_x, sum_z), (double_x, double_z)
-        return *formulas.add(p, q, x), *formulas.double(pick(t.next_swap(), p, q), fourth_root_of_b)
+        return *formulas.add(p, q, x), *double(pick(t.next_swap(), p, q), root_of_b)
 
     with t.phase("ladder"):
         # Starting from (P, infinity) makes leading zeros of k ordinary steps.

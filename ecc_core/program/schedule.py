@@ -39,6 +39,8 @@ class Schedule:
 
 def schedule(listing: Listing, machine: Machine) -> Schedule:
     scheduler = _Scheduler(listing, machine)
+    # Taking the inputs first frees their registers for the next request.
+    scheduler.place_straight(op for op in listing.operations if op.function.action is Action.LOAD)
     for loop in listing.loops:
         needed = [term for operation in loop.body for _, term in operation.needs()]
         scheduler.place_straight([*needed, *(t for var in loop.state for t in var.initial)])
@@ -49,7 +51,7 @@ def schedule(listing: Listing, machine: Machine) -> Schedule:
 
 class _Scheduler:
     def __init__(self, listing: Listing, machine: Machine) -> None:
-        self.table = Timetable()
+        self.table = Timetable(machine.ram)
         self.stretches: list[Stretch] = []
         self._listing, self._machine = listing, machine
         self._latest: dict[Term, Operation] = {}  # each operation's newest copy in the table
@@ -74,7 +76,7 @@ class _Scheduler:
         settled = max((slot.emerges for slot in self.table.slots.values()), default=0)
         for kernel in kernels(loop, self._machine):
             # What came before may reach into the first iteration, but no further.
-            for start in range(max(self._floor, settled + 1 - kernel.period), settled + 3):
+            for start in range(max(self._floor, settled + 1 - kernel.period), settled + 5):
                 if self._lay_out(loop, kernel, start):
                     return
 

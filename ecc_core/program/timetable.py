@@ -7,7 +7,7 @@ from copy import copy
 from typing import NamedTuple
 
 from .machine import FLAG_DELAY, Port, Unit
-from .operations import Carried, Operand, Operation, Term
+from .operations import Carried, Constant, Operand, Operation, Term
 
 _WRITE_PORT = "write port"
 
@@ -39,8 +39,10 @@ class Timetable:
     resource is then booked modulo the period, and a result lasts until its successor is written.
     """
 
-    def __init__(self, period: int = 0, body: frozenset[Operation] = frozenset()) -> None:
-        self.period = period
+    def __init__(
+        self, ram: bool, period: int = 0, body: frozenset[Operation] = frozenset()
+    ) -> None:
+        self.ram, self.period = ram, period
         self.slots: dict[Operation, Slot] = {}
         self.routes: dict[tuple[Operation, str], Route] = {}
         self.stored: frozenset[Operation] = frozenset()
@@ -77,7 +79,8 @@ class Timetable:
     def unstore(self, operation: Operation) -> None:
         """Give back the write of a result that every reader takes by bypass."""
         self.stored -= {operation}
-        self._busy[_WRITE_PORT] &= ~self._mask(self.slots[operation].emerges)
+        if self.ram:
+            self._busy[_WRITE_PORT] &= ~self._mask(self.slots[operation].emerges)
 
     def _mask(self, cycle: int, length: int = 1) -> int:
         if not self.period:
@@ -94,7 +97,7 @@ class Timetable:
         if operation in self.stored or operation.function.gives_flag:
             return True
         self.stored |= {operation}
-        return self._book(_WRITE_PORT, self.slots[operation].emerges)
+        return not self.ram or self._book(_WRITE_PORT, self.slots[operation].emerges)
 
     def _is_unplaced(self, term: Term) -> bool:
         producer = term.updated if isinstance(term, Carried) else term
@@ -125,7 +128,8 @@ class Timetable:
         for case in operand.cases:
             sources: list[Unit | Read] = []
             read_ports = iter(port.reads)
-            for term in case:
+            # Where no multiplexer could make a zero, it is read like any other constant.
+            for term in case or ((Constant(0),) if self.ram and not port.bypass else ()):
                 if origin := self._origin(term):
                     producer, emerges = origin
                     unit = self.slots[producer].unit
@@ -137,7 +141,9 @@ class Timetable:
                 if (read_port := next(read_ports, None)) is None:
                     return False
                 sources.append(Read(read_port, term))
+            if port.fixed and len(sources) != len(port.bypass):
+                return False
             route.append(tuple(sources))
             reads = max(reads, sum(isinstance(source, Read) for source in sources))
         self.routes[reader, port.name] = tuple(route)
-        return all(self._book(read_port, cycle) for read_port in port.reads[:reads])
+        return not self.ram or all(self._book(read_port, cycle) for read_port in port.reads[:reads])

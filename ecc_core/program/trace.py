@@ -52,7 +52,7 @@ class Node:
         return self.tracer.node(Kind.ADD, self, other)
 
     def __mul__(self, other: Node) -> Node:
-        if self._is(1) or other._is(1):
+        if self.tracer.skips_product_by_one and (self._is(1) or other._is(1)):
             return other if self._is(1) else self
         return self.tracer.node(Kind.MULTIPLY, self, other)
 
@@ -87,6 +87,7 @@ class Routine:
 class Tracer:
     """Makes nodes, and offers the control that formulas lack: loops, flags and selection."""
 
+    skips_product_by_one: bool = True
     _phase: str = ""
     _loop: Repeat | None = None
     _swap: tuple[Node, ...] = ()

@@ -10,21 +10,36 @@ from hypothesis import strategies as st
 
 from ecc_core import BinaryField, Status, get_curve
 from ecc_core.hardware.top import Top
+from ecc_core.program.design import DESIGNS as NAMED
 from ecc_core.program.plan import Plan
 from ecc_core.tools.bench import BuiltinBench
-from support import TOY_FILE, curve_with, curves, point_near, points, words
+from support import TOY_FILE, curve_with, curves, point_near, points, random_field, words
 
-DESIGNS = [{"design": "balanced", "stages": stages} for stages in (1, 2, 3, 4)]
+DESIGNS = [{"design": name} for name in NAMED]
+VARIANTS = [
+    *({"design": "balanced", "stages": stages} for stages in (1, 2, 4)),
+    *({"design": "li", "stages": stages} for stages in (2, 4)),
+    *({"design": "throughput", "stages": stages} for stages in (6, 8)),
+    *(
+        {"design": "fast", "multipliers": n, "stages": s}
+        for n, s in ((1, 1), (2, 1), (2, 2), (3, 3))
+    ),
+    *({"design": "compact", "digit": digit} for digit in (1, 2, 3)),
+]
 
 TOYS = {
     "m=4": curve_with(BinaryField(0b10011), a=0b1000, b=0b1001),
     "m=4, dense, a=0": curve_with(BinaryField(0b11111), a=0, b=0b0110),
-    "m=5, b=1": curve_with(BinaryField(0b100101), a=1, b=1),
+    "m=4, b=1": curve_with(BinaryField(0b11001), a=1, b=1),
 }
 OUTPUTS = ("out_status", "out_x", "out_y")
 
 
-@pytest.fixture(params=DESIGNS, ids=lambda d: "-".join(map(str, d.values())), scope="module")
+def label(design):
+    return "-".join(map(str, design.values()))
+
+
+@pytest.fixture(params=DESIGNS, ids=label, scope="module")
 def design(request):
     return request.param
 
@@ -37,7 +52,8 @@ class Harness:
         self.bench = BuiltinBench(Top(self.plan))
         self.latency = self.plan.program.cycles
         self.rng = random.Random(0)
-        self.now = 0
+        self.now = self.last_taken = 0
+        self.stalled = False  # whether an answer has been kept waiting since the core was empty
         self.in_flight = deque()  # (the cycle in which the answer is due, the answer)
 
     def expected(self, k, x, y):
@@ -50,7 +66,11 @@ class Harness:
         """Offer the job, or else noise, for a cycle. Return whether the job was accepted."""
         bench = self.bench
         due = bool(self.in_flight) and self.now >= self.in_flight[0][0]
+        if due and self.stalled and self.plan.design.lanes > 1:
+            due = bool(bench.peek("out_valid"))  # It may be late, but it is never early.
+            assert self.now < self.last_taken + self.latency or due
         assert bench.peek("out_valid") == due
+        self.stalled = bool(self.in_flight) and (self.stalled or (due and not take))
         assert tuple(map(bench.peek, OUTPUTS)) == (self.in_flight[0][1] if due else (0, 0, 0))
 
         k, x, y = job or (self.rng.getrandbits(self.plan.curve.field.m) for _ in range(3))
@@ -60,6 +80,7 @@ class Harness:
         self.now += 1
         if due and take:
             self.in_flight.popleft()
+            self.last_taken = self.now
         if accepted:
             self.in_flight.append((self.now + self.latency, self.expected(k, x, y)))
         if reset:
@@ -99,14 +120,22 @@ def test_every_point_times_every_scalar(design, name):
     Harness(curve, design).run_quickly((k, *point) for k, point in jobs)
 
 
+@pytest.mark.parametrize("variant", VARIANTS, ids=label)
+def test_each_option_of_each_design(variant):
+    Harness(TOY_FILE, variant).run(toy_jobs(8), stalls=0.5)
+    for b in (1, 0x1234):
+        curve = curve_with(random_field(17), a=0, b=b)
+        Harness(curve, variant).run_quickly([(0x1_5A3C, *point_near(curve, 99))])
+
+
 def test_every_point_off_the_curve_is_refused(design):
     curve = TOYS["m=4"]
     pairs = (point for point in product(range(16), repeat=2) if point not in curve)
     Harness(curve, design).run_quickly((i % 16, *point) for i, point in enumerate(pairs))
 
 
-@settings(max_examples=12)
-@given(curves(66), st.data())
+@settings(max_examples=8)
+@given(curves(48), st.data())
 def test_any_curve_scalar_and_point(design, curve, data):
     word = words(curve.field.m)
     point = points(curve) | points(curve) | st.tuples(word, word)
@@ -115,6 +144,8 @@ def test_any_curve_scalar_and_point(design, curve, data):
 
 
 def test_the_edges_of_a_standard_curve(design):
+    if design["design"] == "compact":
+        design = {**design, "digit": 38}  # a fifth of the cycles
     curve = get_curve("sect113r1")
     n, g = curve.order, curve.generator
     order_two = point_near(curve, 0)

@@ -84,7 +84,7 @@ def test_the_inverter_takes_its_stated_time(field, stages, data):
 
 @pytest.mark.parametrize(
     ("unit", "options"),
-    [(Multiplier, {"stages": 0}), (Inverter, {"stages": 5}), (Squarer, {"times": -1})],
+    [(Multiplier, {"stages": 0}), (Inverter, {"stages": 9}), (Squarer, {"times": -1})],
 )
 def test_an_impossible_unit_fails_in_its_constructor(unit, options):
     with pytest.raises(DesignError):

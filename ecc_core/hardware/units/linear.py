@@ -55,17 +55,27 @@ def _powers(field: BinaryField, base: int, count: int) -> list[int]:
     return powers
 
 
+def reduction_images(field: BinaryField, width: int) -> list[int]:
+    """What each bit of a polynomial of ``width`` bits reduces to."""
+    return _powers(field, 0b10, width)
+
+
+def squaring_images(field: BinaryField, times: int) -> list[int]:
+    """What each bit of an element becomes when it is squared so many times."""
+    return _powers(field, field.square(0b10, times), field.m)
+
+
 class Reducer(LinearMap):
     """Reduces a product of two polynomials modulo the field's. Combinational.
 
     Ports
     -----
-    i : In(2m - 1)
+    i : In(width), by default 2m - 1
     o : Out(m)
     """
 
-    def __init__(self, field: BinaryField) -> None:
-        super().__init__(_powers(field, 0b10, 2 * field.m - 1), field.m)
+    def __init__(self, field: BinaryField, *, width: int | None = None) -> None:
+        super().__init__(reduction_images(field, width or 2 * field.m - 1), field.m)
 
 
 class Squarer(LinearMap):
@@ -80,4 +90,4 @@ class Squarer(LinearMap):
     def __init__(self, field: BinaryField, *, times: int = 1) -> None:
         if type(times) is not int or times < 0:
             raise DesignError(f"times must be a whole number that is not negative, not {times!r}")
-        super().__init__(_powers(field, field.square(0b10, times), field.m), field.m)
+        super().__init__(squaring_images(field, times), field.m)

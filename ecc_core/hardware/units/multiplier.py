@@ -1,14 +1,17 @@
 """The bit-parallel multiply-accumulator."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from amaranth import Module, Signal
+from amaranth import Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ...model.field import BinaryField
-from ...program.design import check_stages
+from ...program.design import check_choice, check_target
 from ..logic import delay
+from ..lut import circuits
+from ..lut.primitives import even_cuts, instantiate
 from . import karatsuba
 from .linear import Reducer
 
@@ -23,9 +26,10 @@ class Multiplier(wiring.Component):
 
     Parameters
     ----------
-    stages : the latency, from 1 to 4.
+    stages : the latency, from 1 to 8.
     late_addend : take ``c`` not with ``a`` and ``b`` but ``stages - 1`` cycles later, which saves
         its registers and lets the product that was started just before be the addend.
+    target : ``"xc7"`` or ``"ecp5"`` for LUT primitives, which Amaranth cannot simulate.
 
     Ports
     -----
@@ -33,9 +37,18 @@ class Multiplier(wiring.Component):
     result : Out(m)
     """
 
-    def __init__(self, field: BinaryField, *, stages: int = 3, late_addend: bool = False) -> None:
-        check_stages(stages)
-        self._field, self._late_addend = field, late_addend
+    def __init__(
+        self,
+        field: BinaryField,
+        *,
+        stages: int = 3,
+        late_addend: bool = False,
+        target: str = "generic",
+        _cuts: Sequence[int] | None = None,
+    ) -> None:
+        check_choice("stages", stages, range(1, 9))
+        check_target(target)
+        self._field, self._late_addend, self._target, self._cuts = field, late_addend, target, _cuts
         self.latency = stages
         self.interval = 1
         width = field.m
@@ -43,11 +56,25 @@ class Multiplier(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        layers = karatsuba.layers(self._field.m)
-        depths = [*(layer.depth for layer in layers), _LAST_DEPTH]
-        cuts = karatsuba.place_cuts(depths, self.latency - 1)
+        a, b = delay(m, self.a, "a"), delay(m, self.b, "b")
+        c = delay(m, self.c, "c", 1 if self._late_addend else self.latency)
+        if self._target == "generic":
+            m.d.comb += self.result.eq(self._portable(m, a, b) ^ c)
+        else:
+            netlist = circuits.multiply_accumulate(self._field, circuits.LUT_SIZES[self._target])
+            cuts, inputs = even_cuts(netlist.depth, self.latency), {"a": a, "b": b, "c": c}
+            m.d.comb += self.result.eq(instantiate(m, "logic", netlist, self._target, inputs, cuts))
+        return m
 
-        words = [delay(m, self.a, "a", 1 + cuts.count(0)), delay(m, self.b, "b", 1 + cuts.count(0))]
+    def _portable(self, m: Module, a: Value, b: Value) -> Value:
+        layers = karatsuba.layers(self._field.m)
+        if self._cuts is None:
+            depths = [*(layer.depth for layer in layers), _LAST_DEPTH]
+            cuts = karatsuba.place_cuts(depths, self.latency - 1)
+        else:
+            cuts = tuple(layer % len(layers) + 1 for layer in self._cuts)
+
+        words = [delay(m, a, "a_held", cuts.count(0)), delay(m, b, "b_held", cuts.count(0))]
         for place, layer in enumerate(layers, start=1):
             # The built-in simulator reruns a whole module when any signal that it reads changes.
             m.submodules[layer.name] = block = Module()
@@ -58,6 +85,5 @@ class Multiplier(wiring.Component):
                 words.append(delay(block, word, word.name, cuts.count(place)))
 
         m.submodules.reduce = reducer = Reducer(self._field)
-        addend = delay(m, self.c, "c", 1 if self._late_addend else self.latency)
-        m.d.comb += [reducer.i.eq(words[0]), self.result.eq(reducer.o ^ addend)]
-        return m
+        m.d.comb += reducer.i.eq(words[0])
+        return reducer.o
