@@ -110,7 +110,6 @@ class Project:
                 emit_src=False,
                 script_after_route=check.replace("@MARGIN@", str(_MARGIN)),
                 synth_opts="-nowidelut",
-                nextpnr_opts="--router router2",  # five times as quick as the default, on a core
             )
         except ResourceError as error:
             raise InputError(f"{self._demo.board.name} lacks a pin: {error}") from None

@@ -1,6 +1,6 @@
 """The demo for one board: its core, clock and baud rate, checked before anything is built."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 from typing import Any
 
@@ -65,10 +65,10 @@ class Demo:
                 f"{plan} needs about {_luts(board, plan):,} LUTs, too many to route among "
                 f"{board.name}'s {board.luts:,}; {_alternative(board, plan)}"
             )
-        self.board, self.plan, self.baud = board, plan, baud
         self.family = family = family_of(board)
+        self.board, self.plan, self.baud = board, replace(plan, target=family.target), baud
         if clock is None:
-            period = family.register_ns + family.level_ns * estimate(plan, family.target).depth
+            period = family.register_ns + family.level_ns * estimate(self.plan).depth
             clock = max(1000 / period // 5 * 5 * MHZ, family.pll.OUTPUT[0])
         self.pll = self.pll_for(clock)
         if self.pll.frequency < MIN_CYCLES_PER_BIT * baud:
@@ -91,7 +91,7 @@ class Demo:
 
 def _luts(board: BoardSpec, plan: Plan) -> int:
     family = family_of(board)
-    return round(estimate(plan, family.target).luts + family.uart_luts, -2)
+    return round(estimate(replace(plan, target=family.target)).luts + family.uart_luts, -2)
 
 
 def _fits(board: BoardSpec, plan: Plan) -> bool:

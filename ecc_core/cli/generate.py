@@ -18,14 +18,12 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--name", default=DEFAULT_NAME, metavar="TOP", help="the top module (default: %(default)s)"
     )
-    parser.add_argument(
-        "--target", choices=["generic"], default="generic", help="generic uses no vendor primitive"
-    )
+    options.add_target(parser)
     options.add_design(parser)
 
 
 def run(args: Namespace) -> int:
-    plan = options.plan(args)
+    plan = options.plan(args, args.target)
     options.protect_curve_file(args, args.output)
     with nullcontext(sys.stdout) if args.output == "-" else replacing(args.output) as file:
         with waiting(f"generating {plan}"):

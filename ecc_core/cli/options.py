@@ -8,7 +8,7 @@ from typing import Any
 from ..board.driver import Board
 from ..errors import InputError
 from ..model.catalogue import CurveLike
-from ..program.design import DESIGNS, MAX_STAGES, get_design
+from ..program.design import DESIGNS, OPTIONS, TARGETS, get_design
 from ..program.plan import Plan
 from ..tools.device import Device
 from ..tools.simulator import BACKENDS, Simulator
@@ -28,10 +28,16 @@ def add_curve(parser: ArgumentParser, *, default: str | None = None) -> None:
 
 def add_design(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("design")
-    group.add_argument("--design", metavar="NAME", help=f"{', '.join(DESIGNS)} (default: balanced)")
-    group.add_argument(
-        "--stages", type=int, metavar="N", help=f"the multiplier's stages, from 1 to {MAX_STAGES}"
-    )
+    names = "; ".join(f"{design.name}: {design.summary}" for design in DESIGNS.values())
+    group.add_argument("--design", metavar="NAME", help=f"{names} (default: balanced)")
+    group.add_argument("--stages", type=int, metavar="N", help="the multiplier's pipeline stages")
+    group.add_argument("--multipliers", type=int, metavar="N", help="for fast: from 1 to 3")
+    group.add_argument("--digit", type=int, metavar="D", help="for compact: the bits in a step")
+
+
+def add_target(parser: ArgumentParser) -> None:
+    text = "generic, the default, uses no vendor primitive; the others pack the logic into LUTs"
+    parser.add_argument("--target", choices=TARGETS, default="generic", help=text)
 
 
 def add_simulator(parser: ArgumentParser) -> None:
@@ -51,12 +57,12 @@ def add_json(parser: ArgumentParser) -> None:
 
 def design_options(args: Namespace) -> dict[str, Any]:
     """The design options that were given, as keyword arguments."""
-    options = {"design": args.design, "stages": args.stages}
+    options = {name: getattr(args, name) for name in ("design", *OPTIONS)}
     return {name: value for name, value in options.items() if value is not None}
 
 
-def plan(args: Namespace) -> Plan:
-    return Plan.of(args.curve, **design_options(args))
+def plan(args: Namespace, target: str) -> Plan:
+    return Plan.of(args.curve, target=target, **design_options(args))
 
 
 def open_board(args: Namespace) -> Board:

@@ -1,11 +1,13 @@
-"""Count a core's cycles, and its area and logic depth on Xilinx 7."""
+"""Count a core's cycles, its area and logic depth on Xilinx 7, and its routed clock on ECP5."""
 
 import json
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any
 
 from ..tools.measure import counted_cycles
 from ..tools.progress import waiting
+from ..tools.route import route
 from ..tools.synthesis import synthesise
 from ..tools.verilog import DEFAULT_NAME, core_verilog
 from . import options
@@ -13,36 +15,49 @@ from . import options
 
 def configure(parser: ArgumentParser) -> None:
     options.add_curve(parser)
+    parser.add_argument("--route", action="store_true", help="also place and route; takes minutes")
     options.add_json(parser)
     options.add_design(parser)
 
 
 def run(args: Namespace) -> int:
-    plan = options.plan(args)
+    plan = options.plan(args, "xc7")
+    routed = None
+    if args.route:
+        with waiting(f"routing {plan}"):
+            routed = route(replace(plan, target="ecp5"))
     with waiting(f"synthesising {plan}"):
         area = synthesise(core_verilog(plan), DEFAULT_NAME)
-    cycles, breakdown = counted_cycles(plan), plan.program.breakdown
+    program, cycles = plan.program, counted_cycles(plan)
 
+    report: dict[str, Any] = {"curve": plan.curve.name, "design": plan.design.name}
+    report |= {**plan.design.options, "cycles": cycles, "breakdown": program.breakdown}
+    report |= {"interval": program.interval, **asdict(area)}
+    if routed:
+        report["route"] = {**asdict(routed), "time_us": round(cycles / routed.clock_mhz, 3)}
     if args.json:
-        design = {
-            "curve": plan.curve.name,
-            "design": plan.design.name,
-            "stages": plan.design.stages,
-        }
-        print(json.dumps({**design, "cycles": cycles, "breakdown": breakdown, **asdict(area)}))
+        print(json.dumps(report))
         return 0
 
-    row = "{:18}{:>8,}".format
+    row = "{:34}{:>9,}".format
     print(plan, end="\n\n")
     print(row("cycles", cycles))
-    for phase, share in breakdown.items():
+    for phase, share in program.breakdown.items():
         print(row(f"  {phase}", share))
+    print(row("cycles between results", program.interval))
     print(row("LUTs", area.luts))
     print(row("  as memory", area.memory_luts))
     print(row("flip-flops", area.flip_flops))
     print(row("block RAMs", area.block_rams))
     print(row("logic depth", area.depth), end="\n\n")
-    print("Cycles are counted in simulation; their breakdown is the schedule's.")
+    print("Cycles are counted in simulation; their breakdown and spacing are the schedule's.")
     print(f"The rest is for Xilinx 7, from {area.tool}, and Vivado's figures will differ:")
     print(f"  {area.command}")
+    if routed:
+        print("\n" + row("routed clock, MHz", routed.clock_mhz))
+        print(row("time per multiplication, us", report["route"]["time_us"]))
+        print("critical path, ns")
+        for unit, delay in routed.critical_path:
+            print(row(f"  {unit}", delay))
+        print(f"\nThese are for ECP5 {routed.device}, from {routed.tool}:\n  {routed.command}")
     return 0

@@ -1,10 +1,24 @@
-"""Area and logic depth without synthesis."""
+"""Area and logic depth without synthesis.
+
+What the generator packs is counted exactly. The rest, which the synthesiser maps, follows rules of
+thumb that the tests hold against Yosys.
+"""
 
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, log
 
-from ..hardware.units import karatsuba
+from ..hardware.datapath import Datapath
+from ..hardware.lut import circuits
+from ..hardware.lut.primitives import MULTIPLEXER_LEVELS
+from ..hardware.selector import Multiplexer
+from ..hardware.sequencer import ControlStore
+from ..hardware.units.serial import SerialMultiplier
+from ..hardware.units.squaring import SquaringUnit
+from ..program.microcode import Program, Selector
 from ..program.plan import Plan
+
+_UNPACKED = 1.33  # Yosys's LUTs for a Karatsuba multiplier, over the generator's.
+_CONTROL_DEPTH = 4
 
 
 @dataclass(frozen=True)
@@ -13,11 +27,76 @@ class Estimate:
     depth: int
 
 
-def estimate(plan: Plan, target: str) -> Estimate:
-    """A rough figure, scaled from Yosys's for B-163."""
-    field = plan.curve.field
-    dense = field.m**2 // 3 if field.polynomial.bit_count() > 9 else 0
-    luts = 8000 * (field.m / 163) ** 1.6 + 11 * field.m + dense
-    levels = sum(layer.depth for layer in karatsuba.layers(field.m)) + 3 + 2 * bool(dense)
-    scale = 1.4 if target == "ecp5" else 1
-    return Estimate(round(scale * luts), ceil(scale * (levels / plan.design.stages + 2)))
+def estimate(plan: Plan) -> Estimate:
+    """For a plan whose target is not the generic one."""
+    program, size = plan.program, circuits.LUT_SIZES[plan.target]
+    field, design = program.field, program.design
+    datapath = Datapath(program, plan.target)
+    luts: float = _sequencer(program, datapath, size) + _ram(program, datapath, plan.target)
+    luts += design.lanes * (_mux_luts(program.scalar_bits, size) + 25)
+    for name, multiplexer in datapath.multiplexers.items():
+        luts += _selector(program.selectors[name], multiplexer, datapath, field.m, size)
+
+    depths, chain = [_CONTROL_DEPTH], 0
+    for unit in program.units:
+        part = datapath.units.get(unit.name)
+        if isinstance(part, SquaringUnit):
+            netlist = circuits.squarings(field, part.steps, size)
+            luts += len(netlist.luts) + field.m / (size - 1) * (unit.name in program.flags)
+        elif isinstance(part, SerialMultiplier):
+            netlist = circuits.digit_step(field, design.digit or 1, size)
+            luts += len(netlist.luts) + _mux_luts(field.m, size)
+        elif part is not None:
+            netlist = circuits.multiply_accumulate(field, size)
+            luts += len(netlist.luts) * (1 if design.packed else _UNPACKED)
+        else:
+            continue
+        if stages := 1 if unit.interval > 1 else unit.latency * design.lanes:
+            depths.append(ceil((netlist.depth + MULTIPLEXER_LEVELS) / stages))
+        else:
+            chain = max(chain, netlist.depth + 1)
+    # A synthesiser gives up depth for area.
+    return Estimate(round(luts), max(depths) + chain + 2 * (not design.packed))
+
+
+def _mux_luts(inputs: float, size: int) -> float:
+    """A LUT6 chooses among four, and two LUT4s among three."""
+    return (inputs - 1) / 3 if size == 6 else inputs - 1
+
+
+def _selector(
+    selector: Selector, multiplexer: Multiplexer, datapath: Datapath, width: int, size: int
+) -> float:
+    wires = sum(not source.startswith("constant") for source in selector.sources)
+    if not multiplexer.control_width:
+        return width * (wires > 1)
+    if multiplexer.indexed:
+        return width * ceil(_mux_luts(max(wires, 2), size))
+    return len(multiplexer.netlist(size, datapath.levels, 1).luts) * width
+
+
+def _ram(program: Program, datapath: Datapath, target: str) -> int:
+    depth = len(program.registers) << (program.design.lanes - 1).bit_length()
+    width, ports = program.field.m, len(datapath.read_ports)
+    if target == "ecp5":  # 16 x 4 bits take six LUTs, and a multiplexer joins the banks.
+        banks = ceil(depth / 16)
+        return ports * (6 * ceil(width / 4) * banks + width * (banks - 1))
+    bits = 2 if depth <= 32 else 1  # for each of the three read ports of four LUTs
+    return (
+        4
+        * ceil(depth / 64)
+        * min(ports * ceil(width / 3 / bits), ceil(ports / 3) * ceil(width / bits))
+    )
+
+
+def _sequencer(program: Program, datapath: Datapath, size: int) -> float:
+    store = ControlStore(program, datapath.fields)
+    columns = {tuple(word >> bit & 1 for word in store.bits) for bit in range(store.layout.size)}
+    # A column takes a LUT for each block of addresses, or fewer if it has few ones or few zeros.
+    blocks = len(store.bits) / 2**size
+    rom = sum(
+        min(1.5 * ceil(blocks) * (1 + blocks / 5), 1 + min(sum(c), c.count(0))) for c in columns
+    )
+    steered = sum(datapath.fields[name].width for name, flags in store.steering.items() if flags)
+    holding = 1.5 * len(columns) * (program.design.lanes > 1)
+    return rom + 2 * steered + holding + 8 * log(len(store.bits), 2)

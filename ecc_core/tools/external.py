@@ -36,9 +36,14 @@ def require_tool(name: str, advice: str) -> str:
 
 
 def run_tool(
-    command: Sequence[str], *, name: str = "", cwd: Path | None = None, stdin: str = ""
+    command: Sequence[str],
+    *,
+    name: str = "",
+    cwd: Path | None = None,
+    stdin: str = "",
+    merge: bool = False,
 ) -> str:
-    """Run a program and return its output. If it fails, raise its most telling line."""
+    """Return a program's output: with ``merge``, both streams. If it fails, say why."""
     name = name or Path(command[0]).name
     try:
         done = subprocess.run(
@@ -49,7 +54,7 @@ def run_tool(
     if done.returncode:
         reason = telling_line(done.stdout + done.stderr)
         raise ToolError(f"{name} failed with status {done.returncode}: {reason}")
-    return done.stdout
+    return done.stdout + done.stderr if merge else done.stdout
 
 
 def telling_line(output: str) -> str:

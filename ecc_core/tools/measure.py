@@ -1,7 +1,12 @@
 """Figures that are taken from a running core."""
 
+from contextlib import closing
+from dataclasses import replace
+
 from ..errors import DeviceError
+from ..hardware.top import Top
 from ..program.plan import Plan
+from .bench import BuiltinBench
 from .simulator import Simulator
 
 
@@ -14,3 +19,17 @@ def counted_cycles(plan: Plan) -> int:
     if result.point != curve.multiply(k, curve.generator):
         raise DeviceError(f"the simulated core for {plan} disagrees with the model")
     return result.cycles
+
+
+def counted_interval(plan: Plan) -> float:
+    """The cycles from one response to the next when requests never run out, counted likewise."""
+    plan, lanes = replace(plan, target="generic"), plan.design.lanes
+    k, (x, y) = (1 << plan.curve.scalar_bits) - 1, plan.curve.generator
+    with closing(BuiltinBench(Top(plan))) as bench:
+        bench.poke(in_valid=1, in_k=k, in_x=x, in_y=y, out_ready=1)
+        gaps = []
+        for _ in range(2 * lanes):
+            gaps.append(bench.run() + bench.run(2 * plan.program.cycles, until="out_valid"))
+            if not bench.peek("out_valid"):
+                raise DeviceError(f"the simulated core for {plan} has stopped answering")
+    return sum(gaps[lanes:]) / lanes

@@ -19,7 +19,7 @@ from .external import find_tool
 from .files import replacing
 from .progress import progress_bar, waiting
 from .verilator import VerilatorBench, port_widths
-from .verilog import DEFAULT_NAME, convert, core_verilog
+from .verilog import DEFAULT_NAME, convert
 
 BACKENDS = ("auto", "builtin", "verilator")
 
@@ -27,17 +27,14 @@ _WORTH_COMPILING = 20_000  # cycles: both compiling and a built-in cycle grow wi
 _STRIDE = 128  # cycles between updates of the progress bar
 
 
-def open_bench(
-    build: Callable[[], wiring.Component], backend: str, verilog: Callable[[], str] | None = None
-) -> Bench:
-    """A component on a simulator. ``auto`` is Verilator if it is there and works.
-
-    ``verilog`` gives the source that Verilator is to run, if it is not just the component's.
-    """
+def open_bench(build: Callable[[], wiring.Component], backend: str) -> Bench:
+    """A component on a simulator. ``auto`` is Verilator if it is there and works."""
     if backend == "verilator" or (backend == "auto" and find_tool("verilator")):
         try:
-            source = verilog() if verilog else convert(build(), DEFAULT_NAME)
-            return VerilatorBench(source, DEFAULT_NAME, port_widths(build()))
+            component = build()
+            return VerilatorBench(
+                convert(component, DEFAULT_NAME), DEFAULT_NAME, port_widths(component)
+            )
         except ToolError as error:
             if backend == "verilator":
                 raise
@@ -71,7 +68,7 @@ class Simulator(Device):
             raise InputError(f"unknown simulator {excerpt(backend)}; choose {', '.join(BACKENDS)}")
         if vcd is not None and backend == "verilator":
             raise InputError("a waveform needs the built-in simulator, not Verilator")
-        self._plan = Plan.of(curve, design, **options)
+        self._plan = Plan.of(curve, design, "generic", **options)
         self.curve = self._plan.curve
         self._backend, self._progress = backend if vcd is None else "builtin", progress
         self._work = 0
@@ -109,7 +106,7 @@ class Simulator(Device):
             plan = self._plan
             with waiting(f"building a simulation of {plan}", enabled=self._progress):
                 if self._vcd is None:
-                    bench = open_bench(lambda: Top(plan), backend, lambda: core_verilog(plan))
+                    bench = open_bench(lambda: Top(plan), backend)
                 else:
                     bench = BuiltinBench(Top(plan), vcd=self._vcd)
             self._cleanup.callback(bench.close)

@@ -29,10 +29,15 @@ _HARMLESS_WARNINGS = ("WIDTH", "UNOPTFLAT")
 
 
 def generate_verilog(
-    curve: CurveLike, design: str = "balanced", *, name: str = DEFAULT_NAME, **options: int | None
+    curve: CurveLike,
+    design: str = "balanced",
+    *,
+    name: str = DEFAULT_NAME,
+    target: str = "generic",
+    **options: int | None,
 ) -> str:
     """A core as one self-contained Verilog file, whose top module is ``name``."""
-    return core_verilog(Plan.of(curve, design, **options), name)
+    return core_verilog(Plan.of(curve, design, target, **options), name)
 
 
 def core_verilog(plan: Plan, name: str = DEFAULT_NAME) -> str:
@@ -83,6 +88,7 @@ def _header(plan: Plan, top: Top, name: str) -> str:
         "a": f"{curve.a:#x}",
         "b": f"{curve.b:#x}",
         "design": str(plan.design),
+        "target": plan.target,
     }
     ports = [("input ", "clk", ""), ("input ", "rst", "synchronous, active high")]
     for port, member in top.signature.members.items():
@@ -107,4 +113,9 @@ def _header(plan: Plan, top: Top, name: str) -> str:
         f"  {plan.program.cycles} cycles for every scalar and point: the clock edges after the one",
         "  that accepts a job, up to and including the one that raises out_valid.",
     ]
+    if (lanes := plan.design.lanes) > 1:
+        lines += [
+            f"  {lanes} jobs run at once and are answered in order. An answer that is not taken",
+            f"  delays those behind it. At best there is one every {plan.program.interval} cycles.",
+        ]
     return "".join(f"// {line}".rstrip() + "\n" for line in lines) + "\n"

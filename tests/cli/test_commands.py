@@ -78,6 +78,17 @@ def test_report_counts_cycles_and_area(cli):
     assert report["tool"] in text
 
 
+def test_report_routes_on_request(cli):
+    report = json.loads(cli("report", *ON_TOY, "--route", "--json")[1])
+    routed = report["route"]
+    assert routed["time_us"] == pytest.approx(report["cycles"] / routed["clock_mhz"], abs=0.001)
+    delays = [delay for _, delay in routed["critical_path"]]
+    assert sum(delays) == pytest.approx(1000 / routed["clock_mhz"], rel=0.1)
+    text = cli("report", *ON_TOY, "--route")[1]
+    assert re.search(r"critical path, ns\n  (sequencer|multipl|squarer|regist|scalar|handsh)", text)
+    assert routed["device"] in text
+
+
 def key_file(path, heading="[toy]", wrong=0):
     pairs = ((d, *TOY.multiply(d + wrong * (d == 2), TOY.generator)) for d in (1, 2, 3))
     path.write_text(
@@ -127,6 +138,10 @@ def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve):
         ("generate --curve B-163 --name 1st -o kept", 2, "not a Verilog identifier"),
         ("generate --curve B-571 -o .", 2, "cannot write"),
         ("generate --curve TOY -o new/", 2, "cannot write"),
+        ("generate --curve B-163 --digit 4 -o kept", 2, "no choice of digit; compact has"),
+        ("report --curve K-283 --design fast --route", 2, "too many to route"),
+        ("explore --curve TOY --plot kept", 2, "must end in"),
+        ("explore --curve TOY --max-luts 0", 2, "at least 1"),
         ("check absent.rsp", 2, "cannot read absent.rsp"),
         ("check kept", 2, "line 1"),
     ],

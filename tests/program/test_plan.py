@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from ecc_core import Core, DesignError
-from ecc_core.benchmark import CYCLE_TARGETS
+from ecc_core.benchmark.targets import CYCLE_TARGETS
 from ecc_core.program.plan import Plan
 from support import ROOT
 
@@ -20,7 +20,23 @@ def test_a_ladder_step_takes_the_fewest_cycles_that_one_multiplier_allows(curve,
 
 
 @pytest.mark.parametrize(
-    "options", [{"stages": 0}, {"stages": 5}, {"stages": 2.0}, {"design": "x"}]
+    "options",
+    [
+        {"stages": 0},
+        {"stages": 5},
+        {"stages": 2.0},
+        {"design": "x"},
+        {"stage": 2},
+        {"digit": 4},
+        {"multipliers": 2},
+        {"target": "ice40"},
+        {"design": "compact", "stages": 2},
+        {"design": "compact", "digit": 0},
+        {"design": "compact", "digit": 164},
+        {"design": "fast", "multipliers": 4},
+        {"design": "throughput", "stages": 5},
+        {"design": "harb", "stages": 2},
+    ],
 )
 def test_an_impossible_design_fails_in_the_constructor(options):
     with pytest.raises(DesignError):
@@ -45,3 +61,16 @@ print(Plan.of("B-163").program.cycles)
 def test_the_schedule_meets_its_target(row):
     curve, stages, target, _ = row
     assert Plan.of(curve, stages=stages).program.cycles <= target
+
+
+@pytest.mark.parametrize("m", [163, 233, 283, 409, 571])
+def test_the_baselines_keep_to_their_papers_formulas(m):
+    for stages in (2, 3, 4):
+        cycles = Plan.of(f"B-{m}", "li", stages=stages).program.cycles
+        assert cycles == pytest.approx(li_cycles(m, stages), rel=0.03)
+    assert Plan.of(f"K-{m}", "harb").program.cycles == pytest.approx(harb_cycles(m), rel=0.03)
+
+
+def test_the_formulas_give_the_figures_that_the_papers_print():
+    assert (li_cycles(163, 2), li_cycles(163, 3), li_cycles(233, 3)) == (1180, 1363, 1926)
+    assert harb_cycles(163) - 14 * (163 - 4) == 254  # their example, with a scalar of four bits

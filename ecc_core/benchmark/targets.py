@@ -1,0 +1,27 @@
+"""What we hold the designs to."""
+
+# Curve, stages, the most cycles that `balanced` may take, and what has been published.
+CYCLE_TARGETS = (
+    ("B-163", 2, 1100, "1,180 (Li and Li)"),
+    ("B-163", 3, 1270, "1,363 (Li and Li); 2,480 (Harb et al.)"),
+    ("K-163", 2, 940, ""),
+    ("B-233", 3, 1790, "1,926 (Li and Li)"),
+    ("B-283", 3, 2170, ""),
+    ("B-409", 3, 3090, ""),
+    ("B-571", 3, 4270, ""),
+)
+
+
+def _inversion_products(m: int) -> int:
+    """As both papers count them: by the binary method."""
+    return (m - 1).bit_length() + (m - 1).bit_count() - 2
+
+
+def li_cycles(m: int, stages: int) -> int:
+    """The formula of Li and Li."""
+    return m * max(6, 2 * stages + 1) + stages * (_inversion_products(m) + 11) + m - 1
+
+
+def harb_cycles(m: int) -> int:
+    """The formula of Harb et al., for a scalar of m bits."""
+    return 9 + 14 * m + 3 * _inversion_products(m) + m - 1

@@ -1,0 +1,75 @@
+"""Search the designs for a curve, and pick the best within a budget."""
+
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
+from pathlib import Path
+
+from ..errors import InputError
+from ..model.catalogue import get_curve
+from ..program.plan import Plan
+from ..tools.explore import Candidate, best, pareto_front, plans
+from ..tools.files import replacing
+from ..tools.plot import plot, plot_format
+from ..tools.progress import progress_bar
+from ..tools.synthesis import yosys_version
+from . import options
+
+_SLACK = 1.15  # An estimate this far over the limit may still synthesise to within it.
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_curve(parser)
+    parser.add_argument("--max-luts", type=int, metavar="N", help="on Xilinx 7")
+    parser.add_argument("--max-cycles", type=int, metavar="N", help="from request to response")
+    parser.add_argument(
+        "--synthesise",
+        "--synthesize",
+        action="store_true",
+        help="run Yosys on the designs near the limits, instead of estimating; results are cached",
+    )
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="plot the front: .svg, .png or .pdf"
+    )
+
+
+def run(args: Namespace) -> int:
+    if any(limit is not None and limit < 1 for limit in (args.max_luts, args.max_cycles)):
+        raise InputError("a limit must be at least 1")
+    curve, kind = get_curve(args.curve), args.plot and plot_format(args.plot)
+    with replacing(args.plot) if args.plot else nullcontext() as picture:
+        everything = progress_bar("estimating", iterable=plans(curve), unit="design")
+        front = pareto_front(map(Candidate.estimated, everything))
+        source = "estimated"
+        if args.synthesise:
+            roomy = args.max_luts and round(_SLACK * args.max_luts)
+            near = [c.plan for c in front if best([c], roomy, args.max_cycles)] or [front[0].plan]
+            bar = progress_bar("synthesising", iterable=near, unit="design", delay=0)
+            front, source = pareto_front(map(Candidate.synthesised, bar)), yosys_version()
+        if picture:
+            picture.buffer.write(plot(front, source, kind))
+
+    chosen = best(front, args.max_luts, args.max_cycles)
+    row = "{:2}{:52}{:>8}{:>10}{:>10}{:>7}".format
+    print(f"The Pareto front for {curve.name} on Xilinx 7. LUTs and depth: {source}.\n")
+    print(row("", "design", "LUTs", "cycles", "interval", "depth"))
+    for c in front:
+        figures = (f"{n:,}" for n in (c.luts, c.cycles, c.plan.program.interval, c.depth))
+        print(row("*" if c is chosen else "", _flags(c.plan), *figures))
+    print(
+        f"\nwrote {args.plot}"
+        if args.plot
+        else "\n--plot FILE draws it beside the published designs."
+    )
+    if chosen is None:
+        print("ecc-core: error: no design is within the limits", file=sys.stderr)
+        return 1
+    command = f"ecc-core generate --curve {shlex.quote(args.curve)} {_flags(chosen.plan)}"
+    print(f"To generate the best (*):\n{command} --target xc7 -o core.v")
+    return 0
+
+
+def _flags(plan: Plan) -> str:
+    settings = {"design": plan.design.name, **plan.design.options}
+    return " ".join(f"--{name} {value}" for name, value in settings.items())

@@ -1,0 +1,63 @@
+import re
+import shlex
+
+from ecc_core import get_curve
+from ecc_core.program.plan import Plan
+from ecc_core.tools.explore import Candidate, pareto_front, plans
+from support import TOY_FILE
+
+
+def chosen(out):
+    """The starred row: its flags, LUTs and cycles."""
+    flags, luts, cycles = re.search(r"^\* (--.*?)  +([\d,]+) +([\d,]+)", out, re.M).groups()
+    return flags, int(luts.replace(",", "")), int(cycles.replace(",", ""))
+
+
+def test_each_limit_picks_its_own_design(cli):
+    def explore(*limits):
+        return chosen(cli("explore", "--curve", "B-163", *limits)[1])
+
+    flags, luts, _ = explore("--max-luts", 1500)
+    assert ("compact" in flags, luts <= 1500) == (True, True)
+    flags, _, cycles = explore("--max-cycles", 440)
+    assert (flags, cycles) == (
+        "--design fast --multipliers 3 --stages 1",
+        Plan.of("B-163", "fast").program.cycles,
+    )
+    assert "balanced" in explore()[0]
+
+
+def test_the_printed_command_generates_the_best(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    status, out, _ = cli("explore", "--curve", TOY_FILE, "--plot", "front.png")
+    assert status == 0
+    assert (tmp_path / "front.png").read_bytes().startswith(b"\x89PNG")
+    assert cli(*shlex.split(out.splitlines()[-1])[1:])[0] == 0
+    assert f"{chosen(out)[2]} cycles" in (tmp_path / "core.v").read_text()
+
+
+def test_the_plot_shows_the_published_designs(cli, tmp_path):
+    cli("explore", "--curve", "K-163", "--plot", tmp_path / "front.svg")
+    picture = (tmp_path / "front.svg").read_text()
+    assert all(name in picture for name in ("Li and Li", "Harb", "Hossain", "balanced", "compact"))
+
+
+def test_limits_that_nothing_meets_are_an_error(cli):
+    status, out, err = cli("explore", "--curve", TOY_FILE, "--max-luts", 5)
+    assert (status, "generate" in out, "no design" in err) == (1, False, True)
+
+
+def test_synthesis_on_request_replaces_the_estimates(cli):
+    cycles = Plan.of(TOY_FILE, "fast").program.cycles
+    out = cli("explore", "--curve", TOY_FILE, "--max-cycles", cycles, "--synthesise")[1]
+    assert "Yosys" in out
+    assert chosen(out)[1] == Candidate.synthesised(Plan.of(TOY_FILE, "fast", "xc7")).luts
+
+
+def test_the_front_keeps_what_is_not_dominated_and_nothing_else():
+    candidates = [Candidate.estimated(plan) for plan in plans(get_curve(TOY_FILE))]
+    front = pareto_front(candidates)
+    assert 1 < len(front) < len(candidates)
+    for c in candidates:
+        better = [f for f in front if all(a <= b for a, b in zip(f.costs, c.costs, strict=True))]
+        assert better == [c] if c in front else better

@@ -1,0 +1,45 @@
+"""No design may grow. When one shrinks, lower its figure here, so that the gain is kept."""
+
+import pytest
+
+from ecc_core.benchmark.tables import area_of
+from ecc_core.program.design import DESIGNS
+from ecc_core.program.plan import Plan
+from ecc_core.tools.estimate import estimate
+from ecc_core.tools.measure import counted_interval
+from ecc_core.tools.synthesis import yosys_version
+from support import TOY_FILE
+
+YOSYS = "Yosys 0.69"  # the one that .ci/run installs
+
+# On B-163: cycles, and LUTs on Xilinx 7.
+RECORDED = {
+    "balanced": (1262, 7886),
+    "fast": (386, 0),
+    "throughput": (2086, 8559),
+    "compact": (49_162, 1450),
+    "li": (1343, 0),
+    "harb": (2511, 0),
+}
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_cycles_do_not_grow(name):
+    assert Plan.of("B-163", name).program.cycles <= RECORDED[name][0]
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_the_stated_interval_is_the_counted_one(name):
+    plan = Plan.of(TOY_FILE, name)
+    assert counted_interval(plan) == plan.program.interval
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name, design in DESIGNS.items() if design.packed])
+def test_luts_do_not_grow_and_the_estimate_is_within_a_tenth(name):
+    if not yosys_version().startswith(YOSYS):
+        pytest.skip(f"the recorded figures are those of {YOSYS}")
+    plan = Plan.of("B-163", name, "xc7")
+    luts = area_of(plan).luts
+    assert luts <= RECORDED[name][1]
+    assert estimate(plan).luts == pytest.approx(luts, rel=0.1)
