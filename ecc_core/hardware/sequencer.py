@@ -10,7 +10,7 @@ from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..program.microcode import Program, Setting, Word
-from .logic import delay, index_width, mux_tree
+from .logic import index_width, mux_tree
 from .ring import Ring
 
 _IDLE = Word({"idle": Setting(1, 1)}, cycles=1)
@@ -90,21 +90,26 @@ class Sequencer(wiring.Component):
         read = rom.read_port(domain="comb")
         read.addr.name, read.data.name = "rom_address", "rom_word"
 
-        def ahead(ring: Ring, logic: Callable[[Any], Any], name: str) -> Any:
+        def ahead(ring: Ring, logic: Callable[[Any], Any], name: str, *, at_reset: int) -> Any:
             """Logic on a ring's value, done a cycle early if there are lanes to hide that."""
-            return delay(m, logic(ring.soon), name) if lanes > 1 else logic(ring.now)
+            if lanes == 1:
+                return logic(ring.now)
+            value = logic(ring.soon)
+            register = Signal(len(value), name=name, init=at_reset)
+            m.d.sync += register.eq(value)
+            return register
 
         def fetch(at: Signal) -> Signal:
             m.d.comb += read.addr.eq(at)
             return read.data
 
-        fetched = ahead(address, fetch, "fetched")
-        following = ahead(address, lambda at: Mux(at == last, 0, at + 1), "following")
-        repeats = ahead(word, lambda w: w.again.any(), "repeats")
+        fetched = ahead(address, fetch, "fetched", at_reset=store.bits[0])
+        following = ahead(address, lambda at: Mux(at == last, 0, at + 1), "following", at_reset=1)
+        repeats = ahead(word, lambda w: w.again.any(), "repeats", at_reset=0)
         ends = [
             (
-                ahead(address, partial(eq, loop.last), f"loop_{i}_end"),
-                ahead(passes, partial(eq, loop.passes - 1), f"loop_{i}_done"),
+                ahead(address, partial(eq, loop.last), f"loop_{i}_end", at_reset=loop.last == 0),
+                ahead(passes, partial(eq, loop.passes - 1), f"loop_{i}_done", at_reset=0),
             )
             for i, loop in enumerate(self._loops)
         ]

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from ecc_core import Core, DesignError
-from ecc_core.benchmark.targets import CYCLE_TARGETS
+from ecc_core.benchmark.targets import CYCLE_TARGETS, harb_cycles, li_cycles
 from ecc_core.program.plan import Plan
 from support import ROOT
 
