@@ -43,3 +43,19 @@ def test_luts_do_not_grow_and_the_estimate_is_within_a_tenth(name):
     luts = area_of(plan).luts
     assert luts <= RECORDED[name][1]
     assert estimate(plan).luts == pytest.approx(luts, rel=0.1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("curve", "design", "options"),
+    [
+        ("sect113r1", "balanced", {"stages": 1}),
+        ("sect113r1", "fast", {"multipliers": 2, "stages": 2}),
+        ("sect131r1", "throughput", {"stages": 6}),
+        ("K-233", "compact", {"digit": 1}),
+        ("B-283", "compact", {"digit": 17}),
+    ],
+)
+def test_the_estimate_holds_for_other_curves_and_options(curve, design, options):
+    plan = Plan.of(curve, design, "xc7", **options)
+    assert estimate(plan).luts == pytest.approx(area_of(plan).luts, rel=0.1)

@@ -33,8 +33,8 @@ class Family:
     uart_luts: int
 
 
-XC7 = Family("xc7", Series7Pll, register_ns=2.2, level_ns=1.3, uart_luts=800)
-ECP5 = Family("ecp5", Ecp5Pll, register_ns=3.5, level_ns=1.5, uart_luts=1500)
+XC7 = Family("xc7", Series7Pll, register_ns=4, level_ns=1.5, uart_luts=800)
+ECP5 = Family("ecp5", Ecp5Pll, register_ns=6, level_ns=1.8, uart_luts=1500)
 
 
 def family_of(board: BoardSpec) -> Family:
@@ -62,8 +62,8 @@ class Demo:
             raise InputError("the clock must be a number of megahertz")
         if not _fits(board, plan):
             raise DesignError(
-                f"{plan} needs about {_luts(board, plan):,} LUTs, too many to route among "
-                f"{board.name}'s {board.luts:,}; {_alternative(board, plan)}"
+                f"{plan} needs about {_luts(board, plan):,} LUTs, too many to route: over "
+                f"{_USABLE:.0%} of {board.name}'s {board.luts:,}; {_alternative(board, plan)}"
             )
         self.family = family = family_of(board)
         self.board, self.plan, self.baud = board, replace(plan, target=family.target), baud
@@ -102,7 +102,7 @@ def _alternative(board: BoardSpec, plan: Plan) -> str:
     """Something that does fit: by preference, the same curve on the same board."""
     for name in DESIGNS:
         if _fits(board, Plan.of(plan.curve, name)):
-            return f"--design {name} fits"
+            return f"--design {name} fits, with its own default options"
     advice = [f"--board {other.name}" for other in BOARDS if _fits(other, plan)][:1]
     for curve in standard_curves().values():
         if not _fits(board, Plan(curve, plan.design)):

@@ -25,6 +25,12 @@ class BoardSpec:
     reset: str | None = None
     """The resource of the reset button, if the platform has no default reset."""
 
+    def __post_init__(self) -> None:
+        if not callable(self.platform) or type(self.luts) is not int:
+            raise InputError(
+                "a BoardSpec's platform is a class, not an instance, and its luts a number"
+            )
+
 
 def _ulx3s(size: int, luts: int) -> BoardSpec:
     platform = getattr(ulx3s, f"ULX3S_{size}F_Platform")

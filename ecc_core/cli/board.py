@@ -1,5 +1,6 @@
 """Build, flash and try the demo on an FPGA board, or simulate one."""
 
+import json
 import random
 import shlex
 import sys
@@ -14,11 +15,16 @@ from ..board.pll import MHZ
 from ..board.specs import BOARDS, BoardSpec, get_board
 from ..board.virtual import VirtualBoard
 from ..errors import InputError, NotOnCurveError, ToolError
+from ..model.encoding import read_text
+from ..program.design import OPTIONS
 from ..program.plan import Plan
+from ..tools.files import replacing
 from ..tools.progress import progress_bar, waiting
 from . import options
 
 _DEFAULT_CURVE = "B-163"
+_BUILD_OPTIONS = ("curve", "design", *OPTIONS, "clock", "baud", "toolchain")
+_RECORD = "options.json"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -78,17 +84,21 @@ def _folder(args: Namespace) -> Path:
     return args.output or Path("build", args.board.name)
 
 
-def _bitstream(args: Namespace, *, required: bool) -> Path | None:
+def _bitstream(args: Namespace, *, required: bool) -> None:
     """Write the project, and build it if that is needed and can be done here."""
     clock = None if args.clock is None else args.clock * MHZ
     demo, folder = Demo(args.board, _plan(args), clock=clock, baud=_baud(args)), _folder(args)
     project = Project(demo, folder, args.toolchain)
     with waiting("writing the project"):
         project.write()
+    with replacing(folder / _RECORD) as file:
+        json.dump(
+            {name: getattr(args, name) for name in _BUILD_OPTIONS} | {"board": args.board.name},
+            file,
+        )
     print(f"{folder}: {demo}", flush=True)
-    if project.bitstream.exists():
-        print(f"{project.bitstream} is up to date")
-    elif missing := project.missing_tools():
+    current = project.bitstream.exists()
+    if not current and (missing := project.missing_tools()):
         advice = (
             f"{', '.join(missing)} not found, so no bitstream was built. The project is complete: "
             f"{project.toolchain.advice}, then run `cd {shlex.quote(str(folder))} && sh {SCRIPT}`, "
@@ -97,12 +107,27 @@ def _bitstream(args: Namespace, *, required: bool) -> Path | None:
         if required:
             raise ToolError(advice)
         print(advice)
-        return None
-    else:
-        with waiting("building the bitstream"):
-            reached = project.build()
-        print(f"built {project.bitstream}: timing is met, up to {reached / MHZ:.1f} MHz")
-    return project.bitstream
+        return
+    with waiting("building the bitstream"):
+        reached = project.build()
+    outcome = f"{project.bitstream} is up to date" if current else f"built {project.bitstream}"
+    print(f"{outcome}: timing is met, up to {reached / MHZ:.1f} MHz")
+
+
+def _recall(args: Namespace) -> None:
+    """Take the options of the folder's last build, if there was one."""
+    path = _folder(args) / _RECORD
+    if path.exists():
+        try:
+            record = json.loads(read_text(path, limit=1 << 16))
+            board, recalled = record["board"], {name: record.get(name) for name in _BUILD_OPTIONS}
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{path} is damaged: give the options of the build again") from None
+        if board != args.board.name:
+            raise InputError(
+                f"{path.parent} was built for {board}, not {args.board.name}: give its --board"
+            )
+        vars(args).update(recalled)
 
 
 def _build(args: Namespace) -> int:
@@ -112,15 +137,16 @@ def _build(args: Namespace) -> int:
 
 
 def _flash(args: Namespace) -> int:
-    """Load the last build onto the board. Builds first if there is none, or options ask for one."""
+    """Build the demo if need be, and load it. Without options, it is the one last built."""
     board: BoardSpec = args.board
-    asked = (args.curve, args.clock, args.baud, args.toolchain, *options.design_options(args))
-    specific = any(option is not None for option in asked)
+    specific = any(getattr(args, name) is not None for name in _BUILD_OPTIONS)
     if args.bitstream and specific:
         raise InputError("--bitstream is loaded as it is: leave out the options of a build")
     loader()
     bitstream = args.bitstream or _folder(args) / BITSTREAM
-    if specific or not (args.bitstream or bitstream.exists()):
+    if not args.bitstream:
+        if not specific:
+            _recall(args)
         _bitstream(args, required=True)
     with waiting(f"writing to {args.to}"):
         flash(board, bitstream, persistent=args.to == "flash")

@@ -52,7 +52,8 @@ def run(args: Namespace) -> int:
 
     chosen = best(front, args.max_luts, args.max_cycles)
     row = "{:2}{:52}{:>8}{:>10}{:>10}{:>7}".format
-    print(f"The Pareto front for {curve.name} on Xilinx 7. LUTs and depth: {source}.\n")
+    print(f"The Pareto front for {curve.name} on Xilinx 7. LUTs and depth: {source}.")
+    print("The interval is the cycles from one result to the next.\n")
     print(row("", "design", "LUTs", "cycles", "interval", "depth"))
     for c in front:
         figures = (f"{n:,}" for n in (c.luts, c.cycles, c.plan.program.interval, c.depth))

@@ -71,13 +71,13 @@ def open_board(args: Namespace) -> Board:
     if "design" in asked:
         asked["design"] = get_design(asked["design"]).name
     board = Board(args.port, args.curve, baud=args.baud)
-    actual = {"design": board.identity.design, **board.identity.options}
+    actual = {"design": board.identity.design, "multipliers": 1, **board.identity.options}
     for name, value in asked.items():
         if actual.get(name) != value:
             board.close()
             raise InputError(
-                f"the board has {name} {actual.get(name)}, not {value}: leave out --{name}, "
-                "or run `ecc-core board flash` with it"
+                f"the board has {name} {actual.get(name, 'none')}, not {value}: leave out "
+                f"--{name}, or flash a design that has it"
             )
     return board
 

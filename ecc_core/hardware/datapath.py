@@ -33,7 +33,7 @@ class Datapath(wiring.Component):
 
     Ports
     -----
-    control, upcoming : In(a struct of ``fields``), as the sequencer gives them.
+    control, upcoming, planned : In(a struct of ``fields``), as the sequencer gives them.
     lane : In, whose turn it is.
     load : In(1), takes ``inputs``. The scalar is taken whenever its lane is idle.
     load_soon : In(1), ``load`` a cycle early.
@@ -83,6 +83,7 @@ class Datapath(wiring.Component):
                 "inputs": In(data.StructLayout(inputs | dict.fromkeys(program.inputs, width))),
                 "outputs": Out(data.StructLayout(dict.fromkeys(program.outputs, width))),
                 "flags": Out(len(program.flags)),
+                **({"planned": In(control_layout(self.fields))} if self._lanes > 1 else {}),
             }
         )
 
@@ -169,14 +170,22 @@ class Datapath(wiring.Component):
         read = {name: Signal(program.field.m, name=name) for name in self.read_ports}
         # With lanes, a lane's last write is over a cycle old, so its reads can be a cycle early.
         early = lanes > 1
-        next_lane = delay(m, self.lane, "next_lane", lanes - 1)[:lane_bits]
 
-        fields = [
-            "write_address",
-            "write_enable",
-            *(f"{name}_address" for name in read if not early),
-        ]
-        copies = {field: self._copies(m, field) for field in fields}
+        def address(field: str, now: Any, soon: Any, cycles_ahead: int) -> list[Value]:
+            """A copy for each slice, with the lane whose turn it is so many cycles ahead."""
+            now, soon = now[field], soon[field]
+            if early:
+                turns = [
+                    delay(m, self.lane, f"{field}_lane_{n}", -(cycles_ahead + n) % lanes)
+                    for n in (0, 1)
+                ]
+                now, soon = Cat(turns[0], now), Cat(turns[1], soon)
+            return [copy for _, copy in self.fanout.copies(m, field, now, soon)]
+
+        write_address = address("write_address", self.control, self.upcoming, 0)
+        write_enable = self._copies(m, "write_enable")
+        timing = (self.upcoming, self.planned, 1) if early else (self.control, self.upcoming, 0)
+        read_addresses = {name: address(f"{name}_address", *timing) for name in read}
 
         for i, bits in enumerate(self.fanout.slices):
             contents = [
@@ -192,14 +201,13 @@ class Datapath(wiring.Component):
             )
             port = registers.write_port()
             m.d.comb += [
-                port.addr.eq(Cat(self.lane[:lane_bits], copies["write_address"][i][1])),
-                port.en.eq(copies["write_enable"][i][1]),
+                port.addr.eq(write_address[i]),
+                port.en.eq(write_enable[i][1]),
                 port.data.eq(written[bits]),
             ]
             for name, word in read.items():
-                port, field = registers.read_port(domain="comb"), f"{name}_address"
-                address = self.upcoming[field] if early else copies[field][i][1]
-                m.d.comb += [port.addr.eq(Cat(next_lane, address)), word[bits].eq(port.data)]
+                port = registers.read_port(domain="comb")
+                m.d.comb += [port.addr.eq(read_addresses[name][i]), word[bits].eq(port.data)]
         return {name: delay(m, word, name, early) for name, word in read.items()}, {WRITE: written}
 
     def _flip_flops(self, m: Module) -> tuple[dict[str, Value], dict[str, Value]]:

@@ -52,6 +52,8 @@ class Processor(wiring.Component):
         m.submodules.datapath = datapath = self._datapath
         m.submodules.sequencer = sequencer = Sequencer(program, datapath.fields)
         control = sequencer.control
+        if program.design.lanes > 1:
+            m.d.comb += datapath.planned.eq(sequencer.planned)
         may_accept, may_respond = self._take_turns(m, control, sequencer.upcoming)
         responding = control.response_start & may_respond
         m.d.comb += [

@@ -19,5 +19,7 @@ class Ring:
         self.now = chain[-1]
         self.soon = chain[-2]
         """What ``now`` will be in the next cycle. With two lanes or more, it is a register."""
+        self.sooner = chain[-3] if lanes > 1 else None
+        """And in the cycle after."""
         m.d.comb += self.next.eq(self.now)
         m.d.sync += [later.eq(earlier) for earlier, later in pairwise(chain)]

@@ -64,6 +64,7 @@ class Sequencer(wiring.Component):
     flags : In(len(program.flags))
     control : Out(a struct of ``fields``)
     upcoming : Out(the same), ``control`` a cycle early.
+    planned : Out(the same), two cycles early. Only with several lanes.
     """
 
     def __init__(self, program: Program, fields: Mapping[str, Field]) -> None:
@@ -71,6 +72,8 @@ class Sequencer(wiring.Component):
         self._store = ControlStore(program, fields)
         control = control_layout(fields)
         ports = {"control": Out(control), "upcoming": Out(control)}
+        if self._lanes > 1:
+            ports["planned"] = Out(control)
         super().__init__({"hold": In(1), "flags": In(len(program.flags)), **ports})
 
     def elaborate(self, platform: Any) -> Module:
@@ -82,6 +85,8 @@ class Sequencer(wiring.Component):
         word = Ring(m, lanes, store.layout, "word", init=store.words[-1])
         control = Ring(m, lanes, self.control.shape(), "control")
         m.d.comb += [self.control.eq(control.now), self.upcoming.eq(control.soon)]
+        if lanes > 1:
+            m.d.comb += self.planned.eq(control.sooner)
 
         # Block RAM would cost a whole tile, and its slow output would be in the critical path.
         m.submodules.rom = rom = memory.Memory(

@@ -1,13 +1,12 @@
 """The whole way from a curve and a design to a program."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
-from ..errors import DesignError
 from ..model.catalogue import CurveLike, get_curve
 from ..model.curve import BinaryCurve
 from .assemble import assemble
-from .design import Design, check_target, get_design
+from .design import Design, check_choice, check_target, get_design
 from .equip import equip
 from .lower import lower
 from .microcode import Program
@@ -40,11 +39,10 @@ class Plan:
         target: str = "generic",
         **options: int | None,
     ) -> "Plan":
-        curve, chosen = get_curve(curve), get_design(design, **options)
-        if chosen.digit and chosen.digit > curve.field.m:
-            if options.get("digit"):
-                raise DesignError(f"the digit must be at most the field's {curve.field.m} bits")
-            chosen = replace(chosen, digit=curve.field.m)
+        curve = get_curve(curve)
+        if (digit := options.get("digit")) is not None:
+            check_choice("the digit", digit, range(1, curve.field.m + 1))
+        chosen = get_design(design, **options)
         return cls(curve, chosen, target)
 
     def __str__(self) -> str:

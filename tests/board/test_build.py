@@ -1,7 +1,10 @@
 """`board build` and `board flash`. Only the ECP5 tools are real; the rest are stand-ins."""
 
+import os
 import re
 import sys
+import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,6 +12,7 @@ from hypothesis import strategies as st
 
 from ecc_core.board.pll import Series7Pll
 from ecc_core.board.specs import get_board
+from ecc_core.cli import main
 from ecc_core.tools.external import find_tool
 from support import ROOT, TOY_FILE
 
@@ -29,6 +33,8 @@ DIGILENT_PINS = {
 # Runs the project's real Tcl, with a design that reaches 125 MHz.
 FAKE_VIVADO = """
 proc unknown {args} {}
+rename puts print
+proc puts {text} { set log [open top.log a]; print $log $text; close $log }
 proc get_timing_paths {kind args} { return $kind }
 proc get_property {name kind} { expr {$kind eq "-hold" ? 0.1 : 1000.0 / $::env(CLOCK) - 8} }
 proc write_bitstream {args} { close [open [lindex $args end] w] }
@@ -116,13 +122,17 @@ def test_another_xilinx_toolchain_runs_on_request(cli, tools, tmp_path):
     assert "nextpnr-xilinx" in cli(*build, 100)[2]
     tools("yosys", "")
     tools(
-        "nextpnr-xilinx", "echo \"Info: Max frequency for clock 'clk': 80.00 MHz (PASS at 12 MHz)\""
+        "nextpnr-xilinx",
+        "echo \"Info: Max frequency for clock 'clk': 80.00 MHz (PASS at 12 MHz)\" > top.tim",
     )
     tools("fasm2frames", "")
     tools("xc7frames2bit", ": > top.bit")
     assert "--clock 72" in cli(*build, 100)[2]
     assert not (tmp_path / "out/top.bit").exists()
     assert cli(*build, 72)[0] == 0
+    assert "--freq 72 " in (tmp_path / "out/build_top.sh").read_text()
+    (tmp_path / "out/top.tim").write_text("Max frequency for clock 'clk': 9.00 MHz")
+    assert "timing is not met" in cli(*build, 72)[2]  # as after a build that was run by hand
 
 
 @pytest.mark.needs("tclsh")
@@ -130,12 +140,13 @@ def test_flash_builds_if_it_has_to_and_calls_openfpgaloader(cli, tools, tmp_path
     calls = tmp_path / "calls"
     assert "openFPGALoader was not found" in cli("board", "flash")[2]
     tools("openFPGALoader", f'echo "$@" >> {calls}')
-    status, _, err = cli("board", "flash", *ON_TOY)
+    status, _, err = cli("board", "flash", *ON_TOY, "--clock", 100)
     assert (status, "vivado not found" in err, calls.exists()) == (1, True, False)
 
     tools("vivado", FAKE_VIVADO, "tclsh")
     monkeypatch.setenv("CLOCK", "100")
-    assert "built" in cli("board", "flash", *ON_TOY, "--clock", 100)[1]
+    assert cli("board", "flash", "--board", "arty-a7-100t", "-o", "build/arty-a7-35t")[0] == 2
+    assert re.search(r"toy.*\nbuilt", cli("board", "flash")[1])  # the one asked for before
     assert "up to date" in cli("board", "flash", *ON_TOY, "--clock", 100)[1]
     assert "built" not in cli("board", "flash", "--to", "flash")[1]
     bitstream = tmp_path / "build/arty-a7-35t/top.bit"
@@ -148,11 +159,20 @@ def test_flash_builds_if_it_has_to_and_calls_openfpgaloader(cli, tools, tmp_path
     assert re.search("unable to open.*plugged in", cli("board", "flash")[2])
 
 
+def test_stopping_a_build_stops_its_tools(tools, tmp_path):
+    tools("vivado", f"echo $$ > pid; kill {os.getpid()}; while :; do :; done")
+    with pytest.raises(SystemExit):
+        main(["board", "build", *map(str, ON_TOY), "-o", "out"])
+    status = Path("/proc", (tmp_path / "out/pid").read_text().strip(), "stat")
+    time.sleep(0.5)
+    assert not status.exists() or " Z " in status.read_text()
+
+
 def test_a_design_that_is_too_large_is_refused_with_one_that_fits(cli, tmp_path):
-    status, _, err = cli("board", "build", "--curve", "B-283")
+    status, _, err = cli("board", "build", "--curve", "B-409")
     assert (status, "too many" in err, (tmp_path / "build").exists()) == (2, True, False)
     advice = re.search(r"; (--\w+) (\S+)", err).groups()
-    assert cli("board", "build", "--curve", "B-283", *advice)[0] == 0
+    assert cli("board", "build", "--curve", "B-409", *advice)[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,9 @@ def test_check_does_not_pass_by_checking_nothing(cli, tmp_path):
 
 
 @pytest.mark.needs("verilator")
-@pytest.mark.parametrize("curve", NIST_BINARY)
+@pytest.mark.parametrize(
+    "curve", [*NIST_BINARY[:2], *(pytest.param(c, marks=pytest.mark.slow) for c in NIST_BINARY[2:])]
+)
 def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve):
     keys = nist_vectors / "KeyPair.rsp"
     status, out, _ = cli("check", keys, "--curve", curve, "--simulator", "verilator")

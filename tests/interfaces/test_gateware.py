@@ -34,8 +34,7 @@ def test_the_documented_request_gets_the_documented_product(port):
     cycles = Plan.of(TOY).program.cycles.to_bytes(4, "little")
     product = bytes(TOY.multiply(5, TOY.generator))
     assert replies(port, request) == [Message(0x82, 0x7E, b"\0" + cycles + product)]
-    documented = Message.decode(reply[1:-1])
-    assert (documented.kind, documented.tag, documented.body[-2:]) == (0x82, 0x7E, product)
+    assert Message.decode(reply[1:-1]) == Message(0x82, 0x7E, b"\0" + cycles + product)
     assert port.line.bench.peek("leds") >> 2 == 0b01
 
 

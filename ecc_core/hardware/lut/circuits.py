@@ -64,13 +64,15 @@ def _karatsuba(net: Network, a: Operand, b: Operand) -> list[Bit]:
 
 
 @lru_cache(maxsize=4)
-def multiply_accumulate(field: BinaryField, size: int) -> Netlist:
-    """a * b + c."""
+def multiply_accumulate(field: BinaryField, size: int, *, aligned: bool = False) -> Netlist:
+    """a * b + c. With ``aligned``, the first two levels only add up the operands' halves."""
     net = Network()
     a, b = ([(bit, (bit,)) for bit in net.input(name, field.m)] for name in "ab")
     c = net.input("c", field.m, level=LAST)
     product = _reduce(net, field, _karatsuba(net, a, b))
-    return net.pack([net.xor(*bits) for bits in zip(product, c, strict=True)], size)
+    return net.pack(
+        [net.xor(*bits) for bits in zip(product, c, strict=True)], size, floor=2 * aligned
+    )
 
 
 @lru_cache(maxsize=16)

@@ -81,11 +81,14 @@ class Network:
     def xor(self, *bits: Bit) -> Bit:
         return self.sum((bit,) for bit in bits)
 
-    def pack(self, outputs: Sequence[Bit], size: int) -> Netlist:
-        """LUTs of ``size`` inputs that compute the outputs: few, and then shallow."""
+    def pack(self, outputs: Sequence[Bit], size: int, *, floor: int = 0) -> Netlist:
+        """LUTs of ``size`` inputs that compute the outputs: few, and then shallow.
+
+        No AND is made before level ``floor``, so a cut there parts them from their factors.
+        """
         levels, luts = dict(self._levels), []
         for net, terms in _merge(self._sums, outputs, size).items():
-            trees = (_tree(terms, levels, size, first) for first in range(size, 1, -1))
+            trees = (_tree(terms, levels, floor, size, first) for first in range(size, 1, -1))
             tree = min(trees, key=lambda tree: (len(tree), tree[-1][0]))
             # Within a tree, ~i stands for the output of its LUT number i.
             names = [*(next(self._nets) for _ in tree[1:]), net]
@@ -137,11 +140,11 @@ def _merge(
 
 
 def _tree(
-    terms: frozenset[Product], levels: dict[Net, int], size: int, first: int
+    terms: frozenset[Product], levels: dict[Net, int], floor: int, size: int, first: int
 ) -> list[tuple[int, list[Product]]]:
     """One sum's LUTs, each with its level: earliest inputs first, ``first`` to the first LUT."""
     queue = sorted(
-        (max(levels[net] for net in product), -len(product), product) for product in terms
+        (max(floor * (len(p) - 1), *(levels[net] for net in p)), -len(p), p) for p in terms
     )
     tree: list[tuple[int, list[Product]]] = []
     while True:

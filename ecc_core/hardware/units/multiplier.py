@@ -61,7 +61,10 @@ class Multiplier(wiring.Component):
         if self._target == "generic":
             m.d.comb += self.result.eq(self._portable(m, a, b) ^ c)
         else:
-            netlist = circuits.multiply_accumulate(self._field, circuits.LUT_SIZES[self._target])
+            # From four stages on, the first only spreads the operands: their long wires then have
+            # few loads, and the wires with many loads are short.
+            size = circuits.LUT_SIZES[self._target]
+            netlist = circuits.multiply_accumulate(self._field, size, aligned=self.latency >= 4)
             cuts, inputs = even_cuts(netlist.depth, self.latency), {"a": a, "b": b, "c": c}
             m.d.comb += self.result.eq(instantiate(m, "logic", netlist, self._target, inputs, cuts))
         return m
