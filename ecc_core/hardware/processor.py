@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..program.microcode import Program
 from .datapath import Datapath
+from .logic import delay
 from .sequencer import Sequencer
 
 
@@ -35,6 +36,7 @@ class Processor(wiring.Component):
     def __init__(self, program: Program, target: str = "generic") -> None:
         self._program = program
         self._datapath = Datapath(program, target)
+        self._may_respond_soon = Signal(name="may_respond_soon")
         self.latency = program.cycles
         members = dict(self._datapath.outputs.shape().members)
         if program.checks:
@@ -73,15 +75,38 @@ class Processor(wiring.Component):
         status = Signal(len(code))
         m.d.comb += status.eq(code)
 
+        one_lane = program.design.lanes == 1
         with m.If(response.valid & response.ready):
-            m.d.sync += [response.valid.eq(0), response.payload.eq(0)]
+            m.d.sync += response.valid.eq(0)
+            m.d.sync += (response.payload if one_lane else response.payload.status).eq(0)
         with m.Elif(responding):
             m.d.sync += response.valid.eq(1)
             if program.checks:
                 m.d.sync += response.payload.status.eq(status)
-            with m.If(status == 0):
-                m.d.sync += [response.payload[n].eq(datapath.outputs[n]) for n in program.outputs]
+            if one_lane:
+                with m.If(status == 0):
+                    m.d.sync += [response.p[n].eq(datapath.outputs[n]) for n in program.outputs]
+        if not one_lane:
+            self._steer_early(m, sequencer.upcoming, responding, status)
         return m
+
+    def _steer_early(self, m: Module, upcoming: Any, responding: Value, status: Value) -> None:
+        """Load and clear the response's values from registers of their own, slice by slice.
+
+        A deep pipeline has no time to decide in one cycle and then reach every bit.
+        """
+        response, fanout = self.response, self._datapath.fanout
+        is_point = delay(m, status == 0, "is_point", self._program.design.lanes - 1)
+        loads_soon = upcoming.response_start & self._may_respond_soon & is_point & ~ResetSignal()
+        valid_soon = responding | response.valid & ~response.ready
+        loads = Signal()
+        m.d.sync += loads.eq(loads_soon)
+        for name in self._program.outputs:
+            value, output = response.payload[name], self._datapath.outputs[name]
+            fanout.enable(m, f"loads_{name}", loads, loads_soon, value, output)
+            for bits, valid in fanout.copies(m, f"valid_{name}", response.valid, valid_soon):
+                with m.If(valid & response.ready):
+                    m.d.sync += value[bits].eq(0)
 
     def _take_turns(self, m: Module, control: Any, upcoming: Any) -> tuple[Value, Value]:
         """Whether the lane whose turn it is may accept a request, and whether it may respond."""
@@ -92,10 +117,13 @@ class Processor(wiring.Component):
         m.d.sync += datapath.lane.eq(Mux(datapath.lane == lanes - 1, 0, datapath.lane + 1))
 
         def token(name: str, used: Value) -> Value:
-            """A right that stays with one lane until it is used, and then passes to the next."""
+            """A right that stays with one lane until it is used, and then passes to the next.
+
+            Bit i is set if the lane whose turn comes in i cycles has it.
+            """
             turns = Signal(lanes, name=name, init=1)
             m.d.sync += turns.eq(Mux(used, turns, turns.rotate_right(1)))
-            return turns[0]
+            return turns
 
         accepted = self.request.valid & self.request.ready
         # The lanes share the input registers, which a request needs for its first few turns.
@@ -104,6 +132,8 @@ class Processor(wiring.Component):
         m.d.sync += [taken.eq(Cat(accepted, taken)), free.eq(datapath.load_soon)]
         m.d.comb += [datapath.load.eq(free), datapath.load_soon.eq(~accepted & (free | taken[-1]))]
         may_respond = Signal()
-        responder = token("responder", control.response_start & may_respond)
-        m.d.comb += may_respond.eq(responder & ~self.response.valid)
-        return token("acceptor", accepted) & free, may_respond
+        responding = control.response_start & may_respond
+        turns = token("responder", responding)
+        m.d.comb += self._may_respond_soon.eq(turns[1] & ~self.response.valid)
+        m.d.sync += may_respond.eq(self._may_respond_soon)
+        return token("acceptor", accepted)[0] & free, may_respond
