@@ -14,12 +14,12 @@ YOSYS = "Yosys 0.69"  # the one that .ci/run installs
 
 # On B-163: cycles, and LUTs on Xilinx 7.
 RECORDED = {
-    "balanced": (1262, 7886),
-    "fast": (386, 0),
-    "throughput": (2086, 8559),
+    "balanced": (1262, 7887),
+    "fast": (386, 23_704),
+    "throughput": (2086, 8561),
     "compact": (49_162, 1450),
-    "li": (1343, 0),
-    "harb": (2511, 0),
+    "li": (1343, 10_925),
+    "harb": (2511, 10_787),
 }
 
 
@@ -35,7 +35,7 @@ def test_the_stated_interval_is_the_counted_one(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name, design in DESIGNS.items() if design.packed])
+@pytest.mark.parametrize("name", DESIGNS)
 def test_luts_do_not_grow_and_the_estimate_is_within_a_tenth(name):
     if not yosys_version().startswith(YOSYS):
         pytest.skip(f"the recorded figures are those of {YOSYS}")

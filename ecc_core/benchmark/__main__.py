@@ -23,7 +23,7 @@ PLOT = "designs.svg"
 def update(page: Path, name: str, content: str) -> None:
     """Replace what stands between ``<!-- name -->`` and ``<!-- end -->``."""
     block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.S)
-    text, found = block.subn(lambda _: content, read_text(page, limit=1 << 20))
+    text, found = block.subn(lambda _: content, read_text(page, limit=1 << 20), count=1)
     if not found:
         raise InputError(f"{page} has no <!-- {name} --> block")
     with replacing(page) as file:

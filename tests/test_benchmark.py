@@ -1,0 +1,17 @@
+import pytest
+
+from ecc_core import InputError
+from ecc_core.benchmark.__main__ import update
+
+
+def test_a_table_replaces_its_own_block_and_nothing_else(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("<!-- a -->\n<!-- end -->\nprose\n<!-- b -->\nold\n<!-- end -->\n")
+    update(page, "a", "first\n")
+    update(page, "b", "second\n")
+    assert (
+        page.read_text()
+        == "<!-- a -->\nfirst\n<!-- end -->\nprose\n<!-- b -->\nsecond\n<!-- end -->\n"
+    )
+    with pytest.raises(InputError, match="no <!-- c -->"):
+        update(page, "c", "")
