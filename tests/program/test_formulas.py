@@ -48,9 +48,15 @@ def test_a_ladder_step_and_recovery_agree_with_affine_arithmetic(curve, data):
     p, q = data.draw(points(curve)), data.draw(st.none() | points(curve))
     r = curve.add(p, q)
     q_xz, r_xz = (project(f, point, data.draw(words(f.m).filter(bool))) for point in (q, r))
-    x, y, root = lift(f, *p, f.square(curve.b, -2))
+    x, y = lift(f, *p)
     doubled, summed = curve.add(q, q), curve.add(q, r)
-    assert affine_x(formulas.double(q_xz, root)) == (doubled and doubled.x)
+    for double in (
+        formulas.double_by_squares,
+        formulas.double_by_root,
+        formulas.double_in_parallel,
+    ):
+        twice = double(q_xz, lambda n: Element(f, f.square(curve.b, -n)))
+        assert affine_x(twice) == (doubled and doubled.x)
     assert affine_x(formulas.add(q_xz, r_xz, x)) == (summed and summed.x)
 
     assume(q and r and p.x)

@@ -76,5 +76,5 @@ def test_progress_is_shown_only_once_a_run_is_long(monkeypatch, capsys):
 def test_auto_falls_back_if_verilator_does_not_work(monkeypatch):
     monkeypatch.setenv("VERILATOR", sys.executable)
     with pytest.warns(UserWarning, match="using the built-in simulator"):
-        results = list(Simulator(TOY).multiply_many([(1, TOY.generator)] * 250))
+        results = list(Simulator(TOY).multiply_many([(1, TOY.generator)] * 300))
     assert {result.point for result in results} == {TOY.generator}
