@@ -2,12 +2,11 @@
 
 import pytest
 
-from ecc_core.benchmark.tables import area_of
 from ecc_core.program.design import DESIGNS
 from ecc_core.program.plan import Plan
 from ecc_core.tools.estimate import estimate
 from ecc_core.tools.measure import counted_interval
-from ecc_core.tools.synthesis import yosys_version
+from ecc_core.tools.synthesis import area_of, yosys_version
 from support import TOY_FILE
 
 YOSYS = "Yosys 0.69"  # the one that .ci/run installs

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from ..program.plan import Plan
 from ..tools.measure import counted_cycles, counted_interval
 from ..tools.route import Routed, route
-from ..tools.synthesis import Area, synthesise
-from ..tools.verilog import DEFAULT_NAME, core_verilog
+from ..tools.synthesis import Area, area_of
 from .openssl import openssl_microseconds
 from .targets import CYCLE_TARGETS, harb_cycles, li_cycles
 
@@ -42,10 +41,6 @@ class Measured:
     @property
     def rate_per_lut(self) -> float:
         return 1e6 * self.routed.clock_mhz / self.interval / self.area.luts
-
-
-def area_of(plan: Plan) -> Area:
-    return synthesise(core_verilog(plan), DEFAULT_NAME)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -12,15 +12,13 @@ from ..interfaces.uart import MIN_CYCLES_PER_BIT
 from ..model.catalogue import standard_curves
 from ..program.design import DESIGNS
 from ..program.plan import Plan
-from ..tools.estimate import estimate
+from ..tools.estimate import ROUTABLE, estimate
 from .pll import MHZ, Ecp5Pll, Pll, Series7Pll
 from .specs import BOARDS, BoardSpec
 from .top import BoardTop
 
 DEFAULT_BAUD = 115_200
 MAX_BAUD = 3_000_000
-
-_USABLE = 0.85  # Routing fails, or takes hours, in a fuller part.
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ class Demo:
         if not _fits(board, plan):
             raise DesignError(
                 f"{plan} needs about {_luts(board, plan):,} LUTs, too many to route: over "
-                f"{_USABLE:.0%} of {board.name}'s {board.luts:,}; {_alternative(board, plan)}"
+                f"{ROUTABLE:.0%} of {board.name}'s {board.luts:,}; {_alternative(board, plan)}"
             )
         self.family = family = family_of(board)
         self.board, self.plan, self.baud = board, replace(plan, target=family.target), baud
@@ -95,7 +93,7 @@ def _luts(board: BoardSpec, plan: Plan) -> int:
 
 
 def _fits(board: BoardSpec, plan: Plan) -> bool:
-    return _luts(board, plan) <= _USABLE * board.luts
+    return _luts(board, plan) <= ROUTABLE * board.luts
 
 
 def _alternative(board: BoardSpec, plan: Plan) -> str:

@@ -8,8 +8,7 @@ from typing import Any
 from ..tools.measure import counted_cycles
 from ..tools.progress import waiting
 from ..tools.route import route
-from ..tools.synthesis import synthesise
-from ..tools.verilog import DEFAULT_NAME, core_verilog
+from ..tools.synthesis import area_of
 from . import options
 
 
@@ -27,7 +26,7 @@ def run(args: Namespace) -> int:
         with waiting(f"routing {plan}"):
             routed = route(replace(plan, target="ecp5"))
     with waiting(f"synthesising {plan}"):
-        area = synthesise(core_verilog(plan), DEFAULT_NAME)
+        area = area_of(plan)
     program, cycles = plan.program, counted_cycles(plan)
 
     report: dict[str, Any] = {"curve": plan.curve.name, "design": plan.design.name}

@@ -17,6 +17,9 @@ from ..hardware.units.squaring import SquaringUnit
 from ..program.microcode import Program, Selector
 from ..program.plan import Plan
 
+ROUTABLE = 0.85
+"""The share of a part's LUTs beyond which routing fails, or takes hours."""
+
 _UNPACKED = 1.33  # Yosys's LUTs for a Karatsuba multiplier, over the generator's.
 _CONTROL_DEPTH = 4
 

@@ -9,8 +9,7 @@ from ..model.curve import BinaryCurve
 from ..program.design import DESIGNS
 from ..program.plan import Plan
 from .estimate import estimate
-from .synthesis import synthesise
-from .verilog import DEFAULT_NAME, core_verilog
+from .synthesis import area_of
 
 _REGISTER_LEVELS = 1  # what a register adds to a path, in LUT delays
 _SMALL_DIGITS = (1, 2, 4, 7, 9, 12, 17, 22)  # mostly those that leave no LUT6 input spare
@@ -29,7 +28,7 @@ class Candidate:
 
     @classmethod
     def synthesised(cls, plan: Plan) -> "Candidate":
-        area = synthesise(core_verilog(plan), DEFAULT_NAME)
+        area = area_of(plan)
         return cls(plan, area.luts, area.depth)
 
     @property

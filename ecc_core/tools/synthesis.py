@@ -8,8 +8,10 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+from ..program.plan import Plan
 from .external import require_tool, run_tool
 from .files import cached
+from .verilog import DEFAULT_NAME, core_verilog
 
 XILINX_COMMAND = "synth_xilinx -family xc7 -flatten -abc9 -nowidelut -noiopad -noclkbuf"
 
@@ -58,6 +60,11 @@ def synthesise(verilog: str, top: str) -> Area:
 
     folder = cached("synthesis", "\0".join([tool, script, verilog]), build)
     return Area(**json.loads((folder / "area.json").read_text()))
+
+
+def area_of(plan: Plan) -> Area:
+    """The figures of a whole core."""
+    return synthesise(core_verilog(plan), DEFAULT_NAME)
 
 
 def measure(module: dict[str, Any], tool: str) -> Area:
