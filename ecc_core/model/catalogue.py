@@ -7,11 +7,11 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from ..errors import CurveError, excerpt, nearest
-from .curve import BinaryCurve
+from ..errors import CurveError, InputError, excerpt, nearest
+from .curve import Curve
 from .curve_file import curve_from_table, load_curve
 
-CurveLike = BinaryCurve | str | os.PathLike[str]
+CurveLike = Curve | str | os.PathLike[str]
 
 
 @cache
@@ -21,22 +21,29 @@ def _tables() -> dict[str, dict[str, Any]]:
 
 
 @cache
-def _load(sec_name: str) -> BinaryCurve:
+def _load(sec_name: str) -> Curve:
     # The tests validate every entry, which spares each user the wait.
     return curve_from_table(_tables()[sec_name], name=sec_name, trusted=True)
 
 
 def _names() -> dict[str, str]:
-    """Every NIST and SEC name, mapped to the SEC name."""
-    return {name: sec for sec, table in _tables().items() for name in (table.get("name", sec), sec)}
+    """Every NIST, SEC and X9.62 name, mapped to the SEC name."""
+    names = {name: sec for sec, t in _tables().items() for name in (t.get("name", sec), sec)}
+    return names | {"prime192v1": "secp192r1", "prime256v1": "secp256r1"}
 
 
-def standard_curves() -> dict[str, BinaryCurve]:
-    """Every catalogue curve, by SEC name. A curve's ``name`` is its NIST name, if it has one."""
-    return {sec_name: _load(sec_name) for sec_name in _tables()}
+def standard_curves(kind: str = "binary") -> dict[str, Curve]:
+    """The catalogue's ``"binary"`` or ``"prime"`` curves, or ``"all"`` of them, by SEC name.
+
+    A curve's ``name`` is its NIST name, if it has one.
+    """
+    if kind not in ("binary", "prime", "all"):
+        raise InputError(f"the kind must be binary, prime or all, not {excerpt(str(kind))}")
+    curves = {sec_name: _load(sec_name) for sec_name in _tables()}
+    return {name: curve for name, curve in curves.items() if kind in (curve.field.kind, "all")}
 
 
-def find_curve(name: str) -> BinaryCurve | None:
+def find_curve(name: str) -> Curve | None:
     """The catalogue curve of this name, in any letter case and with or without its hyphen."""
 
     def plain(text: str) -> str:
@@ -47,18 +54,16 @@ def find_curve(name: str) -> BinaryCurve | None:
     )
 
 
-def get_curve(curve: CurveLike) -> BinaryCurve:
+def get_curve(curve: CurveLike) -> Curve:
     """The curve for a NIST or SEC name, or for the path of a curve file."""
-    if isinstance(curve, BinaryCurve):
+    if isinstance(curve, Curve):
         return curve
     if isinstance(curve, os.PathLike):
         return load_curve(curve)
     if not isinstance(curve, str):
-        raise CurveError(f"a curve is a name, a path or a BinaryCurve, not {type(curve).__name__}")
+        raise CurveError(f"a curve is a name, a path or a curve object, not {type(curve).__name__}")
     if found := find_curve(curve):
         return found
     if os.path.exists(curve) or os.sep in curve or curve.lower().endswith(".toml"):
         return load_curve(curve)
-    if re.match(r"(?i)p-?\d|secp|prime|brainpool", curve):
-        raise CurveError(f"{excerpt(curve)} is over a prime field, and only binary curves work")
     raise CurveError(f"unknown curve {excerpt(curve)}; the nearest are {nearest(curve, _names())}")

@@ -1,8 +1,9 @@
-"""Binary curves y^2 + xy = x^3 + a x^2 + b, with textbook affine arithmetic."""
+"""What curves over every field share: the group law's frame, and the checks of parameters."""
 
 from __future__ import annotations
 
 import dataclasses
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, InitVar, dataclass
 from itertools import islice
@@ -10,10 +11,13 @@ from math import isqrt
 from typing import NamedTuple
 
 from ..errors import CurveError, InputError, NotOnCurveError, excerpt
-from .field import BinaryField
+from .binary_field import BinaryField
+from .prime_field import PrimeField
 from .primes import prime_factors
 
-_COUNTABLE_DEGREE = 12  # Up to here, counting the points one by one takes a moment.
+Field = BinaryField | PrimeField
+
+_COUNTABLE_BITS = 12  # Up to here, counting the points one by one takes a moment.
 
 
 class Point(NamedTuple):
@@ -24,14 +28,14 @@ class Point(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class BinaryCurve:
+class Curve(ABC):
     """A curve and its generator, validated on construction.
 
     ``order`` is the generator's, and need not be prime. A ``cofactor`` that is left out is
     derived, and stays None only if the order is too small to determine it.
     """
 
-    field: BinaryField
+    field: Field
     _: KW_ONLY
     a: int
     b: int
@@ -48,7 +52,7 @@ class BinaryCurve:
             object.__setattr__(self, "cofactor", self._confirmed_cofactor())
 
     def __repr__(self) -> str:
-        return f"<BinaryCurve {self.name} over GF(2^{self.field.m})>"
+        return f"<{type(self).__name__} {self.name} over {self.field.symbol}>"
 
     @property
     def coordinate_bits(self) -> int:
@@ -59,35 +63,18 @@ class BinaryCurve:
         """The width of a core's scalar: that of the field, or of the order if that is wider."""
         return max(self.field.m, self.order.bit_length())
 
-    def __contains__(self, point: tuple[int, int] | None) -> bool:
-        if point is None:
-            return True
-        x, y = point
-        f = self.field
-        if x not in f or y not in f:
-            return False
-        return f.multiply(y, x ^ y) == f.multiply(f.square(x), x ^ self.a) ^ self.b
+    @property
+    @abstractmethod
+    def equation(self) -> str: ...
 
-    def negate(self, p: Point | None) -> Point | None:
-        return None if p is None else Point(p[0], p[0] ^ p[1])
+    def __contains__(self, point: tuple[int, int] | None) -> bool:
+        return point is None or (all(c in self.field for c in point) and self._satisfies(*point))
+
+    @abstractmethod
+    def negate(self, p: Point | None) -> Point | None: ...
 
     def add(self, p: Point | None, q: Point | None) -> Point | None:
         return self._add(self._checked(p), self._checked(q))
-
-    def _checked(self, point: tuple[int, int] | None) -> Point | None:
-        if point not in self:
-            raise NotOnCurveError(f"the point is not on {self.name}")
-        return None if point is None else Point(*point)
-
-    def _add(self, p: Point | None, q: Point | None) -> Point | None:
-        if p is None or q is None:
-            return q if p is None else p
-        if q == self.negate(p):
-            return None
-        f, (x1, y1), (x2, y2) = self.field, p, q
-        slope = x1 ^ f.divide(y1, x1) if p == q else f.divide(y1 ^ y2, x1 ^ x2)
-        x3 = f.square(slope) ^ slope ^ x1 ^ x2 ^ self.a
-        return Point(x3, f.multiply(slope, x1 ^ x3) ^ x3 ^ y1)
 
     def multiply(self, k: int, point: tuple[int, int] | None) -> Point | None:
         """k times the point, by double-and-add."""
@@ -103,22 +90,40 @@ class BinaryCurve:
 
     def decompress(self, x: int, y_bit: int) -> Point | None:
         """The point with this x and SEC 1 compression bit, or None if the curve has none."""
-        f = self.field
-        if x not in f:
-            raise InputError(f"x does not fit in {f.m} bits")
-        if x == 0:
-            return None if y_bit else Point(0, f.square(self.b, -1))
-        z = f.solve_quadratic(self._quadratic(x))
-        return None if z is None else Point(x, f.multiply(x, z & ~1 | y_bit))
+        if not 0 <= x < 1 << self.field.m:
+            raise InputError(f"x does not fit in {self.field.m} bits")
+        return self._lift(x, y_bit) if x in self.field else None
 
     def points(self) -> Iterator[Point]:
         """Every affine point, for toy curves."""
-        for x in range(1 << self.field.m):
-            yield from filter(None, (self.decompress(x, 0), self.decompress(x, 1)))
+        for x in range(self.field.size):
+            yield from filter(None, (self._lift(x, 0), self._lift(x, 1)))
 
-    def _quadratic(self, x: int) -> int:
-        """With y = xz, the curve's equation is z^2 + z = this."""
-        return x ^ self.a ^ self.field.divide(self.b, self.field.square(x))
+    @abstractmethod
+    def _satisfies(self, x: int, y: int) -> bool: ...
+
+    @abstractmethod
+    def _lift(self, x: int, y_bit: int) -> Point | None: ...
+
+    @abstractmethod
+    def _finite_sum(self, p: Point, q: Point) -> Point:
+        """P + Q, where neither they nor their sum is infinity."""
+
+    @abstractmethod
+    def _check_field(self) -> None: ...
+
+    @abstractmethod
+    def _check_smooth(self) -> None: ...
+
+    def _checked(self, point: tuple[int, int] | None) -> Point | None:
+        if point not in self:
+            raise NotOnCurveError(f"the point is not on {self.name}")
+        return None if point is None else Point(*point)
+
+    def _add(self, p: Point | None, q: Point | None) -> Point | None:
+        if p is None or q is None:
+            return q if p is None else p
+        return None if q == self.negate(p) else self._finite_sum(p, q)
 
     def _check_parameters(self) -> None:
         name = self.name
@@ -127,8 +132,7 @@ class BinaryCurve:
         # The name goes into Verilog comments and terminal lines.
         if not (0 < len(name) <= 64 and name.isprintable()):
             raise CurveError(f"name must be 1 to 64 printable characters, not {excerpt(name)}")
-        if not isinstance(self.field, BinaryField):
-            raise CurveError("field must be a BinaryField")
+        self._check_field()
         if not isinstance(self.generator, tuple | list) or len(self.generator) != 2:
             raise CurveError("generator must be a pair (x, y)")
         object.__setattr__(self, "generator", Point(*self.generator))
@@ -137,24 +141,25 @@ class BinaryCurve:
         for key, value in (elements | counts).items():
             if type(value) is not int or value < 0:
                 raise CurveError(f"{key} must be a whole number that is not negative")
-            if key in elements and value not in self.field:
+            if key in elements and value.bit_length() > self.field.m:
                 raise CurveError(
                     f"{key} has {value.bit_length()} bits; the field has {self.field.m}"
                 )
-        if self.b == 0:
-            raise CurveError("the curve is singular: b must not be 0")
+            if key in elements and value not in self.field:
+                raise CurveError(f"{key} is not below p")
+        self._check_smooth()
         if self.generator not in self:
             raise CurveError("the generator is not on the curve")
 
     def _hasse_interval(self) -> tuple[int, int]:
         """The fewest and the most points that a curve over this field can have."""
-        q = 1 << self.field.m
+        q = self.field.size
         return q + 1 - isqrt(4 * q), q + 1 + isqrt(4 * q)
 
     def _check_order(self) -> None:
         n = self.order
         if not 2 <= n <= self._hasse_interval()[1]:
-            raise CurveError(f"no generator over GF(2^{self.field.m}) can have the stated order")
+            raise CurveError(f"no generator over {self.field.symbol} can have the stated order")
         if self.multiply(n, self.generator) is not None:
             raise CurveError("the generator is not of the stated order: order * G is not infinity")
         factors = prime_factors(n)
@@ -170,12 +175,11 @@ class BinaryCurve:
                 )
 
     def _confirmed_cofactor(self) -> int | None:
-        f, n = self.field, self.order
+        n = self.order
         low, high = self._hasse_interval()
         first, last = -(-low // n), high // n
-        if first < last and f.m <= _COUNTABLE_DEGREE:
-            solvable = sum(not f.trace(self._quadratic(x)) for x in range(1, 1 << f.m))
-            first = last = (2 + 2 * solvable) // n
+        if first < last and self.field.m <= _COUNTABLE_BITS:
+            first = last = (1 + sum(1 for _ in self.points())) // n
         if self.cofactor is None:
             return first if first == last else None
         if first == last != self.cofactor:

@@ -6,17 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import CurveError, InputError, excerpt, nearest
-from .curve import BinaryCurve, Point
+from .binary_curve import BinaryCurve
+from .binary_field import BinaryField
+from .curve import Curve, Field, Point
 from .encoding import parse_hex, read_text
-from .field import BinaryField
+from .prime_curve import PrimeCurve
+from .prime_field import PrimeField
 
 FORMAT = 1
 
-_REQUIRED = ("polynomial", "a", "b", "gx", "gy", "order")
-_KEYS = (*_REQUIRED, "cofactor", "name", "format")
+_FIELD_KEYS = ("polynomial", "p", "prime")
+_REQUIRED = ("a", "b", "gx", "gy", "order")
+_KEYS = (*_FIELD_KEYS, *_REQUIRED, "cofactor", "name", "format")
 
 
-def load_curve(path: str | os.PathLike[str]) -> BinaryCurve:
+def load_curve(path: str | os.PathLike[str]) -> Curve:
     """Read and validate a curve file."""
     try:
         text = read_text(path, limit=64 << 10)
@@ -30,7 +34,7 @@ def load_curve(path: str | os.PathLike[str]) -> BinaryCurve:
         raise CurveError(f"{os.fspath(path)} is not valid TOML: {error}") from None
 
 
-def curve_from_table(table: dict[str, Any], *, name: str, trusted: bool = False) -> BinaryCurve:
+def curve_from_table(table: dict[str, Any], *, name: str, trusted: bool = False) -> Curve:
     """Make a curve from a parsed file. ``name`` serves if the table has none."""
     entries = {key.lower(): value for key, value in table.items()}
     if len(entries) != len(table):
@@ -41,22 +45,30 @@ def curve_from_table(table: dict[str, Any], *, name: str, trusted: bool = False)
     for key in entries:
         if key not in _KEYS:
             raise CurveError(f"unknown key {excerpt(key)}; the nearest are {nearest(key, _KEYS)}")
-    if missing := [key for key in _REQUIRED if key not in entries]:
+    fields = [key for key in _FIELD_KEYS if key in entries]
+    missing = [key for key in _REQUIRED if key not in entries]
+    if missing := missing if fields else ["polynomial (or p)", *missing]:
         raise CurveError(f"missing {', '.join(missing)}")
+    if len(fields) > 1:
+        raise CurveError(f"{' and '.join(fields)} each give a field: keep one")
 
     def number(key: str) -> int:
         value = entries[key]
         if isinstance(value, str):
-            return parse_hex(value, key)
+            digits = value.strip().removeprefix("-")
+            return parse_hex(digits, key) * (1 if digits == value.strip() else -1)
         if type(value) is not int:
             raise CurveError(f"{key} must be an integer or a hexadecimal string")
         return value
 
-    if isinstance(entries["polynomial"], list):
+    field: Field
+    if fields != ["polynomial"]:
+        field = PrimeField(number(fields[0]))
+    elif isinstance(entries["polynomial"], list):
         field = BinaryField.from_exponents(*entries["polynomial"])
     else:
         field = BinaryField(number("polynomial"))
-    return BinaryCurve(
+    return (PrimeCurve if isinstance(field, PrimeField) else BinaryCurve)(
         field,
         a=number("a"),
         b=number("b"),
@@ -68,15 +80,10 @@ def curve_from_table(table: dict[str, Any], *, name: str, trusted: bool = False)
     )
 
 
-def curve_to_table(curve: BinaryCurve) -> dict[str, Any]:
+def curve_to_table(curve: Curve) -> dict[str, Any]:
     """What ``curve_from_table`` reads back as this curve."""
-    values = (
-        curve.field.polynomial,
-        curve.a,
-        curve.b,
-        *curve.generator,
-        curve.order,
-        curve.cofactor,
-    )
-    numbers = zip((*_REQUIRED, "cofactor"), values, strict=True)
+    field = curve.field
+    modulus = ("p", field.p) if isinstance(field, PrimeField) else ("polynomial", field.polynomial)
+    values = (curve.a, curve.b, *curve.generator, curve.order, curve.cofactor)
+    numbers = (modulus, *zip((*_REQUIRED, "cofactor"), values, strict=True))
     return {"name": curve.name} | {key: f"{n:x}" for key, n in numbers if n is not None}

@@ -5,7 +5,7 @@ import os
 import re
 
 from ..errors import InputError, NotOnCurveError, excerpt
-from .curve import BinaryCurve, Point
+from .curve import Curve, Point
 
 
 def read_text(path: str | os.PathLike[str], *, limit: int) -> str:
@@ -40,7 +40,7 @@ def format_hex(value: int, bits: int) -> str:
     return value.to_bytes((bits + 7) // 8).hex()
 
 
-def parse_point(text: str, curve: BinaryCurve) -> Point:
+def parse_point(text: str, curve: Curve) -> Point:
     """Read ``X,Y`` or a SEC 1 octet string. Whether it is on the curve is for the core to say."""
     if "," in text:
         x_text, _, y_text = text.partition(",")

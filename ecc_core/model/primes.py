@@ -1,4 +1,4 @@
-"""Just enough number theory to confirm the order of a point."""
+"""Just enough number theory to confirm a prime, its shape, and the order of a point."""
 
 import random
 
@@ -30,3 +30,14 @@ def prime_factors(n: int) -> list[int] | None:
         while n % divisor == 0:
             n //= divisor
     return factors if n == 1 else [*factors, n]
+
+
+def signed_digits(n: int) -> list[tuple[int, int]]:
+    """The fewest (exponent, sign) pairs whose powers of two add up to n, lowest first."""
+    digits = []
+    while n:
+        exponent = (n & -n).bit_length() - 1
+        sign = 2 - (n >> exponent & 3)
+        digits.append((exponent, sign))
+        n -= sign << exponent
+    return digits

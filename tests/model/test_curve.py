@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from ecc_core import CurveError, NotOnCurveError, get_curve, standard_curves
 from ecc_core.model.encoding import format_hex, parse_hex, parse_point
 from ecc_core.model.primes import is_prime, prime_factors
-from support import TOY_FILE, curve_with, curves, points, random_field
+from support import TOY_FILE, curve_with, curves, points, prime_curves, random_field
 
 B163 = get_curve("B-163")
 
 
-@given(curves(40), st.data())
+@given(curves(40) | prime_curves(40), st.data())
 def test_the_points_form_a_commutative_group(curve, data):
     p, q, r = (data.draw(points(curve)) for _ in range(3))
     assert curve.add(p, q) in curve
@@ -34,7 +34,7 @@ def test_points_lists_the_whole_curve_and_the_cofactor_counts_it(m):
     assert curve.order * curve.cofactor == len(everything) + 1
 
 
-@pytest.mark.parametrize("name", standard_curves())
+@pytest.mark.parametrize("name", standard_curves("all"))
 def test_a_catalogue_curve_is_valid(name):
     curve = get_curve(name)
     assert replace(curve, cofactor=None) == curve  # A copy is validated, and derives the cofactor.
@@ -47,11 +47,12 @@ def openssl(*arguments, stdin=None):
 
 
 @pytest.mark.needs("openssl")
-@pytest.mark.parametrize("name", standard_curves())
+@pytest.mark.parametrize("name", standard_curves("all"))
 def test_public_keys_agree_with_openssl(name, tmp_path):
     curve = get_curve(name)
     k = random.Random(name).randrange(1, curve.order)
     # A private key with no public part, which OpenSSL then has to compute.
+    name = {"secp192r1": "prime192v1", "secp256r1": "prime256v1"}.get(name, name)
     (tmp_path / "key.cnf").write_text(
         "asn1=SEQUENCE:key\n[key]\nversion=INTEGER:1\n"
         f"private=FORMAT:HEX,OCTETSTRING:{format_hex(k, curve.order.bit_length())}\n"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 from ..errors import CurveError, InputError
 
@@ -43,6 +44,7 @@ def _gcd(a: int, b: int) -> int:
 class BinaryField:
     """The field GF(2)[x] / ``polynomial``, whose elements are the integers below 2^m."""
 
+    kind: ClassVar[str] = "binary"
     polynomial: int
 
     def __post_init__(self) -> None:
@@ -66,6 +68,18 @@ class BinaryField:
     def m(self) -> int:
         """The degree, which is the width of an element in bits."""
         return self.polynomial.bit_length() - 1
+
+    @property
+    def size(self) -> int:
+        return 1 << self.m
+
+    @property
+    def symbol(self) -> str:
+        return f"GF(2^{self.m})"
+
+    @property
+    def description(self) -> str:
+        return f"{self.symbol}, polynomial basis, modulo {self}"
 
     def __repr__(self) -> str:
         return f"BinaryField({self.polynomial:#x})"
