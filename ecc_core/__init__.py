@@ -15,10 +15,13 @@ from .errors import (
     ToolError,
 )
 from .hardware.core import Core
+from .model.binary_curve import BinaryCurve
+from .model.binary_field import BinaryField
 from .model.catalogue import get_curve, standard_curves
-from .model.curve import BinaryCurve, Point
-from .model.field import BinaryField
-from .program.routines import Status
+from .model.curve import Point
+from .model.prime_curve import PrimeCurve
+from .model.prime_field import PrimeField
+from .program.status import Status
 from .tools.device import Device, Result
 from .tools.simulator import Simulator
 from .tools.verilog import generate_verilog
@@ -38,6 +41,8 @@ __all__ = [
     "InputError",
     "NotOnCurveError",
     "Point",
+    "PrimeCurve",
+    "PrimeField",
     "Result",
     "Simulator",
     "Status",

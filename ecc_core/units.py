@@ -1,7 +1,19 @@
-"""Field units as Amaranth components, for use on their own."""
+"""Units as Amaranth components, for use on their own."""
 
-from .hardware.inverter import Inverter
-from .hardware.units.linear import Reducer, Squarer
-from .hardware.units.multiplier import Multiplier
+from .hardware.binary.inverter import Inverter
+from .hardware.binary.linear import Reducer, Squarer
+from .hardware.binary.multiplier import Multiplier
+from .hardware.prime.jacobian import JacobianAdder, JacobianDoubler
+from .hardware.prime.modular import InterleavedMultiplier, ModularAdder, ModularSubtractor
 
-__all__ = ["Inverter", "Multiplier", "Reducer", "Squarer"]
+__all__ = [
+    "InterleavedMultiplier",
+    "Inverter",
+    "JacobianAdder",
+    "JacobianDoubler",
+    "ModularAdder",
+    "ModularSubtractor",
+    "Multiplier",
+    "Reducer",
+    "Squarer",
+]

@@ -1,16 +1,21 @@
 """Fields, curves and strategies that several test modules use."""
 
 import random
+from dataclasses import replace
 from functools import cache
 from itertools import count
 from pathlib import Path
 
+from amaranth.sim import Simulator
 from hypothesis import strategies as st
 
-from ecc_core import BinaryCurve, BinaryField, CurveError
+from ecc_core import BinaryCurve, BinaryField, CurveError, PrimeCurve, PrimeField
+from ecc_core.model.primes import is_prime
 
 ROOT = Path(__file__).parent.parent
 TOY_FILE = ROOT / "examples" / "toy.toml"
+TOY_FILES = {"binary": TOY_FILE, "prime": ROOT / "examples" / "toy_prime.toml"}
+NIST_PRIME = [f"P-{m}" for m in (192, 224, 256, 384, 521)]
 NIST_BINARY = [f"{kind}-{m}" for m in (163, 233, 283, 409, 571) for kind in "KB"]
 
 
@@ -30,10 +35,16 @@ def curve_with(field, a, b):
     return BinaryCurve(field, a=a, b=b, generator=(0, field.square(b, -1)), order=2)
 
 
+def prime_curve_with(p, a, b):
+    """Any curve, without counting its points: the order is a stand-in, and is not checked."""
+    curve = PrimeCurve(PrimeField(p), a=a, b=b, generator=(0, 0), order=2, _trusted=True)
+    return replace(curve, generator=point_near(curve, 0), _trusted=True)
+
+
 def point_near(curve, x, y_bit=0):
     """The first point whose x is at least this, going round the field."""
-    xs = (i % (1 << curve.field.m) for i in count(x))
-    return next(filter(None, (curve.decompress(x, y_bit if x else 0) for x in xs)))
+    xs = (i % curve.field.size for i in count(x))
+    return next(filter(None, (curve.decompress(x, y_bit) or curve.decompress(x, 0) for x in xs)))
 
 
 def words(bits):
@@ -55,6 +66,52 @@ def fields(largest):
 def curves(draw, largest):
     field = draw(fields(largest))
     return curve_with(field, draw(words(field.m)), draw(words(field.m).filter(bool)))
+
+
+def carry_makers(bits, p):
+    """Integers of this width near 0, p and powers of two, or made of runs of ones."""
+    nudge, position = st.integers(-2, 2), st.integers(0, bits)
+    run = st.builds(lambda i, j: (1 << i) - (1 << j), position, position)
+    limbs = st.builds(
+        lambda size, pattern: sum(
+            (1 << size) - 1 << i * size for i in range(bits) if pattern >> i & 1
+        ),
+        st.sampled_from([17, 24, 32]),
+        words(32),
+    )
+    near = st.sampled_from([0, p, p // 2, -p, 2 * p]) | position.map(lambda i: 1 << i) | run | limbs
+    return (st.builds(int.__add__, near, nudge) | words(bits)).map(lambda n: n % (1 << bits))
+
+
+def residues(p):
+    return carry_makers(p.bit_length(), p).map(lambda n: n % p)
+
+
+@st.composite
+def primes(draw, largest):
+    """Dense ones, and ones that are near a sum of a few powers of two."""
+    bits = draw(st.integers(3, largest))
+    sparse = st.integers(0, bits - 1).map(lambda i: (1 << bits) - (1 << i))
+    start = max(draw(sparse | words(bits - 1).map(lambda n: n | 1 << bits - 1)), 5)
+    return next(filter(is_prime, range(start, 0, -1)))
+
+
+@st.composite
+def prime_curves(draw, largest):
+    p = draw(primes(largest))
+    coefficient = residues(p) | st.integers(-30, 30).map(lambda n: n % p)
+    smooth = st.tuples(coefficient, coefficient).filter(
+        lambda c: (4 * c[0] ** 3 + 27 * c[1] ** 2) % p
+    )
+    return prime_curve_with(p, *draw(smooth))
+
+
+def simulate(dut, testbench, *, clocked=True):
+    simulator = Simulator(dut)
+    if clocked:
+        simulator.add_clock(1e-8)
+    simulator.add_testbench(testbench)
+    simulator.run()
 
 
 class SimulatedPort:

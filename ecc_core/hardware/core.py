@@ -10,10 +10,10 @@ class Core(Processor):
 
     Parameters
     ----------
-    curve : a NIST or SEC name, the path of a curve file, or a ``BinaryCurve``.
+    curve : a NIST or SEC name, the path of a curve file, or a curve object.
     design : the name of a design.
     target : ``"xc7"`` or ``"ecp5"`` packs the logic into LUTs, which Amaranth cannot simulate.
-    stages, multipliers, digit : in place of the design's own, where it has the choice.
+    stages, multipliers, digit, dsps : in place of the design's own, where it has the choice.
 
     Attributes
     ----------

@@ -6,18 +6,15 @@ from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..program.equip import cascade
-from ..program.machine import Action, Unit
+from ..program.machine import Action
 from ..program.microcode import WRITE, Program
 from .fanout import Fanout
 from .logic import delay, index_width, mux_tree
+from .parts import build_part
 from .ring import Ring
 from .scalar import ScalarReader
 from .selector import Multiplexer
 from .sequencer import Field, control_layout
-from .units.multiplier import Multiplier
-from .units.serial import SerialMultiplier
-from .units.squaring import SquaringUnit
 
 
 class Datapath(wiring.Component):
@@ -44,12 +41,10 @@ class Datapath(wiring.Component):
 
     def __init__(self, program: Program, target: str) -> None:
         self._program, self._lanes = program, program.design.lanes
-        self.fanout = Fanout(program.field.m, target)
+        self.fanout = Fanout(program.width, target)
         self._target = target = target if program.design.packed else "generic"
-        width = program.field.m
-        self.units = {
-            u.name: part for u in program.units if (part := self._component(u)) is not None
-        }
+        parts = {unit.name: build_part(program, unit, target) for unit in program.units}
+        self.units = {name: part for name, part in parts.items() if part is not None}
         self.multiplexers = {
             name: Multiplexer(name, selector, target)
             for name, selector in program.selectors.items()
@@ -69,9 +64,10 @@ class Datapath(wiring.Component):
         for name in (*self.read_ports, WRITE) if program.design.ram else ():
             self.fields[f"{name}_address"] = Field(index_width(len(program.registers)))
         for name, part in self.units.items():
-            if isinstance(part, SquaringUnit):
+            if hasattr(part, "mode"):
                 self.fields[f"{name}_mode"] = Field(len(part.mode), part.code)
 
+        width = program.field.m
         inputs = {"k": program.scalar_bits} if program.scalar_bits else {}
         super().__init__(
             {
@@ -96,33 +92,16 @@ class Datapath(wiring.Component):
             if unit.name in self.units
         }
 
-    def _component(self, unit: Unit) -> Any:
-        """The hardware of a unit that does arithmetic."""
-        field, design, target = self._program.field, self._program.design, self._target
-        latency = unit.latency * self._lanes
-        match unit.functions[0].action:
-            case Action.MULTIPLY if design.digit:
-                return SerialMultiplier(field, design.digit, target)
-            case Action.MULTIPLY:
-                return Multiplier(
-                    field, stages=latency, late_addend=True, target=target, _cuts=design.cuts
-                )
-            case Action.SQUARE:
-                times = [function.mode for function in unit.functions if not function.gives_flag]
-                steps = cascade(design, field) if latency else (tuple(times),)
-                return SquaringUnit(field, steps, times, latency, target)
-        return None
-
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        program, control, width = self._program, self.control, self._program.field.m
+        program, control, width = self._program, self.control, self._program.width
         sources, sinks = self._ram(m) if program.design.ram else self._flip_flops(m)
         flags = {"scalar": self._scalar(m)} if program.scalar_bits else {}
 
         for name in program.inputs:
-            sources[f"input_{name}"] = register = Signal(
-                width, name=f"input_{name}", reset_less=True
-            )
+            register = Signal(program.field.m, name=f"input_{name}", reset_less=True)
+            spare = width - len(register)
+            sources[f"input_{name}"] = Cat(register, Const(0, spare)) if spare else register
             self.fanout.enable(
                 m, f"load_{name}", self.load, self.load_soon, register, self.inputs[name]
             )
@@ -135,16 +114,17 @@ class Datapath(wiring.Component):
                 if part is None:  # The response's values leave together, however they were read.
                     m.d.comb += self.outputs[port.name].eq(delay(m, operand, name, -port.offset))
                 else:  # The multiplier takes its addend in the last cycle, not the last turn.
-                    late = self._lanes - 1 if port.name == "c" else 0
+                    late = self._lanes - 1 if port.name == "c" else max(-port.offset, 0)
                     m.d.comb += getattr(part, port.name).eq(delay(m, operand, name, late))
             if part is not None:
                 m.submodules[unit.name] = part
-                part.result.name = f"{unit.name}_result"
-                sources[unit.name] = part.result
+                if hasattr(part, "result"):
+                    part.result.name = f"{unit.name}_result"
+                    sources[unit.name] = part.result
                 for pin in ("start", "mode"):
                     if hasattr(part, pin):
                         m.d.comb += getattr(part, pin).eq(control[f"{unit.name}_{pin}"])
-                if isinstance(part, SquaringUnit):
+                if hasattr(part, "flag"):
                     flags[unit.name] = part.flag
 
         for name, multiplexer in self.multiplexers.items():
@@ -166,8 +146,8 @@ class Datapath(wiring.Component):
         """The register file's sources and sinks."""
         program, lanes = self._program, self._lanes
         lane_bits = (lanes - 1).bit_length()
-        written = Signal(program.field.m, name="written")
-        read = {name: Signal(program.field.m, name=name) for name in self.read_ports}
+        written = Signal(program.width, name="written")
+        read = {name: Signal(program.width, name=name) for name in self.read_ports}
         # With lanes, a lane's last write is over a cycle old, so its reads can be a cycle early.
         early = lanes > 1
 
@@ -212,7 +192,7 @@ class Datapath(wiring.Component):
 
     def _flip_flops(self, m: Module) -> tuple[dict[str, Value], dict[str, Value]]:
         """The registers' and constants' sources and sinks."""
-        program, width = self._program, self._program.field.m
+        program, width = self._program, self._program.width
         sources = {
             f"constant_{n}": Const(value, width) for n, value in enumerate(program.constants)
         }
@@ -228,8 +208,11 @@ class Datapath(wiring.Component):
     def _scalar(self, m: Module) -> Value:
         """A reader for each lane, and the flag of the one whose turn it is."""
         flags = []
+        (unit,) = (unit for unit in self._program.units if unit.name == "scalar")
+        differences = unit.functions[0].action is Action.SWAP
         for lane in range(self._lanes):
-            reader = m.submodules[f"scalar_{lane}"] = ScalarReader(self._program.scalar_bits)
+            reader = ScalarReader(self._program.scalar_bits, differences=differences)
+            m.submodules[f"scalar_{lane}"] = reader
             turn = self.lane == lane
             m.d.comb += [
                 reader.k.eq(self.inputs.k),

@@ -36,3 +36,10 @@ def delay(m: Module, value: Value, name: str, cycles: int = 1) -> Value:
 def index_width(choices: int) -> int:
     """The bits that tell so many choices apart. Never 0, a width that Verilog cannot express."""
     return max(1, (choices - 1).bit_length())
+
+
+def named(m: Module, name: str, value: Value) -> Signal:
+    """The value as a signal. Amaranth builds a bare expression anew for each of its readers."""
+    signal = Signal(value.shape(), name=name)
+    m.d.comb += signal.eq(value)
+    return signal

@@ -22,10 +22,11 @@ class ScalarReader(wiring.Component):
     k : In(bits), taken while ``load`` is high.
     load : In(1)
     start : In(1), moves on to the next bit.
-    flag : Out(1), whether the current bit differs from the one before.
+    flag : Out(1), the current bit; or, with ``differences``, whether it differs from the last.
     """
 
-    def __init__(self, bits: int) -> None:
+    def __init__(self, bits: int, *, differences: bool) -> None:
+        self._differences = differences
         super().__init__({"k": In(bits), "load": In(1), "start": In(1), "flag": Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
@@ -43,7 +44,7 @@ class ScalarReader(wiring.Component):
             words = [rest.word_select(i, _WINDOW) for i in reversed(range(windows - 1))]
             following = delay(m, mux_tree(fetched, words), "following")
 
-        m.d.comb += self.flag.eq(window[-1] ^ window[-2])
+        m.d.comb += self.flag.eq(window[-1] ^ window[-2] if self._differences else window[-2])
         with m.If(self.load):
             m.d.sync += [window.eq(padded[-_WINDOW:]), position.eq(0)]
         with m.Elif(self.start):

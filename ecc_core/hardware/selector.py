@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from amaranth import Const, Module, Mux, Value
 
-from ..model.field import set_bits
+from ..model.binary_field import set_bits
 from ..program.microcode import Selector
 from .logic import index_width, mux_tree, xor_tree
 from .lut import circuits

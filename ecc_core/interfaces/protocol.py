@@ -9,7 +9,7 @@ from typing import Any
 from amaranth.lib import crc, data
 
 from ..model.catalogue import find_curve
-from ..model.curve import BinaryCurve
+from ..model.curve import Curve
 from ..model.curve_file import curve_from_table, curve_to_table
 
 VERSION = 1
@@ -46,14 +46,14 @@ def _whole_bytes(bits: int) -> int:
     return -(-bits // 8) * 8
 
 
-def multiply_layout(curve: BinaryCurve) -> data.StructLayout:
+def multiply_layout(curve: Curve) -> data.StructLayout:
     coordinate = _whole_bytes(curve.coordinate_bits)
     return data.StructLayout(
         {"k": _whole_bytes(curve.scalar_bits), "x": coordinate, "y": coordinate}
     )
 
 
-def product_layout(curve: BinaryCurve) -> data.StructLayout:
+def product_layout(curve: Curve) -> data.StructLayout:
     coordinate = _whole_bytes(curve.coordinate_bits)
     return data.StructLayout({"status": 8, "cycles": 32, "x": coordinate, "y": coordinate})
 
@@ -70,7 +70,7 @@ def unpack(layout: data.StructLayout, raw: bytes) -> Any:
 class Identity:
     """What a board says of itself."""
 
-    curve: BinaryCurve
+    curve: Curve
     design: str
     options: dict[str, Any]
     clock: int

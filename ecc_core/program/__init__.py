@@ -3,5 +3,6 @@
     formulas, routines --trace--> graph --lower--> operations --schedule--> timetable
                                                               --assemble--> program
 
-``design`` says which ``machine`` to build, and ``plan`` runs the whole chain.
+``binary`` and ``prime`` hold what depends on the field: formulas, designs, and the ``machine`` that
+each design builds. The modules here serve both, and ``plan`` runs the whole chain.
 """

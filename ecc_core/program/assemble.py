@@ -8,17 +8,18 @@ from operator import xor
 
 from .allocate import allocate, home
 from .design import Design
-from .machine import Action, Port, Unit
+from .machine import Action, Machine, Port, Unit
 from .microcode import WRITE, Check, Cycle, Program, Selector, Setting, Word
-from .operations import Constant, Operation
-from .schedule import Schedule
+from .operations import Constant, Listing, Operation
+from .schedule import Schedule, lay_out
 from .timetable import Read
 from .trace import Routine
 
 Choice = tuple[str, ...]  # the sources that a selector adds up
 
 
-def assemble(routine: Routine, design: Design, schedule: Schedule) -> Program:
+def assemble(routine: Routine, design: Design, machine: Machine, listing: Listing) -> Program:
+    schedule = lay_out(listing, machine)
     table = schedule.table
     assembler = _Assembler(schedule)
     for operation in table.slots:
@@ -38,6 +39,7 @@ def assemble(routine: Routine, design: Design, schedule: Schedule) -> Program:
     words, loops = _compress(assembler.settings, schedule, table.slots[response].issue + 1)
     return Program(
         field=routine.field,
+        width=machine.width,
         design=design,
         inputs=routine.inputs,
         outputs=tuple(routine.outputs),
@@ -78,9 +80,9 @@ class _Assembler:
         slot = self._table.slots[operation]
         unit = self.units[slot.unit.name]
         self._set(slot.issue, f"{unit.name}_start", [1])
-        if not operation.function.gives_flag:
+        if operation.function.action is not Action.TEST:  # That is done in every mode.
             self._set(slot.issue, f"{unit.name}_mode", [unit.functions.index(operation.function)])
-        else:
+        if operation.function.gives_flag:
             self._set(slot.emerges, f"flag_{self.flags[home(operation)]}_enable", [1])
         if operation in self._table.stored and home(operation) in self.addresses:
             address = self.addresses[home(operation)]

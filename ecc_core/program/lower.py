@@ -1,24 +1,26 @@
 """Turn a traced routine into operations for a machine's units.
 
-Additions and selections cost no operation where they can be avoided: they fold into the addend
-of a multiplication, or into the multiplexer in front of a unit.
+Selections cost no operation where that can be avoided: they fold into the multiplexer in front of
+a unit. How arithmetic is lowered depends on the field, and is left to a subclass.
 """
 
+from abc import ABC, abstractmethod
 from collections import Counter
-from functools import cache
 
 from .machine import Action, Function, Machine
 from .operations import ZERO, Carried, Constant, Listing, Loop, Operand, Operation, Sum, just
 from .trace import Kind, Node, Repeat, Routine
 
-_ADD = Function(Action.SQUARE, 0)
+_READERS = {
+    Kind.NEXT_SWAP: Action.SWAP,
+    Kind.NEXT_BIT: Action.BIT,
+    Kind.EXPONENT_BIT: Action.EXPONENT,
+}
 
 
-def lower(routine: Routine, machine: Machine) -> Listing:
-    return _Lowering(routine, machine).listing
+class Lowering(ABC):
+    """Constructing it does the work, and leaves the result in ``listing``."""
 
-
-class _Lowering:
     def __init__(self, routine: Routine, machine: Machine) -> None:
         self._routine, self._machine = routine, machine
         self._loops: dict[Repeat, Loop] = {}
@@ -32,7 +34,7 @@ class _Lowering:
         roots = [*routine.outputs.values(), *(verdict.flag for verdict in routine.verdicts)]
         for root in roots:
             self._survey(root)
-        operands = {name: self._form(node) for name, node in routine.outputs.items()}
+        operands = {name: self._output(node) for name, node in routine.outputs.items()}
         flags = tuple(self._flag(verdict.flag) for verdict in routine.verdicts)
         self._emit(roots[0], Function(Action.RESPOND), operands, after=flags)
 
@@ -62,12 +64,6 @@ class _Lowering:
             case Kind.INPUT, _:
                 load = Function(Action.LOAD, self._routine.inputs.index(node.name))
                 return just(self._emit(node, load, {}))
-            case Kind.MULTIPLY, (a, b):
-                return self._multiply(node, self._form(a), self._form(b), ZERO)
-            case Kind.SQUARE, (a,):
-                return self._square(node, self._form(a), node.number)
-            case Kind.ADD, (a, b):
-                return self._add(node, a, b)
             case Kind.SELECT, (flag, *choices):
                 cases = tuple(self._plain(node, self._form(choice)) for choice in choices)
                 return Operand(cases, self._flag(flag))
@@ -78,18 +74,23 @@ class _Lowering:
                 return just(self._loop(node.loop).state[node.number])
         raise TypeError(f"{node.kind} is not a field element")
 
+    def _output(self, node: Node) -> Operand:
+        """The node's value as users know it, whatever form the machine keeps values in."""
+        return self._form(node)
+
     def _flag(self, node: Node) -> Operation:
         if node not in self._flags:
-            if node.kind is Kind.IS_ZERO:
-                operand = self._form(node.arguments[0])
-                self._flags[node] = self._emit(node, Function(Action.TEST), {"a": operand})
-            else:
-                for earlier in node.arguments:
-                    if earlier.loop:
-                        self._loop(earlier.loop)
-                after = tuple(map(self._flag, node.arguments))
-                self._flags[node] = self._emit(node, Function(Action.SWAP), {}, after=after)
+            self._flags[node] = self._test(node)
         return self._flags[node]
+
+    def _test(self, node: Node) -> Operation:
+        if node.kind is Kind.IS_ZERO:
+            return self._emit(node, Function(Action.TEST), {"a": self._form(node.arguments[0])})
+        for earlier in node.arguments:
+            if earlier.loop:
+                self._loop(earlier.loop)
+        after = tuple(map(self._flag, node.arguments))
+        return self._emit(node, Function(_READERS[node.kind]), {}, after=after)
 
     def _loop(self, repeat: Repeat) -> Loop:
         if repeat not in self._loops:
@@ -102,30 +103,6 @@ class _Lowering:
                 variable.updated = updated
         return self._loops[repeat]
 
-    def _add(self, node: Node, a: Node, b: Node) -> Operand:
-        products = [n for n in (b, a) if n.kind is Kind.MULTIPLY and self._uses[n] == 1]
-        if len(products) == 2 and node.loop and self._machine.units_for(_ADD, looping=True):
-            operand = Operand((self._form(a).cases[0] + self._form(b).cases[0],))
-            return just(self._emit(node, _ADD, {"a": operand}))
-        if products and self._machine.accumulates:
-            product = max(products, key=self._depths.__getitem__)
-            left, right = map(self._form, product.arguments)
-            return self._multiply(node, left, right, self._form(a if product is b else b))
-        p, q = self._form(a), self._form(b)
-        if p.flag and q.flag and p.flag is not q.flag:
-            q = self._single(node, q)
-        flag = p.flag or q.flag
-        cases = (p.cases[0] + q.cases[0], p.cases[-1] + q.cases[-1])
-        return Operand(cases if flag else cases[:1], flag)
-
-    def _multiply(self, node: Node, a: Operand, b: Operand, c: Operand) -> Operand:
-        return just(self._emit(node, Function(Action.MULTIPLY), {"a": a, "b": b, "c": c}))
-
-    def _square(self, node: Node, operand: Operand, times: int) -> Operand:
-        for step in _fewest_steps(times, frozenset(self._machine.modes(Action.SQUARE))):
-            operand = just(self._emit(node, Function(Action.SQUARE, step), {"a": operand}))
-        return operand
-
     def _plain(self, node: Node, operand: Operand) -> Sum:
         """The operand as a sum with no flag."""
         return (self._single(node, operand) if operand.flag else operand).cases[0]
@@ -134,15 +111,11 @@ class _Lowering:
         """The operand as at most one term with no flag."""
         if operand.flag is None and operand.width <= 1:
             return operand
-        first = 1 if self._machine.accumulates else 2
-        head = Operand(tuple(case[:first] for case in operand.cases), operand.flag)
-        tail = Operand(tuple(case[first:] for case in operand.cases), operand.flag)
-        if self._machine.accumulates:  # A multiplication by one does the adding.
-            return self._multiply(node, just(Constant(1)), head, tail if tail.width else ZERO)
-        total = self._emit(node, _ADD, {"a": head})
-        if not tail.width:
-            return just(total)
-        return self._single(node, Operand(tuple((total, *case) for case in tail.cases), tail.flag))
+        return self._materialise(node, operand)
+
+    @abstractmethod
+    def _materialise(self, node: Node, operand: Operand) -> Operand:
+        """Spend operations to make one term of the operand."""
 
     def _emit(
         self,
@@ -162,14 +135,3 @@ class _Lowering:
             self._known[key] = Operation(function, operands, node.phase, loop, after)
             (loop.body if loop else self.listing.operations).append(self._known[key])
         return self._known[key]
-
-
-@cache
-def _fewest_steps(total: int, sizes: frozenset[int]) -> tuple[int, ...]:
-    """The shortest list of sizes that adds up to total, sorted so that runs of it compress."""
-    best: dict[int, tuple[int, ...]] = {0: ()}
-    for n in range(1, total + 1):
-        options = [(*best[n - size], size) for size in sorted(sizes) if size and n - size in best]
-        if options:
-            best[n] = min(options, key=len)
-    return tuple(sorted(best[total]))

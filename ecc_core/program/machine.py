@@ -7,9 +7,9 @@ written to the register file, where it can be read from the next cycle on.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 FLAG_DELAY = 2
 """Cycles from a flag's emerging to its first use: one register for it, one for the control word."""
@@ -18,10 +18,18 @@ FLAG_DELAY = 2
 class Action(Enum):
     MULTIPLY = auto()  # a * b + c
     SQUARE = auto()  # a, squared `mode` times over
+    ADD = auto()  # a + `mode` * b
+    CORRECT = auto()  # a + b if a is negative, and otherwise a + `mode` * b
     TEST = auto()  # the flag a == 0
-    SWAP = auto()  # the flag that the scalar's next bit gives
+    COMPARE = auto()  # the flag a < b
+    SWAP = auto()  # the flag that the scalar's next bit differs from the one before
+    BIT = auto()  # the scalar's next bit, as a flag
+    EXPONENT = auto()  # the next bit of a constant, as a flag
     LOAD = auto()  # the request's field number `mode`
     RESPOND = auto()
+
+
+_GIVE_FLAGS = {Action.TEST, Action.COMPARE, Action.SWAP, Action.BIT, Action.EXPONENT}
 
 
 class Function(NamedTuple):
@@ -32,7 +40,7 @@ class Function(NamedTuple):
 
     @property
     def gives_flag(self) -> bool:
-        return self.action in (Action.TEST, Action.SWAP)
+        return self.action in _GIVE_FLAGS
 
 
 @dataclass(frozen=True)
@@ -62,6 +70,13 @@ class Unit:
     """The fewest cycles from one issue to the next."""
     loops_only: bool = False
     """Code that runs once leaves it alone, which keeps its multiplexers small."""
+    shape: Any = field(default=None, compare=False)
+    """Whatever else its hardware is built from."""
+
+    @property
+    def lead(self) -> int:
+        """How many cycles before issue its first operand is read."""
+        return max([0, *(-port.offset for port in self.ports)])
 
 
 @dataclass(frozen=True)
@@ -71,12 +86,33 @@ class Machine:
     units: tuple[Unit, ...]
     ram: bool
     """The file has one write port and numbered read ports. Otherwise, any number of each."""
-    accumulates: bool
+    width: int
+    """The bits of a register."""
+    accumulates: bool = False
     """Whether a multiplication may have an addend."""
-    shortest_period: int
+    shortest_period: int = 0
+    exhaustive: bool = False
+    """Whether its loops are short enough for the scheduler to try every placement."""
 
     def units_for(self, function: Function, *, looping: bool = False) -> list[Unit]:
         return [u for u in self.units if function in u.functions and (looping or not u.loops_only)]
 
     def modes(self, action: Action) -> set[int]:
         return {f.mode for unit in self.units for f in unit.functions if f.action is action}
+
+
+def unit_names(kind: str, count: int) -> list[str]:
+    return [kind, *(f"{kind}_{number}" for number in range(2, count + 1))]
+
+
+def boundary_units(inputs: tuple[str, ...], outputs: list[Port]) -> list[Unit]:
+    """The units that stand for the request and the response."""
+    loads = (
+        Unit(f"input_{name}", (Function(Action.LOAD, number),), latency=0)
+        for number, name in enumerate(inputs)
+    )
+    return [
+        *loads,
+        Unit("scalar", (Function(Action.SWAP), Function(Action.BIT)), latency=0),
+        Unit("response", (Function(Action.RESPOND),), latency=0, ports=tuple(outputs)),
+    ]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..model.field import BinaryField
+from ..model.curve import Field
 from .design import Design
 from .machine import Unit
 
@@ -67,7 +67,9 @@ class Program:
     - ``flag_<n>_enable``.
     """
 
-    field: BinaryField
+    field: Field
+    width: int
+    """The bits of a register, which may have room for more than a field element."""
     design: Design
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]

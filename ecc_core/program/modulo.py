@@ -1,17 +1,21 @@
 """Modulo scheduling: overlap a loop's iterations, at the shortest period that can be found."""
 
+import random
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from heapq import merge
 from itertools import islice, product
 from math import ceil, inf
 
 from ..errors import DesignError
 from .machine import FLAG_DELAY, Machine, Port
-from .operations import Carried, Loop, Operation
+from .operations import Carried, Loop, Operation, Term
 from .timetable import Read, Slot, Timetable
 
 _EFFORT = 3000  # placements to try at one period, before settling for a longer one
 _SOLUTIONS = 200  # kernels to choose among
+_SAMPLES = 40  # list schedules to try at one period
 _BREADTH = 12  # slots to try for one operation
 
 Distances = dict[Operation, dict[Operation, float]]
@@ -24,15 +28,81 @@ def kernels(loop: Loop, machine: Machine) -> Iterator[Timetable]:
     for operation in loop.body:
         units = machine.units_for(operation.function, looping=True)
         load[tuple(unit.name for unit in units)] += units[0].interval
-        serial += units[0].interval + units[0].latency
+        serial += units[0].interval + units[0].latency + units[0].lead
     busiest = max(ceil(cycles / len(units)) for units, cycles in load.items())
+    periods = range(max(busiest, machine.shortest_period), serial + 1)
+    yield from (_searched if machine.exhaustive else _sampled)(loop, machine, periods)
+    raise DesignError("the scheduler found no way to run the loop on these units")
+
+
+def _searched(loop: Loop, machine: Machine, periods: range) -> Iterator[Timetable]:
     # A unit that takes several cycles starts on a regular beat, so the period is a multiple of it.
-    beat = max(unit.interval for unit in machine.units)
-    for period in range(max(busiest, machine.shortest_period), serial + 1, beat):
+    for period in periods[:: max(unit.interval for unit in machine.units)]:
         if distances := _distances(loop, machine, period):
             found = _Search(loop, machine, distances).solutions(period, ram=machine.ram)
             yield from sorted(islice(found, _SOLUTIONS), key=_cost)
-    raise DesignError("the scheduler found no way to run the loop on these units")
+
+
+def _sampled(loop: Loop, machine: Machine, periods: range) -> Iterator[Timetable]:
+    """For a body too long to search: list scheduling, with seeded noise on the priorities."""
+
+    def attempts(period: int) -> Iterator[Timetable]:
+        if distances := _distances(loop, machine, period):
+            for seed in range(_SAMPLES):
+                if kernel := _list_schedule(loop, machine, distances, period, random.Random(seed)):
+                    yield kernel
+
+    shortest = bisect_left(periods, True, key=lambda period: any(attempts(period)))
+    for period in periods[shortest:]:
+        yield from attempts(period)
+
+
+def _list_schedule(
+    loop: Loop, machine: Machine, least: Distances, period: int, rng: random.Random
+) -> Timetable | None:
+    """Each operation as early as it can be, those on the longest path first."""
+    units = {op: machine.units_for(op.function, looping=True) for op in loop.body}
+    height: dict[Term, float] = {}
+    for operation in reversed(loop.body):
+        own = (units[operation][0].latency + 1) * rng.uniform(0.5, 1.5)
+        height[operation] = height.get(operation, 0) + own
+        for _, term in operation.needs():
+            height[term] = max(height.get(term, 0), height[operation])
+
+    on_the_beat = rng.random() < 0.5
+    table = Timetable(machine.ram, period, frozenset(loop.body))
+    # The timetable books a read only once the producer is placed, which may be too late to move.
+    claimed: set[tuple[int, int]] = set()
+
+    def reads(slot: Slot) -> set[tuple[int, int]]:
+        ports = slot.unit.ports
+        return {(n, (slot.issue + port.offset) % period) for port in ports for n in port.reads}
+
+    def suits(slot: Slot) -> bool:
+        return not (on_the_beat and slot.issue % slot.unit.interval) and not reads(slot) & claimed
+
+    # What has no operands gains nothing by being early, and might not last until it is read.
+    for operation in sorted(loop.body, key=lambda op: (not op.operands, -height[op])):
+        first, last = _window(least, table, operation)
+        first = int(max(first, 0) if operation.operands else last)
+        last = int(min(last, first + period))
+        free = (table.free_slots(unit, first, last) for unit in units[operation])
+        slots = filter(suits, merge(*free, key=lambda slot: slot.issue))
+        options = (table.placing(operation, slot, store=True) for slot in islice(slots, _BREADTH))
+        if (extended := next(filter(None, options), None)) is None:
+            return None
+        table = extended
+        claimed |= reads(table.slots[operation])
+    return table
+
+
+def _window(least: Distances, table: Timetable, operation: Operation) -> tuple[float, float]:
+    """The first and the last cycle in which what has been placed lets the operation issue."""
+    slots = table.slots.items()
+    return (
+        max((slot.issue + least[op][operation] for op, slot in slots), default=-inf),
+        min((slot.issue - least[operation][op] for op, slot in slots), default=inf),
+    )
 
 
 def _cost(kernel: Timetable) -> tuple[int, int]:
@@ -71,8 +141,9 @@ def _distances(loop: Loop, machine: Machine, period: int) -> Distances | None:
             earliest, latest = min(latencies) + youngest - shift, max(latencies) + oldest - shift
             least[producer][reader] = max(least[producer][reader], earliest)
             least[reader][producer] = max(least[reader][producer], -latest)
-    for via, p, q in product(body, repeat=3):
-        least[p][q] = max(least[p][q], least[p][via] + least[via][q])
+    for via, p in product(body, repeat=2):
+        if (lead := least[p][via]) > -inf:
+            least[p] = {q: max(direct, lead + least[via][q]) for q, direct in least[p].items()}
     return None if any(least[p][p] > 0 for p in body) else least
 
 
@@ -108,8 +179,7 @@ class _Search:
 
     def _slots(self, table: Timetable, operation: Operation) -> list[Slot]:
         units = self._units[operation]
-        first = max(slot.issue + self._least[op][operation] for op, slot in table.slots.items())
-        last = min(slot.issue - self._least[operation][op] for op, slot in table.slots.items())
+        first, last = _window(self._least, table, operation)
         if first == -inf:  # It shares no result with what has been placed.
             first, last = 0, table.period - 1
         beat = units[0].interval

@@ -1,30 +1,28 @@
 """The whole way from a curve and a design to a program."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
 from ..model.catalogue import CurveLike, get_curve
-from ..model.curve import BinaryCurve
-from .assemble import assemble
-from .design import Design, check_choice, check_target, get_design
-from .equip import equip
-from .lower import lower
+from ..model.curve import Curve
+from .binary import compiler as binary
+from .design import Design, check_choice, check_target
+from .designs import get_design
 from .microcode import Program
-from .routines import scalar_multiplication
-from .schedule import schedule
-from .trace import Routine
+from .prime import compiler as prime
 
-
-def compile_routine(routine: Routine, design: Design, *, adds_registers: bool = False) -> Program:
-    machine = equip(design, routine, adds_registers=adds_registers)
-    return assemble(routine, design, schedule(lower(routine, machine), machine))
+_COMPILERS: dict[str, Callable[..., Program]] = {
+    "binary": binary.compile_core,
+    "prime": prime.compile_core,
+}
 
 
 @dataclass(frozen=True)
 class Plan:
     """A core before it is hardware: a curve says what it computes, and a design says how."""
 
-    curve: BinaryCurve
+    curve: Curve
     design: Design
     target: str = "generic"
 
@@ -40,9 +38,9 @@ class Plan:
         **options: int | None,
     ) -> "Plan":
         curve = get_curve(curve)
-        if (digit := options.get("digit")) is not None:
+        if (digit := options.get("digit")) is not None and curve.field.kind == "binary":
             check_choice("the digit", digit, range(1, curve.field.m + 1))
-        chosen = get_design(design, **options)
+        chosen = get_design(curve.field.kind, design, **options)
         return cls(curve, chosen, target)
 
     def __str__(self) -> str:
@@ -54,8 +52,5 @@ class Plan:
 
 
 @lru_cache(maxsize=64)
-def _compile(curve: BinaryCurve, design: Design) -> Program:
-    skips = design.skips_product_by_one
-    routine = scalar_multiplication(curve, design.doubling, skips_product_by_one=skips)
-    # Without that product, the doubling also lacks the addend that took X + Z.
-    return compile_routine(routine, design, adds_registers=skips and curve.b == 1)
+def _compile(curve: Curve, design: Design) -> Program:
+    return _COMPILERS[curve.field.kind](curve, design)

@@ -37,10 +37,10 @@ class Schedule:
         return cycle + sum((s.count - s.laid) * s.period for s in self.stretches if cycle >= s.end)
 
 
-def schedule(listing: Listing, machine: Machine) -> Schedule:
+def lay_out(listing: Listing, machine: Machine) -> Schedule:
     scheduler = _Scheduler(listing, machine)
-    # Taking the inputs first frees their registers for the next request.
-    scheduler.place_straight(op for op in listing.operations if op.function.action is Action.LOAD)
+    if listing.loops:  # Taking the inputs first frees their registers for the next request.
+        scheduler.place_straight(o for o in listing.operations if o.function.action is Action.LOAD)
     for loop in listing.loops:
         needed = [term for operation in loop.body for _, term in operation.needs()]
         scheduler.place_straight([*needed, *(t for var in loop.state for t in var.initial)])
@@ -93,9 +93,10 @@ class _Scheduler:
             for port, term in copy.needs()
             if isinstance(term, Operation)
         ]
+        floor = self._floor + units[0].lead
         # Reserve the write now, as a reader that is placed later may need it.
         store = operation.function.action is not Action.RESPOND
-        slots = (Slot(unit, t) for t in count(max([self._floor, *ready])) for unit in units)
+        slots = (Slot(unit, t) for t in count(max([floor, *ready])) for unit in units)
         self.table = next(filter(None, (self.table.placing(copy, s, store=store) for s in slots)))
         self._latest[operation] = copy
 
@@ -114,7 +115,7 @@ class _Scheduler:
 
     def _lay_out(self, loop: Loop, kernel: Timetable, start: int) -> bool:
         """Place the first iterations, if they fit. They differ in where their operands are."""
-        first = min(slot.issue for slot in kernel.slots.values())
+        first = min(slot.issue - slot.unit.lead for slot in kernel.slots.values())
         span = max(slot.emerges for slot in kernel.slots.values()) - first
         stretch = Stretch(
             start, kernel.period, min(loop.count, span // kernel.period + 4), loop.count

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from copy import copy
 from typing import NamedTuple
 
@@ -53,6 +53,16 @@ class Timetable:
     def is_free(self, slot: Slot) -> bool:
         """Whether the slot's unit is idle for long enough: a quick test before ``placing``."""
         return not self._busy.get(slot.unit.name, 0) & self._mask(slot.issue, slot.unit.interval)
+
+    def free_slots(self, unit: Unit, first: int, last: int) -> Iterator[Slot]:
+        """Those at which the unit is idle for long enough, from cycle ``first`` to ``last``."""
+        busy = self._busy.get(unit.name, 0)
+        busy |= busy << self.period
+        while first <= last:
+            clash = busy >> (first % self.period) & ((1 << unit.interval) - 1)
+            if not clash:
+                yield Slot(unit, first)
+            first += clash.bit_length() or 1
 
     def placing(self, operation: Operation, slot: Slot, *, store: bool) -> Timetable | None:
         """This timetable with one more operation, or None if that breaks a rule.

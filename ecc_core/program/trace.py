@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from ..model.field import BinaryField
+from ..model.curve import Field
 
 
 class Kind(Enum):
@@ -18,11 +18,15 @@ class Kind(Enum):
     ADD = auto()
     MULTIPLY = auto()
     SQUARE = auto()  # `number` times over
+    SCALE = auto()  # by the small integer `number`
     SELECT = auto()  # of (flag, value if clear, value if set)
     CARRIED = auto()  # in a loop: state variable `number`, as an iteration finds it
     FINAL = auto()  # after a loop: its argument, as the last iteration left it
     IS_ZERO = auto()  # a flag
+    IS_REDUCED = auto()  # a flag: whether an input is below p
     NEXT_SWAP = auto()  # a flag; its argument, if any, is the one before
+    NEXT_BIT = auto()  # a flag, in a loop: the scalar's next bit
+    EXPONENT_BIT = auto()  # a flag, in a loop: the next bit of the constant `number`
 
 
 @dataclass(eq=False)
@@ -56,6 +60,19 @@ class Node:
             return other if self._is(1) else self
         return self.tracer.node(Kind.MULTIPLY, self, other)
 
+    def __rmul__(self, factor: int) -> Node:
+        if factor == 0 or self._is(0):
+            return self.tracer.constant(0)
+        if self.kind is Kind.SCALE:
+            return factor * self.number * self.arguments[0]
+        return self if factor == 1 else self.tracer.node(Kind.SCALE, self, number=factor)
+
+    def __neg__(self) -> Node:
+        return -1 * self
+
+    def __sub__(self, other: Node) -> Node:
+        return self + -other
+
     def square(self, times: int = 1) -> Node:
         return self.tracer.node(Kind.SQUARE, self, number=times)
 
@@ -76,7 +93,7 @@ class Verdict:
 class Routine:
     """A traced computation. The first verdict that holds sets the status, which is otherwise 0."""
 
-    field: BinaryField
+    field: Field
     inputs: tuple[str, ...]
     outputs: dict[str, Node]
     verdicts: tuple[Verdict, ...] = ()
@@ -107,6 +124,17 @@ class Tracer:
 
     def is_zero(self, value: Node) -> Node:
         return self.node(Kind.IS_ZERO, value)
+
+    def is_reduced(self, name: str) -> Node:
+        return self.node(Kind.IS_REDUCED, self.input(name))
+
+    def next_bit(self) -> Node:
+        """The scalar's next bit, highest first: one for each pass of a loop."""
+        return self.node(Kind.NEXT_BIT)
+
+    def exponent_bit(self, exponent: int) -> Node:
+        """A constant's next bit, lowest first: one for each pass of a loop."""
+        return self.node(Kind.EXPONENT_BIT, number=exponent)
 
     def next_swap(self) -> Node:
         """Whether the scalar's next bit differs from the one before.

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from ecc_core import Core, DesignError
-from ecc_core.benchmark.targets import CYCLE_TARGETS, harb_cycles, li_cycles
+from ecc_core.benchmark.targets import CYCLE_TARGETS, PRIME_TARGETS, harb_cycles, li_cycles
 from ecc_core.program.plan import Plan
 from support import ROOT
 
@@ -61,6 +61,12 @@ print(Plan.of("B-163").program.cycles)
 def test_the_schedule_meets_its_target(row):
     curve, stages, target, _ = row
     assert Plan.of(curve, stages=stages).program.cycles <= target
+
+
+@pytest.mark.parametrize("curve", ["P-256", "secp256k1"])
+def test_the_prime_schedules_meet_their_targets(curve):
+    for name, (cycles, _, _) in PRIME_TARGETS.items():
+        assert Plan.of(curve, name).program.cycles <= cycles
 
 
 @pytest.mark.parametrize("m", [163, 233, 283, 409, 571])

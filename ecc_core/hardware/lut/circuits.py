@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import zip_longest
 
-from ...model.field import BinaryField, set_bits
-from ...program.design import Cascade
+from ...model.binary_field import BinaryField, set_bits
+from ...program.binary.designs import Cascade
+from ..binary.linear import reduction_images, squaring_images
 from ..fanout import SLICE_BITS
-from ..units.linear import reduction_images, squaring_images
 from .network import LAST, Bit, Netlist, Network
 
 LUT_SIZES = {"xc7": 6, "ecp5": 4}

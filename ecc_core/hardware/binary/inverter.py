@@ -1,10 +1,13 @@
 """Field inversion on its own."""
 
-from ..model.field import BinaryField
-from ..program.design import get_design
-from ..program.plan import compile_routine
-from ..program.routines import inversion
-from .processor import Processor
+from dataclasses import replace
+
+from ...model.binary_field import BinaryField
+from ...program.binary.compiler import compile_routine
+from ...program.binary.designs import BALANCED, STAGES
+from ...program.binary.routines import inversion
+from ...program.design import check_choice
+from ..processor import Processor
 
 
 class Inverter(Processor):
@@ -25,5 +28,7 @@ class Inverter(Processor):
     """
 
     def __init__(self, field: BinaryField, *, stages: int = 3) -> None:
-        routine = inversion(field)
-        super().__init__(compile_routine(routine, get_design(stages=stages)))
+        if stages is not None:
+            check_choice("stages", stages, STAGES)
+        design = replace(BALANCED, stages=stages or BALANCED.stages)
+        super().__init__(compile_routine(inversion(field), design))

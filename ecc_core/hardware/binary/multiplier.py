@@ -7,10 +7,11 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ...model.field import BinaryField
+from ...model.binary_field import BinaryField
 from ...program.design import check_choice, check_target
 from ..logic import delay
 from ..lut import circuits
+from ..lut.network import Netlist
 from ..lut.primitives import even_cuts, instantiate
 from . import karatsuba
 from .linear import Reducer
@@ -54,6 +55,12 @@ class Multiplier(wiring.Component):
         width = field.m
         super().__init__({"a": In(width), "b": In(width), "c": In(width), "result": Out(width)})
 
+    def netlist(self, lut_size: int) -> Netlist:
+        """Its logic, packed into LUTs."""
+        # From four stages on, the first only spreads the operands: their long wires then have
+        # few loads, and the wires with many loads are short.
+        return circuits.multiply_accumulate(self._field, lut_size, aligned=self.latency >= 4)
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         a, b = delay(m, self.a, "a"), delay(m, self.b, "b")
@@ -61,10 +68,7 @@ class Multiplier(wiring.Component):
         if self._target == "generic":
             m.d.comb += self.result.eq(self._portable(m, a, b) ^ c)
         else:
-            # From four stages on, the first only spreads the operands: their long wires then have
-            # few loads, and the wires with many loads are short.
-            size = circuits.LUT_SIZES[self._target]
-            netlist = circuits.multiply_accumulate(self._field, size, aligned=self.latency >= 4)
+            netlist = self.netlist(circuits.LUT_SIZES[self._target])
             cuts, inputs = even_cuts(netlist.depth, self.latency), {"a": a, "b": b, "c": c}
             m.d.comb += self.result.eq(instantiate(m, "logic", netlist, self._target, inputs, cuts))
         return m

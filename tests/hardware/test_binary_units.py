@@ -1,21 +1,12 @@
 import pytest
-from amaranth.sim import Simulator
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ecc_core import DesignError, get_curve
 from ecc_core.units import Inverter, Multiplier, Reducer, Squarer
-from support import fields, words
+from support import fields, simulate, words
 
 some_fields = fields(130) | st.sampled_from([get_curve(n).field for n in ("B-163", "sect239k1")])
-
-
-def simulate(dut, testbench, *, clocked=True):
-    simulator = Simulator(dut)
-    if clocked:
-        simulator.add_clock(1e-8)
-    simulator.add_testbench(testbench)
-    simulator.run()
 
 
 @pytest.mark.parametrize("stages", [1, 2, 3, 4])

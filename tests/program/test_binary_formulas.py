@@ -5,8 +5,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from ecc_core import BinaryField
-from ecc_core.program import formulas
-from ecc_core.program.chains import shortest_chain
+from ecc_core.program.binary import formulas
+from ecc_core.program.binary.chains import shortest_chain
 from support import curves, fields, points, words
 
 quickly = settings(max_examples=200)

@@ -6,8 +6,8 @@ from amaranth import Cat, Const, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ...model.field import BinaryField
-from ...program.equip import digit_steps
+from ...model.binary_field import BinaryField
+from ...program.binary.equip import digit_steps
 from ..logic import delay, index_width, mux_tree, xor_tree
 from ..lut import circuits
 from ..lut.primitives import instantiate

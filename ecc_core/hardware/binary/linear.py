@@ -8,7 +8,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ...errors import DesignError
-from ...model.field import BinaryField, set_bits
+from ...model.binary_field import BinaryField, set_bits
 from ..logic import concatenate, xor_tree
 
 _SPARSE = 16  # Above this many terms, masking the whole word simulates faster than picking bits.

@@ -8,8 +8,8 @@ from amaranth import Cat, Module, Mux, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ...model.field import BinaryField
-from ...program.design import Cascade
+from ...model.binary_field import BinaryField
+from ...program.binary.designs import Cascade
 from ..fanout import Fanout
 from ..logic import delay
 from ..lut import circuits

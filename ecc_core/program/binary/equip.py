@@ -2,19 +2,21 @@
 
 from itertools import product
 
-from ..model.field import BinaryField
-from .design import Cascade, Design
-from .machine import Action, Function, Machine, Port, Unit
-from .trace import Routine
+from ...model.binary_field import BinaryField
+from ..machine import Action, Function, Machine, Port, Unit, boundary_units, unit_names
+from ..trace import Routine
+from .designs import BinaryDesign, Cascade
 
 _MULTIPLY = (Function(Action.MULTIPLY),)
 
 
-def equip(design: Design, routine: Routine, *, adds_registers: bool = False) -> Machine:
+def equip(design: BinaryDesign, routine: Routine, *, adds_registers: bool = False) -> Machine:
     """With ``adds_registers``, the squarer gets a second read port, to add two stored values."""
+    field = routine.field
+    assert isinstance(field, BinaryField)
     multipliers, squarers = (
-        _names("multiplier", design.multipliers),
-        _names("squarer", design.squarers),
+        unit_names("multiplier", design.multipliers),
+        unit_names("squarer", design.squarers),
     )
     # With multipliers that take one cycle, two products can be added and squared in that cycle too.
     chained = (
@@ -25,7 +27,7 @@ def equip(design: Design, routine: Routine, *, adds_registers: bool = False) -> 
 
     if design.stages is None:
         # A serial multiplier leaves time to fetch its operands one by one, through one read port.
-        steps = digit_steps(routine.field, design.digit or 1)
+        steps = digit_steps(field, design.digit or 1)
         ports = (Port("b", (0,)), Port("a", (0,), offset=1), Port("c", (0,), offset=steps))
         units = [Unit("multiplier", _MULTIPLY, steps + 2, ports, interval=max(steps + 1, 4))]
         operand = Port("a", (0,), squarer_bypass)
@@ -46,16 +48,15 @@ def equip(design: Design, routine: Routine, *, adds_registers: bool = False) -> 
     pair = Port("a", (), frozenset(multipliers[-2:]), terms=2, fixed=True)
     for name, times in chained.items():
         units.append(Unit(name, (Function(Action.SQUARE, times),), 0, (pair,), loops_only=True))
-    totals = sorted({sum(steps) for steps in product(*cascade(design, routine.field))})
+    totals = sorted({sum(steps) for steps in product(*cascade(design, field))})
     squares = tuple(Function(Action.SQUARE, times) for times in totals)
     units.append(Unit("squarer", (*squares, Function(Action.TEST)), 1, (operand,)))
     units += [Unit(name, squares, 1, (operand,), loops_only=True) for name in squarers[1:]]
 
-    for number, name in enumerate(routine.inputs):
-        units.append(Unit(f"input_{name}", (Function(Action.LOAD, number),), latency=0))
-    units.append(Unit("scalar", (Function(Action.SWAP),), latency=0))
-    units.append(Unit("response", (Function(Action.RESPOND),), latency=0, ports=tuple(outputs)))
-    return Machine(tuple(units), design.ram, design.accumulates, design.step_cycles)
+    units += boundary_units(routine.inputs, outputs)
+    return Machine(
+        tuple(units), design.ram, field.m, design.accumulates, design.step_cycles, exhaustive=True
+    )
 
 
 def digit_steps(field: BinaryField, digit: int) -> int:
@@ -63,7 +64,7 @@ def digit_steps(field: BinaryField, digit: int) -> int:
     return max(2, -(-field.m // digit))
 
 
-def cascade(design: Design, field: BinaryField) -> Cascade:
+def cascade(design: BinaryDesign, field: BinaryField) -> Cascade:
     """The design's squarings, or else those that suit the field.
 
     The ladder needs 1 and 2. A third choice shortens the inversion; its area grows as m and the
@@ -74,7 +75,3 @@ def cascade(design: Design, field: BinaryField) -> Cascade:
     if field.m < 192:
         return ((1, 2),)
     return ((1, 2, 4 if field.polynomial.bit_count() == 3 else 3),)
-
-
-def _names(kind: str, count: int) -> list[str]:
-    return [kind, *(f"{kind}_{number}" for number in range(2, count + 1))]

@@ -1,0 +1,106 @@
+"""Arithmetic on values from 0 to p - 1, with no DSP block."""
+
+from typing import Any, ClassVar
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ...errors import DesignError
+from ...model.prime_field import PrimeField
+from ..logic import delay, mux_tree, named
+from .sums import plus
+
+
+def _modulus(field: PrimeField) -> int:
+    if not isinstance(field, PrimeField):
+        raise DesignError(f"this unit takes a PrimeField, not a {type(field).__name__}")
+    return field.p
+
+
+class _OneCycle(wiring.Component):
+    latency = interval = 1
+    _more: ClassVar[dict[str, Any]] = {}
+
+    def __init__(self, field: PrimeField) -> None:
+        self._p = _modulus(field)
+        super().__init__({"a": In(field.m), "b": In(field.m), "result": Out(field.m), **self._more})
+
+
+class ModularAdder(_OneCycle):
+    """``result`` is a + b modulo p, a cycle after ``a`` and ``b``, which must be below p.
+
+    Ports
+    -----
+    a, b : In(m)
+    result : Out(m)
+    """
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        total = named(m, "total", delay(m, self.a, "a") + delay(m, self.b, "b"))
+        less = named(m, "less", total - self._p)
+        m.d.comb += self.result.eq(Mux(less[-1], total, less))
+        return m
+
+
+class ModularSubtractor(_OneCycle):
+    """``result`` is a - b modulo p, a cycle after ``a`` and ``b``, which must be below p.
+
+    Ports
+    -----
+    a, b : In(m)
+    result : Out(m)
+    borrow : Out(1), with the result: whether a is below b. This holds for any a and b.
+    """
+
+    _more: ClassVar[dict[str, Any]] = {"borrow": Out(1)}
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        difference = named(m, "difference", delay(m, self.a, "a") - delay(m, self.b, "b"))
+        m.d.comb += self.borrow.eq(difference[-1])
+        m.d.comb += self.result.eq(Mux(self.borrow, difference + self._p, difference))
+        return m
+
+
+class InterleavedMultiplier(wiring.Component):
+    """Computes a * b modulo p by doubling, adding and reducing once for each bit of b.
+
+    It takes ``a`` and ``b``, which must be below p, with ``start``. After m + 1 cycles ``done``
+    rises, and ``result`` is right; both hold until the next start, which may come at any time.
+
+    Ports
+    -----
+    start : In(1)
+    a, b : In(m)
+    result : Out(m)
+    done : Out(1)
+    """
+
+    def __init__(self, field: PrimeField) -> None:
+        self._p = _modulus(field)
+        self.latency = self.interval = field.m + 1
+        operands = {"a": In(field.m), "b": In(field.m)}
+        super().__init__({"start": In(1), **operands, "result": Out(field.m), "done": Out(1)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        bits = len(self.a)
+        a, b, total = (Signal(bits, name=n, reset_less=True) for n in ("a_held", "b_held", "total"))
+        bit, index, busy = Signal(reset_less=True), Signal(range(bits), reset_less=True), Signal()
+
+        # The sum is below 3p, so one of these is below p.
+        plain = named(m, "plain", plus(total.shift_left(1), Mux(bit, a, 0), bits + 2))
+        once, twice = (named(m, f"less_{n}p", plain - n * self._p) for n in (1, 2))
+        with m.If(self.start):
+            m.d.sync += [a.eq(self.a), b.eq(self.b), bit.eq(self.b[-1]), total.eq(0)]
+            m.d.sync += [index.eq(0), busy.eq(1), self.done.eq(0)]
+        with m.Elif(busy):
+            m.d.sync += total.eq(Mux(twice[-1], Mux(once[-1], plain, once), twice))
+            # b stays put and a multiplexer walks over it, which takes fewer LUTs than shifting it.
+            m.d.sync += [bit.eq(mux_tree(index, list(b)[-2::-1])), index.eq(index + 1)]
+            with m.If(index == bits - 1):
+                m.d.sync += [busy.eq(0), self.done.eq(1)]
+        m.d.comb += self.result.eq(total)
+        return m

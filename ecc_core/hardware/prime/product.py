@@ -1,0 +1,79 @@
+"""An integer product on DSP blocks."""
+
+from itertools import product
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
+
+from ...program.prime.sums import Span
+from ...program.prime.tiling import Tiling
+from ..logic import delay, mux_tree, named
+from .sums import Term, add_up, plus
+
+
+def multiply(
+    parent: Module, name: str, tiling: Tiling, target: str, start: Value, a: Value, b: Value
+) -> Value:
+    """a * b, in the one cycle that is ``tiling.latency`` after ``start``.
+
+    The operands are needed only with ``start``, which may come again ``tiling.segments`` later.
+    """
+    parent.submodules[name] = m = Module()
+    size, count = tiling.segment_bits, tiling.segments
+    a, b = _widened(m, "a", a, size * count), _widened(m, "b", b, tiling.b_bits)
+    if count == 1:
+        segment, b = _held(m, "a", a), _held(m, "b", b)
+    else:
+        b = _held(m, "b", b, start)
+        parts = [a[:size], *segments(_held(m, "a", a, start), size)[1:]]
+        following = Signal(range(count), reset_less=True)
+        index = named(m, "index", Mux(start, 0, following))
+        m.d.sync += following.eq(index + 1)
+        segment = delay(m, mux_tree(index, parts), "segment")
+
+    m.submodules.tiles = tiles = Module()
+    terms = []
+    for i, j in product(*tiling.limbs(target)):
+        tile = _limb(segment, i) * _limb(b, j)
+        register = Signal(tile.shape(), name=f"tile_{i.start}_{j.start}", reset_less=True)
+        tiles.d.sync += register.eq(tile)
+        terms.append(Term(register, i.start + j.start))
+
+    width = size + tiling.b_bits + 2
+    if count == 1:
+        return add_up(m, "row", terms, width, tiling.tree_stages + 1, halves=True)
+    row = add_up(m, "row", terms, width, tiling.tree_stages)
+    first = delay(m, start, "first", 2 + tiling.tree_stages)
+    high = Signal(signed(width), reset_less=True)
+    low = Signal(size * (count - 1), reset_less=True)
+    m.d.sync += high.eq(plus(row, Mux(first, 0, high[size:].as_signed()), width))
+    m.d.sync += low.eq(Cat(low, high[:size])[size:])
+    return Cat(low, high)[: tiling.a_bits + tiling.b_bits + 2].as_signed()
+
+
+def segments(word: Value, size: int) -> list[Value]:
+    """A signed word in parts of ``size`` bits, each with a sign bit: 0 in all but the highest."""
+    parts = [Cat(word[i : i + size], Const(0, 1)) for i in range(0, len(word) - 1 - size, size)]
+    return [*parts, word[-1 - size :]]
+
+
+def _limb(word: Value, bits: Span) -> Value:
+    limb = word[bits.start : bits.stop]
+    return limb.as_signed() if bits.stop == len(word) else limb
+
+
+def _widened(m: Module, name: str, word: Value, bits: int) -> Value:
+    if isinstance(word, Const):
+        return Const(word.value, signed(bits + 1))
+    wide = Signal(signed(bits + 1), name=name)
+    m.d.comb += wide.eq(word)
+    return wide
+
+
+def _held(m: Module, name: str, word: Value, enable: Value | int = 1) -> Value:
+    """The word from the next cycle on. A constant needs no register."""
+    if isinstance(word, Const):
+        return word
+    register = Signal(word.shape(), name=f"{name}_held", reset_less=True)
+    with m.If(enable):
+        m.d.sync += register.eq(word)
+    return register

@@ -1,0 +1,41 @@
+"""The Montgomery ladder on x alone, for any field. A point is (X, Z), and infinity any (X, 0).
+
+The pair (jP, (j + 1)P) is kept as (last sum, last double), never swapped. Addition is symmetric,
+so the scalar only picks which of the two to double.
+"""
+
+from collections.abc import Callable
+
+from .trace import Node, Tracer
+
+Pair = tuple[Node, Node]
+
+
+def ladder(
+    t: Tracer,
+    bits: int,
+    x: Node,
+    add: Callable[[Pair, Pair], Pair],
+    double: Callable[[Pair], Pair],
+) -> tuple[Pair, Pair]:
+    """The last sum and the last double, after a step for every bit of the scalar."""
+
+    def step(sum_x: Node, sum_z: Node, double_x: Node, double_z: Node) -> tuple[Node, ...]:
+        p, q = (sum_x, sum_z), (double_x, double_z)
+        return *add(p, q), *double(_pick(t, t.next_swap(), p, q))
+
+    zero, one = t.constant(0), t.constant(1)
+    with t.phase("ladder"):
+        # Starting from (P, infinity) makes leading zeros of k ordinary steps.
+        sum_x, sum_z, double_x, double_z = t.repeat(bits, step, x, one, one, zero)
+    return (sum_x, sum_z), (double_x, double_z)
+
+
+def in_order(t: Tracer, last_sum: Pair, last_double: Pair) -> tuple[Pair, Pair]:
+    """kP and (k + 1)P."""
+    odd = t.next_swap()
+    return _pick(t, odd, last_sum, last_double), _pick(t, odd, last_double, last_sum)
+
+
+def _pick(t: Tracer, flag: Node, p: Pair, q: Pair) -> Pair:
+    return t.select(flag, p[0], q[0]), t.select(flag, p[1], q[1])

@@ -1,0 +1,1 @@
+"""Formulas, designs and machines for GF(p)."""
