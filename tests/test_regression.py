@@ -2,46 +2,55 @@
 
 import pytest
 
-from ecc_core.program.design import DESIGNS
+from ecc_core.program.designs import DESIGNS
 from ecc_core.program.plan import Plan
 from ecc_core.tools.estimate import estimate
 from ecc_core.tools.measure import counted_interval
 from ecc_core.tools.synthesis import area_of, yosys_version
-from support import TOY_FILE
+from support import TOY_FILES
 
 YOSYS = "Yosys 0.69"  # the one that .ci/run installs
 
-# On B-163: cycles, and LUTs on Xilinx 7.
+CURVES = {"binary": "B-163", "prime": "P-256"}
+
+# Cycles, and LUTs on Xilinx 7.
 RECORDED = {
-    "balanced": (1262, 7887),
-    "fast": (386, 23_704),
-    "throughput": (2086, 8561),
-    "compact": (49_162, 1450),
-    "li": (1343, 10_925),
-    "harb": (2511, 10_787),
+    ("binary", "balanced"): (1262, 7887),
+    ("binary", "fast"): (386, 23_704),
+    ("binary", "throughput"): (2086, 8561),
+    ("binary", "compact"): (49_162, 1450),
+    ("binary", "li"): (1343, 10_925),
+    ("binary", "harb"): (2511, 10_787),
+    ("prime", "balanced"): (16_228, 6225),
+    ("prime", "fast"): (10_569, 11_812),
+    ("prime", "compact"): (214_811, 2480),
+    ("prime", "jacobian"): (472_094, 6464),
 }
+every_design = pytest.mark.parametrize(
+    ("kind", "name"), [(kind, name) for kind in DESIGNS for name in DESIGNS[kind]]
+)
 
 
-@pytest.mark.parametrize("name", DESIGNS)
-def test_cycles_do_not_grow(name):
-    assert Plan.of("B-163", name).program.cycles <= RECORDED[name][0]
+@every_design
+def test_cycles_do_not_grow(kind, name):
+    assert Plan.of(CURVES[kind], name).program.cycles <= RECORDED[kind, name][0]
 
 
-@pytest.mark.parametrize("name", DESIGNS)
-def test_the_stated_interval_is_the_counted_one(name):
-    plan = Plan.of(TOY_FILE, name)
+@every_design
+def test_the_stated_interval_is_the_counted_one(kind, name):
+    plan = Plan.of(TOY_FILES[kind], name)
     assert counted_interval(plan) == plan.program.interval
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", DESIGNS)
-def test_luts_do_not_grow_and_the_estimate_is_within_a_tenth(name):
+@every_design
+def test_luts_do_not_grow_and_the_estimate_is_within_a_tenth(kind, name):
     if not yosys_version().startswith(YOSYS):
         pytest.skip(f"the recorded figures are those of {YOSYS}")
-    plan = Plan.of("B-163", name, "xc7")
-    luts = area_of(plan).luts
-    assert luts <= RECORDED[name][1]
-    assert estimate(plan).luts == pytest.approx(luts, rel=0.1)
+    plan = Plan.of(CURVES[kind], name, "xc7")
+    area, estimated = area_of(plan), estimate(plan)
+    assert area.luts <= RECORDED[kind, name][1]
+    assert (estimated.luts, estimated.dsps) == (pytest.approx(area.luts, rel=0.1), area.dsps)
 
 
 @pytest.mark.slow

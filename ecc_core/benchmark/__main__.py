@@ -4,20 +4,20 @@ import argparse
 import re
 import sys
 import warnings
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from amaranth.hdl import UnusedElaboratable
 
 from ..errors import EccError, InputError
 from ..model.encoding import read_text
-from ..tools.explore import Candidate
 from ..tools.files import replacing
-from ..tools.plot import plot
-from ..tools.progress import progress_bar
-from . import tables
+from . import binary, prime
 
-PLOT = "designs.svg"
+Blocks = Callable[[], Iterator[tuple[str, str | bytes]]]
+"""Gives the name of each block of a page with its text, and of each picture with its bytes."""
+
+PARTS: dict[str, Blocks] = {"binary": binary.blocks, "prime": prime.blocks}
 
 
 def update(page: Path, name: str, content: str) -> None:
@@ -30,37 +30,30 @@ def update(page: Path, name: str, content: str) -> None:
         file.write(text)
 
 
-def run(page: Path | None, *, cycles_only: bool) -> None:
-    def publish(name: str, content: str) -> None:
-        print(content, flush=True)
-        if page:
-            update(page, name, content)
-
-    publish("papers", tables.papers_table())
-    publish("cycles", tables.cycles_table())
-    if cycles_only:
-        return
-    with ProcessPoolExecutor() as pool:
-        results = pool.map(tables.Measured.of, tables.COMPARED)
-        measured = list(progress_bar("measuring", iterable=results, total=len(tables.COMPARED)))
-    publish("designs", tables.designs_table(measured))
-    publish("targets", tables.targets_table(measured))
-    if page:
-        points = [Candidate(m.plan, m.area.luts, m.area.depth) for m in measured]
-        with replacing(page.with_name(PLOT)) as file:
-            file.buffer.write(plot(points, measured[0].area.tool, "svg"))
+def run(page: Path | None, blocks: Blocks) -> None:
+    for name, content in blocks():
+        if isinstance(content, str):
+            print(content, flush=True)
+            if page:
+                update(page, name, content)
+        elif page:
+            with replacing(page.with_name(name)) as file:
+                file.buffer.write(content)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m ecc_core.benchmark", description=__doc__)
     parser.add_argument(
-        "--update", type=Path, metavar="PAGE", help=f"rewrite it, and {PLOT} beside it"
+        "--update", type=Path, metavar="PAGE", help="rewrite it, and the plots beside it"
     )
     parser.add_argument("--cycles-only", action="store_true", help="skip synthesis and routing")
+    parser.add_argument("--only", choices=PARTS, help="measure one kind of curve")
     args = parser.parse_args()
     warnings.simplefilter("ignore", UnusedElaboratable)
     try:
-        run(args.update, cycles_only=args.cycles_only)
+        parts = [PARTS[args.only]] if args.only else list(PARTS.values())
+        for blocks in [binary.cycle_blocks] if args.cycles_only else parts:
+            run(args.update, blocks)
     except EccError as error:
         print(f"benchmark: error: {error}", file=sys.stderr)
         return 1

@@ -11,6 +11,13 @@ CYCLE_TARGETS = (
     ("B-571", 3, 4270, ""),
 )
 
+# On P-256 and secp256k1: the most cycles, LUTs and DSP blocks.
+PRIME_TARGETS = {
+    "balanced": (40_000, 12_000, 80),
+    "fast": (20_000, 45_000, 240),
+    "compact": (400_000, 3000, 8),
+}
+
 
 def _inversion_products(m: int) -> int:
     """As both papers count them: by the binary method."""

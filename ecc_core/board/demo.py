@@ -10,7 +10,7 @@ from ..errors import DesignError, InputError
 from ..interfaces.gateware import Gateware
 from ..interfaces.uart import MIN_CYCLES_PER_BIT
 from ..model.catalogue import standard_curves
-from ..program.design import DESIGNS
+from ..program.designs import DESIGNS
 from ..program.plan import Plan
 from ..tools.estimate import ROUTABLE, estimate
 from .pll import MHZ, Ecp5Pll, Pll, Series7Pll
@@ -28,11 +28,13 @@ class Family:
     register_ns: float
     level_ns: float
     """A LUT and its wiring in the slowest speed grade, on the cautious side."""
+    carry_ns: float
+    """A bit of carry chain, likewise."""
     uart_luts: int
 
 
-XC7 = Family("xc7", Series7Pll, register_ns=4, level_ns=1.5, uart_luts=800)
-ECP5 = Family("ecp5", Ecp5Pll, register_ns=6, level_ns=1.8, uart_luts=1500)
+XC7 = Family("xc7", Series7Pll, register_ns=4, level_ns=1.5, carry_ns=0.03, uart_luts=800)
+ECP5 = Family("ecp5", Ecp5Pll, register_ns=6, level_ns=1.8, carry_ns=0.04, uart_luts=1500)
 
 
 def family_of(board: BoardSpec) -> Family:
@@ -58,15 +60,14 @@ class Demo:
         check_baud(baud)
         if clock is not None and not isfinite(clock):
             raise InputError("the clock must be a number of megahertz")
-        if not _fits(board, plan):
-            raise DesignError(
-                f"{plan} needs about {_luts(board, plan):,} LUTs, too many to route: over "
-                f"{ROUTABLE:.0%} of {board.name}'s {board.luts:,}; {_alternative(board, plan)}"
-            )
+        if excess := _excess(board, plan):
+            raise DesignError(f"{plan} needs {excess}; {_alternative(board, plan)}")
         self.family = family = family_of(board)
         self.board, self.plan, self.baud = board, replace(plan, target=family.target), baud
         if clock is None:
-            period = family.register_ns + family.level_ns * estimate(self.plan).depth
+            logic = estimate(self.plan)
+            period = family.register_ns + family.level_ns * logic.depth
+            period += family.carry_ns * logic.carry
             clock = max(1000 / period // 5 * 5 * MHZ, family.pll.OUTPUT[0])
         self.pll = self.pll_for(clock)
         if self.pll.frequency < MIN_CYCLES_PER_BIT * baud:
@@ -87,22 +88,30 @@ class Demo:
         return BoardTop(gateware, self.pll, self.board.reset)
 
 
-def _luts(board: BoardSpec, plan: Plan) -> int:
+def _excess(board: BoardSpec, plan: Plan) -> str:
+    """What the demo needs more of than the board has; empty if it fits."""
     family = family_of(board)
-    return round(estimate(replace(plan, target=family.target)).luts + family.uart_luts, -2)
+    needs = estimate(replace(plan, target=family.target))
+    if board.dsps is not None and needs.dsps > board.dsps:
+        return f"{needs.dsps} DSP blocks, and {board.name} has {board.dsps}"
+    if (luts := round(needs.luts + family.uart_luts, -2)) > ROUTABLE * board.luts:
+        share = f"{ROUTABLE:.0%} of {board.name}'s {board.luts:,}"
+        return f"about {luts:,} LUTs, too many to route: over {share}"
+    return ""
 
 
 def _fits(board: BoardSpec, plan: Plan) -> bool:
-    return _luts(board, plan) <= ROUTABLE * board.luts
+    return not _excess(board, plan)
 
 
 def _alternative(board: BoardSpec, plan: Plan) -> str:
     """Something that does fit: by preference, the same curve on the same board."""
-    for name in DESIGNS:
+    kind = plan.curve.field.kind
+    for name in DESIGNS[kind]:
         if _fits(board, Plan.of(plan.curve, name)):
             return f"--design {name} fits, with its own default options"
     advice = [f"--board {other.name}" for other in BOARDS if _fits(other, plan)][:1]
-    for curve in standard_curves().values():
+    for curve in standard_curves(kind).values():
         if not _fits(board, Plan(curve, plan.design)):
             break
         advice = [f"--curve {curve.name}", *(a for a in advice if a.startswith("--board"))]

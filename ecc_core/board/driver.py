@@ -8,7 +8,7 @@ from ..errors import DeviceError, InputError
 from ..interfaces import protocol
 from ..interfaces.protocol import Identity, Kind, Message, Refusal
 from ..model.catalogue import CurveLike, get_curve
-from ..program.routines import Status
+from ..program.status import Status
 from ..tools.device import Device, Request, Response
 from .demo import DEFAULT_BAUD, check_baud
 from .link import Link, NoAnswerError

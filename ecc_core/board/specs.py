@@ -24,6 +24,8 @@ class BoardSpec:
     """The board's name in ``openFPGALoader --list-boards``."""
     reset: str | None = None
     """The resource of the reset button, if the platform has no default reset."""
+    dsps: int | None = None
+    """The part's DSP48s, or its 18-bit multipliers on ECP5. None leaves the check to the tools."""
 
     def __post_init__(self) -> None:
         if not callable(self.platform) or type(self.luts) is not int:
@@ -32,23 +34,33 @@ class BoardSpec:
             )
 
 
-def _ulx3s(size: int, luts: int) -> BoardSpec:
+def _ulx3s(size: int, luts: int, dsps: int) -> BoardSpec:
     platform = getattr(ulx3s, f"ULX3S_{size}F_Platform")
     name = f"ulx3s-{size}f"
-    return BoardSpec(name=name, platform=platform, luts=luts, loader="ulx3s", reset="button_fire")
+    return BoardSpec(
+        name=name, platform=platform, luts=luts, dsps=dsps, loader="ulx3s", reset="button_fire"
+    )
 
 
 BOARDS = (
     BoardSpec(
-        name="arty-a7-35t", platform=arty_a7.ArtyA7_35Platform, luts=20_800, loader="arty_a7_35t"
+        name="arty-a7-35t",
+        platform=arty_a7.ArtyA7_35Platform,
+        luts=20_800,
+        dsps=90,
+        loader="arty_a7_35t",
     ),
     BoardSpec(
-        name="arty-a7-100t", platform=arty_a7.ArtyA7_100Platform, luts=63_400, loader="arty_a7_100t"
+        name="arty-a7-100t",
+        platform=arty_a7.ArtyA7_100Platform,
+        luts=63_400,
+        dsps=240,
+        loader="arty_a7_100t",
     ),
-    _ulx3s(85, 83_640),
-    _ulx3s(45, 43_848),
-    _ulx3s(25, 24_288),
-    _ulx3s(12, 12_000),
+    _ulx3s(85, 83_640, 156),
+    _ulx3s(45, 43_848, 72),
+    _ulx3s(25, 24_288, 28),
+    _ulx3s(12, 12_000, 28),
 )
 
 

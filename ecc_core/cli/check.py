@@ -3,9 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 
-from ..errors import InputError
+from ..errors import DesignError, InputError
 from ..model.catalogue import find_curve, get_curve
-from ..model.curve import BinaryCurve
+from ..model.curve import Curve
+from ..program.plan import Plan
 from ..tools.device import Device, Request
 from ..tools.progress import progress_bar
 from ..tools.vectors import KeyPair, read_key_pairs
@@ -29,23 +30,26 @@ def run(args: Namespace) -> int:
             None if args.port is None else cleanup.enter_context(options.open_device(args, only))
         )
         groups, skipped = _group(args.file, pairs, board.curve if board else only)
+        unsuited = {} if board else _drop_unsuited(groups, args)
         for curve, group in groups.items():
             with board or options.open_device(args, curve) as device:
                 failures += _check(device, group)
     if skipped and only is None:
         reason = "not on the board" if board else "not in the catalogue"
         print(f"skipped, as {reason}: {', '.join(skipped)}")
+    for reason, names in unsuited.items():
+        print(f"skipped, as {reason}: {', '.join(names)}")
     checked = sum(map(len, groups.values()))
-    rest = f", {len(pairs) - checked} skipped" if skipped and only is None else ""
+    rest = f", {len(pairs) - checked} skipped" if (skipped or unsuited) and only is None else ""
     print(f"{checked - failures} passed, {failures} failed{rest}")
     return 1 if failures else 0
 
 
 def _group(
-    path: str, pairs: list[KeyPair], only: BinaryCurve | None
-) -> tuple[dict[BinaryCurve, list[KeyPair]], list[str]]:
+    path: str, pairs: list[KeyPair], only: Curve | None
+) -> tuple[dict[Curve, list[KeyPair]], list[str]]:
     """The key pairs to check, by curve; and the names of the other curves."""
-    groups: dict[BinaryCurve, list[KeyPair]] = {}
+    groups: dict[Curve, list[KeyPair]] = {}
     others: dict[str, None] = {}
     for pair in pairs:
         curve = only
@@ -65,6 +69,20 @@ def _group(
         wanted = "a catalogue curve" if only is None else only.name
         raise InputError(f"{path} has no key pairs for {wanted}, only for {', '.join(others)}")
     return groups, list(others)
+
+
+def _drop_unsuited(groups: dict[Curve, list[KeyPair]], args: Namespace) -> dict[str, list[str]]:
+    """Remove the curves that the design is not for, and return their names by reason."""
+    dropped: dict[str, list[str]] = {}
+    for curve in list(groups):
+        try:
+            Plan.of(curve, **options.design_options(args))
+        except DesignError as error:
+            del groups[curve]
+            if not groups:
+                raise
+            dropped.setdefault(str(error), []).append(curve.name)
+    return dropped
 
 
 def _check(device: Device, pairs: list[KeyPair]) -> int:

@@ -22,6 +22,7 @@ _SLACK = 1.15  # An estimate this far over the limit may still synthesise to wit
 def configure(parser: ArgumentParser) -> None:
     options.add_curve(parser)
     parser.add_argument("--max-luts", type=int, metavar="N", help="on Xilinx 7")
+    parser.add_argument("--max-dsps", type=int, metavar="N", help="on Xilinx 7")
     parser.add_argument("--max-cycles", type=int, metavar="N", help="from request to response")
     parser.add_argument(
         "--synthesise",
@@ -35,7 +36,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    if any(limit is not None and limit < 1 for limit in (args.max_luts, args.max_cycles)):
+    limits = args.max_luts, args.max_cycles, args.max_dsps
+    if any(limit is not None and limit < 1 for limit in limits):
         raise InputError("a limit must be at least 1")
     curve, kind = get_curve(args.curve), args.plot and plot_format(args.plot)
     with replacing(args.plot) if args.plot else nullcontext() as picture:
@@ -44,19 +46,21 @@ def run(args: Namespace) -> int:
         source = "estimated"
         if args.synthesise:
             roomy = args.max_luts and round(_SLACK * args.max_luts)
-            near = [c.plan for c in front if best([c], roomy, args.max_cycles)] or [front[0].plan]
+            near = [c.plan for c in front if best([c], roomy, *limits[1:])] or [front[0].plan]
             bar = progress_bar("synthesising", iterable=near, unit="design", delay=0)
             front, source = pareto_front(map(Candidate.synthesised, bar)), yosys_version()
         if picture:
             picture.buffer.write(plot(front, source, kind))
 
-    chosen = best(front, args.max_luts, args.max_cycles)
-    row = "{:2}{:52}{:>8}{:>10}{:>10}{:>7}".format
+    chosen = best(front, *limits)
+    row = "{:2}{:52}{:>8}{:>10}{:>10}{:>7}{:>7}{:>7}".format
     print(f"The Pareto front for {curve.name} on Xilinx 7. LUTs and depth: {source}.")
-    print("The interval is the cycles from one result to the next.\n")
-    print(row("", "design", "LUTs", "cycles", "interval", "depth"))
+    print("The interval is the cycles from one result to the next; carry is in bits.\n")
+    print(row("", "design", "LUTs", "cycles", "interval", "depth", "DSPs", "carry"))
     for c in front:
-        figures = (f"{n:,}" for n in (c.luts, c.cycles, c.plan.program.interval, c.depth))
+        figures = (
+            f"{n:,}" for n in (c.luts, c.cycles, c.plan.program.interval, c.depth, c.dsps, c.carry)
+        )
         print(row("*" if c is chosen else "", _flags(c.plan), *figures))
     print(
         f"\nwrote {args.plot}"

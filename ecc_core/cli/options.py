@@ -8,7 +8,8 @@ from typing import Any
 from ..board.driver import Board
 from ..errors import InputError
 from ..model.catalogue import CurveLike
-from ..program.design import DESIGNS, OPTIONS, TARGETS, get_design
+from ..program.design import OPTIONS, TARGETS
+from ..program.designs import SUMMARIES, design_name
 from ..program.plan import Plan
 from ..tools.device import Device
 from ..tools.simulator import BACKENDS, Simulator
@@ -28,11 +29,12 @@ def add_curve(parser: ArgumentParser, *, default: str | None = None) -> None:
 
 def add_design(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("design")
-    names = "; ".join(f"{design.name}: {design.summary}" for design in DESIGNS.values())
+    names = "; ".join(f"{name}: {summary}" for name, summary in SUMMARIES.items())
     group.add_argument("--design", metavar="NAME", help=f"{names} (default: balanced)")
-    group.add_argument("--stages", type=int, metavar="N", help="the multiplier's pipeline stages")
-    group.add_argument("--multipliers", type=int, metavar="N", help="for fast: from 1 to 3")
+    group.add_argument("--stages", type=int, metavar="N", help="binary curves: pipeline stages")
+    group.add_argument("--multipliers", type=int, metavar="N", help="for binary fast, and jacobian")
     group.add_argument("--digit", type=int, metavar="D", help="for compact: the bits in a step")
+    group.add_argument("--dsps", type=int, metavar="N", help="prime curves: the most DSP blocks")
 
 
 def add_target(parser: ArgumentParser) -> None:
@@ -69,7 +71,7 @@ def open_board(args: Namespace) -> Board:
     """The board on ``--port``, provided that it has the curve and design that were asked for."""
     asked = design_options(args)
     if "design" in asked:
-        asked["design"] = get_design(asked["design"]).name
+        asked["design"] = design_name(asked["design"])
     board = Board(args.port, args.curve, baud=args.baud)
     actual = {"design": board.identity.design, "multipliers": 1, **board.identity.options}
     for name, value in asked.items():

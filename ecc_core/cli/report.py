@@ -30,7 +30,8 @@ def run(args: Namespace) -> int:
     program, cycles = plan.program, counted_cycles(plan)
 
     report: dict[str, Any] = {"curve": plan.curve.name, "design": plan.design.name}
-    report |= {**plan.design.options, "cycles": cycles, "breakdown": program.breakdown}
+    settings = {f"max_{k}" if k == "dsps" else k: n for k, n in plan.design.options.items()}
+    report |= {**settings, "cycles": cycles, "breakdown": program.breakdown}
     report |= {"interval": program.interval, **asdict(area)}
     if routed:
         report["route"] = {**asdict(routed), "time_us": round(cycles / routed.clock_mhz, 3)}
@@ -48,7 +49,9 @@ def run(args: Namespace) -> int:
     print(row("  as memory", area.memory_luts))
     print(row("flip-flops", area.flip_flops))
     print(row("block RAMs", area.block_rams))
-    print(row("logic depth", area.depth), end="\n\n")
+    print(row("DSP blocks", area.dsps))
+    print(row("logic depth", area.depth))
+    print(row("longest carry chain, bits", area.carry), end="\n\n")
     print("Cycles are counted in simulation; their breakdown and spacing are the schedule's.")
     print(f"The rest is for Xilinx 7, from {area.tool}, and Vivado's figures will differ:")
     print(f"  {area.command}")

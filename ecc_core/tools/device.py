@@ -10,8 +10,8 @@ from types import EllipsisType
 from typing import NamedTuple, Self
 
 from ..errors import InputError, NotOnCurveError
-from ..model.curve import BinaryCurve, Point
-from ..program.routines import Status
+from ..model.curve import Curve, Point
+from ..program.status import Status
 
 
 class Request(NamedTuple):
@@ -20,7 +20,7 @@ class Request(NamedTuple):
     y: int
 
     @classmethod
-    def checked(cls, curve: BinaryCurve, k: int, point: tuple[int, int] | None) -> Request:
+    def checked(cls, curve: Curve, k: int, point: tuple[int, int] | None) -> Request:
         """A request that fits the core's ports."""
         if point is None:
             raise InputError("the point at infinity cannot be an input: the core takes x and y")
@@ -59,7 +59,7 @@ class Result:
 class Device(ABC):
     """A core that can be given work. As a context manager, it closes itself."""
 
-    curve: BinaryCurve
+    curve: Curve
 
     def multiply(self, k: int, point: tuple[int, int] | EllipsisType | None = ...) -> Result:
         """k times the point, which defaults to the generator.

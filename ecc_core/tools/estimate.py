@@ -4,18 +4,24 @@ What the generator packs is counted exactly. The rest, which the synthesiser map
 thumb that the tests hold against Yosys.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, log
 
+from ..hardware.binary.serial import SerialMultiplier
+from ..hardware.binary.squaring import SquaringUnit
 from ..hardware.datapath import Datapath
 from ..hardware.lut import circuits
 from ..hardware.lut.primitives import MULTIPLEXER_LEVELS
+from ..hardware.prime.adders import ExactAdder, LazyAdder
+from ..hardware.prime.modular import InterleavedMultiplier
+from ..hardware.prime.multiplier import TiledMultiplier
 from ..hardware.selector import Multiplexer
 from ..hardware.sequencer import ControlStore
-from ..hardware.units.serial import SerialMultiplier
-from ..hardware.units.squaring import SquaringUnit
+from ..model.binary_field import BinaryField
 from ..program.microcode import Program, Selector
 from ..program.plan import Plan
+from ..program.prime.fold import Fold
+from ..program.prime.multiplier import MultiplierShape
 
 ROUTABLE = 0.85
 """The share of a part's LUTs beyond which routing fails, or takes hours."""
@@ -28,18 +34,28 @@ _CONTROL_DEPTH = 4
 class Estimate:
     luts: int
     depth: int
+    dsps: int = 0
+    carry: int = 0
+    """The bits of the longest carry chain."""
 
 
 def estimate(plan: Plan) -> Estimate:
     """For a plan whose target is not the generic one."""
     program, size = plan.program, circuits.LUT_SIZES[plan.target]
-    field, design = program.field, program.design
     datapath = Datapath(program, plan.target)
     luts: float = _sequencer(program, datapath, size) + _ram(program, datapath, plan.target)
-    luts += design.lanes * (_mux_luts(program.scalar_bits, size) + 25)
+    luts += program.design.lanes * (_mux_luts(program.scalar_bits, size) + 25)
     for name, multiplexer in datapath.multiplexers.items():
-        luts += _selector(program.selectors[name], multiplexer, datapath, field.m, size)
+        luts += _selector(program.selectors[name], multiplexer, datapath, program.width, size)
+    if isinstance(program.field, BinaryField):
+        units = _binary_units(program, program.field, datapath, size)
+    else:
+        units = _prime_units(program, datapath, plan.target)
+    return replace(units, luts=round(luts + units.luts))
 
+
+def _binary_units(program: Program, field: BinaryField, datapath: Datapath, size: int) -> Estimate:
+    design, luts = program.design, 0.0
     depths, chain = [_CONTROL_DEPTH], 0
     for unit in program.units:
         part = datapath.units.get(unit.name)
@@ -50,7 +66,7 @@ def estimate(plan: Plan) -> Estimate:
             netlist = circuits.digit_step(field, design.digit or 1, size)
             luts += len(netlist.luts) + _mux_luts(field.m, size)
         elif part is not None:
-            netlist = circuits.multiply_accumulate(field, size)
+            netlist = part.netlist(size)
             luts += len(netlist.luts) * (1 if design.packed else _UNPACKED)
         else:
             continue
@@ -60,6 +76,33 @@ def estimate(plan: Plan) -> Estimate:
             chain = max(chain, netlist.depth + 1)
     # A synthesiser gives up depth for area.
     return Estimate(round(luts), max(depths) + chain + 2 * (not design.packed))
+
+
+def _prime_units(program: Program, datapath: Datapath, target: str) -> Estimate:
+    """An adder takes a LUT for each bit in which neither operand is 0."""
+    width, size = program.width, circuits.LUT_SIZES[target]
+    luts, dsps, carry = 0.0, 0, width
+    for unit in program.units:
+        part = datapath.units.get(unit.name)
+        if isinstance(part, TiledMultiplier):
+            shape: MultiplierShape = unit.shape
+            for tiling in shape.tilings:
+                row = tiling.segment_bits + tiling.b_bits
+                luts += sum(tile.stop - tile.start for tile in tiling.tiles(target))
+                if tiling.segments > 1:
+                    luts += row + _mux_luts(tiling.segments, size) * tiling.segment_bits
+                dsps += tiling.dsps(target)
+                carry = max(carry, row if tiling.segments > 1 else row // 2)
+            luts += shape.reduction.cost if isinstance(shape.reduction, Fold) else 2 * width
+            if shape.steps > 1:
+                luts += width + shape.digit + _mux_luts(width, size)
+                carry = max(carry, width + shape.digit)
+        elif isinstance(part, InterleavedMultiplier):
+            luts += 3 * width + _mux_luts(width, size)
+        elif isinstance(part, LazyAdder | ExactAdder):
+            luts += width * (6 if isinstance(part, ExactAdder) else 1 if size == 6 else 3)
+            luts += width / (size - 1)
+    return Estimate(round(luts), _CONTROL_DEPTH + 2, dsps, carry)
 
 
 def _mux_luts(inputs: float, size: int) -> float:
@@ -80,7 +123,7 @@ def _selector(
 
 def _ram(program: Program, datapath: Datapath, target: str) -> int:
     depth = len(program.registers) << (program.design.lanes - 1).bit_length()
-    width, ports = program.field.m, len(datapath.read_ports)
+    width, ports = program.width, len(datapath.read_ports)
     if target == "ecp5":  # 16 x 4 bits take six LUTs, and a multiplexer joins the banks.
         banks = ceil(depth / 16)
         return ports * (6 * ceil(width / 4) * banks + width * (banks - 1))

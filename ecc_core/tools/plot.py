@@ -33,7 +33,8 @@ def plot(candidates: Sequence[Candidate], source: str, kind: str) -> bytes:
     for name in dict.fromkeys(c.plan.design.name for c in candidates):
         group = [c for c in candidates if c.plan.design.name == name]
         axes.scatter([c.luts for c in group], [c.cycles for c in group], label=f"{name} ({source})")
-    for paper, marker in zip((p for p in PUBLISHED if p.m == curve.field.m), "x+1", strict=False):
+    papers = (p for p in PUBLISHED if (curve.field.kind, curve.field.m) == ("binary", p.m))
+    for paper, marker in zip(papers, "x+1", strict=False):
         label = f"{paper.authors}, as published ({paper.device}, vendor's tools)"
         axes.scatter([paper.luts], [paper.cycles], s=70, c="black", marker=marker, label=label)
     figure.legend(loc="outside lower center", ncols=2, fontsize="small", frameon=False)

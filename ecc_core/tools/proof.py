@@ -11,8 +11,8 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..hardware.units.linear import reduction_images
-from ..model.field import BinaryField, set_bits
+from ..hardware.binary.linear import reduction_images
+from ..model.binary_field import BinaryField, set_bits
 from .external import run_tool
 from .synthesis import yosys
 

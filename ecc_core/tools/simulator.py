@@ -12,7 +12,7 @@ from ..errors import DeviceError, InputError, NotOnCurveError, ToolError, excerp
 from ..hardware.top import Top
 from ..model.catalogue import CurveLike
 from ..program.plan import Plan
-from ..program.routines import Status
+from ..program.status import Status
 from .bench import Bench, BuiltinBench
 from .device import Device, Request, Response
 from .external import find_tool

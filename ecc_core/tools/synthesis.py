@@ -30,8 +30,11 @@ class Area:
     memory_luts: int
     flip_flops: int
     block_rams: int
+    dsps: int
     depth: int
     """The most LUTs on a path between registers or ports. Reading a LUT-RAM counts as one."""
+    carry: int
+    """The most bits of carry chain on such a path, which ``depth`` does not count."""
     tool: str
     command: str
 
@@ -58,7 +61,7 @@ def synthesise(verilog: str, top: str) -> Area:
         source.unlink()
         netlist.unlink()
 
-    folder = cached("synthesis", "\0".join([tool, script, verilog]), build)
+    folder = cached("synthesis", "\0".join([tool, script, *Area.__annotations__, verilog]), build)
     return Area(**json.loads((folder / "area.json").read_text()))
 
 
@@ -76,13 +79,15 @@ def measure(module: dict[str, Any], tool: str) -> Area:
         memory_luts=sum(count for kind, count in luts.items() if kind.startswith(("RAM", "SRL"))),
         flip_flops=sum(count for kind, count in cells.items() if kind.startswith("FD")),
         block_rams=sum(count for kind, count in cells.items() if kind.startswith("RAMB")),
-        depth=_depth(module),
+        dsps=cells["DSP48E1"],
+        depth=_longest_path(module, dict.fromkeys(_LUTS_OCCUPIED, 1)),
+        carry=_longest_path(module, {"CARRY4": 4}),
         tool=tool,
         command=XILINX_COMMAND,
     )
 
 
-def _depth(module: dict[str, Any]) -> int:
+def _longest_path(module: dict[str, Any], costs: dict[str, int]) -> int:
     fan_in: dict[int, list[int]] = {}
     cost: dict[int, int] = {}
     for cell in module["cells"].values():
@@ -94,7 +99,7 @@ def _depth(module: dict[str, Any]) -> int:
                 inputs = [pin for pin in inputs if re.match(r"A|DPRA", pin)]
             for bit in (bit for pin in outputs for bit in pins[pin]):
                 fan_in[bit] = [source for pin in inputs for source in pins[pin]]
-                cost[bit] = kind in _LUTS_OCCUPIED
+                cost[bit] = costs.get(kind, 0)
     depths: dict[int, int] = {}
     for bit in TopologicalSorter(fan_in).static_order():
         depths[bit] = cost.get(bit, 0) + max((depths[b] for b in fan_in.get(bit, ())), default=0)

@@ -83,8 +83,8 @@ def _ports(component: wiring.Component) -> list[str]:
 def _header(plan: Plan, top: Top, name: str) -> str:
     curve = plan.curve
     parameters = {
-        "curve": f"{ascii(curve.name)[1:-1]}, y^2 + xy = x^3 + a x^2 + b",
-        "field": f"GF(2^{curve.field.m}), polynomial basis, modulo {curve.field}",
+        "curve": f"{ascii(curve.name)[1:-1]}, {curve.equation}",
+        "field": curve.field.description,
         "a": f"{curve.a:#x}",
         "b": f"{curve.b:#x}",
         "design": str(plan.design),

@@ -12,7 +12,7 @@ from serial.tools import list_ports, list_ports_common
 
 from ecc_core import Board, DeviceError, NotOnCurveError, Simulator, get_curve
 from ecc_core.board.ports import board_ports
-from support import ROOT, TOY_FILE
+from support import ROOT, TOY_FILE, TOY_FILES
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 
@@ -44,6 +44,12 @@ def test_code_for_the_simulator_runs_unchanged_on_a_board(port):
     assert program(Board(port)) == program(Simulator(TOY))
 
 
+def test_a_board_describes_a_prime_curve_from_a_file(virtual_board):
+    curve = get_curve(TOY_FILES["prime"])
+    with Board(virtual_board("--curve", TOY_FILES["prime"], "--simulator", "builtin")) as board:
+        assert (board.curve, board.multiply(9).point) == (curve, curve.multiply(9, curve.generator))
+
+
 def test_the_commands_need_no_curve(cli, port):
     on_board = json.loads(cli("mul", "--port", port, "--scalar", "5", "--json")[1])
     assert on_board == json.loads(cli("mul", "--curve", TOY_FILE, "--scalar", "5", "--json")[1])
@@ -67,7 +73,7 @@ def test_the_example_runs_on_a_board(port, monkeypatch, capsys):
 
 
 @pytest.mark.needs("verilator")
-@pytest.mark.parametrize("curve", ["B-163", "K-233"])
+@pytest.mark.parametrize("curve", ["B-163", "P-256", pytest.param("K-233", marks=pytest.mark.slow)])
 def test_nists_key_pairs_pass_through_the_uart_pins(cli, virtual_board, nist_vectors, curve):
     port = virtual_board("--curve", curve, "--simulator", "verilator")
     status, out, _ = cli("check", nist_vectors / "KeyPair.rsp", "--port", port)

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from ecc_core import get_curve
-from support import NIST_BINARY, TOY_FILE
+from support import NIST_BINARY, NIST_PRIME, TOY_FILE, TOY_FILES
 
 TOY = get_curve(TOY_FILE)
 ON_TOY = ("--curve", TOY_FILE)
@@ -12,8 +12,9 @@ ON_TOY = ("--curve", TOY_FILE)
 
 def test_curves_lists_both_names(cli):
     status, out, _ = cli("curves")
-    assert (status, len(out.splitlines())) == (0, 19)
+    assert (status, len(out.splitlines())) == (0, 26)
     assert re.search(r"sect163r2 +B-163 .* x\^163 \+ x\^7", out)
+    assert re.search(r"secp256r1 +P-256 .* 2\^256 - 2\^224 \+ 2\^192 \+ 2\^96 - 1\n", out)
 
 
 def test_mul_prints_the_point(cli):
@@ -78,6 +79,13 @@ def test_report_counts_cycles_and_area(cli):
     assert report["tool"] in text
 
 
+def test_report_counts_a_prime_cores_dsps_and_carry_chain(cli):
+    report = json.loads(cli("report", "--curve", TOY_FILES["prime"], "--json")[1])
+    assert report["cycles"] == sum(report["breakdown"].values())
+    assert (report["dsps"], report["max_dsps"]) == (1, 80)
+    assert report["carry"] > 7
+
+
 def test_report_routes_on_request(cli):
     report = json.loads(cli("report", *ON_TOY, "--route", "--json")[1])
     routed = report["route"]
@@ -106,6 +114,17 @@ def test_check_passes_good_keys_and_names_the_line_of_a_bad_one(cli, tmp_path):
     assert "FAILED at line 6" in out
 
 
+def test_check_skips_the_curves_that_a_design_is_not_for(cli, tmp_path):
+    pairs = (
+        "[{}]\nd = 1\nQx = {:x}\nQy = {:x}\n".format(c, *get_curve(c).generator)
+        for c in ("P-192", "sect113r1")
+    )
+    (tmp_path / "keys.rsp").write_text("".join(pairs))
+    status, out, _ = cli("check", tmp_path / "keys.rsp", "--stages", 2)
+    assert (status, out.splitlines()[-1]) == (0, "1 passed, 0 failed, 1 skipped")
+    assert re.search("skipped, as balanced has no choice of stages.*: P-192", out)
+
+
 def test_check_does_not_pass_by_checking_nothing(cli, tmp_path):
     for arguments in ((), ON_TOY):
         status, _, err = cli("check", key_file(tmp_path / "keys.rsp", "[X-1]"), *arguments)
@@ -114,7 +133,11 @@ def test_check_does_not_pass_by_checking_nothing(cli, tmp_path):
 
 @pytest.mark.needs("verilator")
 @pytest.mark.parametrize(
-    "curve", [*NIST_BINARY[:2], *(pytest.param(c, marks=pytest.mark.slow) for c in NIST_BINARY[2:])]
+    "curve",
+    [
+        c if c in ("K-163", "B-163", "P-256") else pytest.param(c, marks=pytest.mark.slow)
+        for c in (*NIST_BINARY, *NIST_PRIME)
+    ],
 )
 def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve):
     keys = nist_vectors / "KeyPair.rsp"
@@ -141,6 +164,12 @@ def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve):
         ("generate --curve B-571 -o .", 2, "cannot write"),
         ("generate --curve TOY -o new/", 2, "cannot write"),
         ("generate --curve B-163 --digit 4 -o kept", 2, "no choice of digit; compact has"),
+        ("generate --curve P-256 --design li -o kept", 2, "li is not for prime curves"),
+        ("generate --curve B-163 --design jacobian -o kept", 2, "not for binary curves"),
+        ("generate --curve P-256 --stages 2 -o kept", 2, "no design for prime curves has"),
+        ("generate --curve P-256 --design compact --digit 200 -o kept", 2, "raise --dsps"),
+        ("report --curve P-256 --design fast --route", 2, "18-bit multipliers, too many"),
+        ("board build --curve P-256 --design fast -o new", 2, "DSP blocks.*balanced fits"),
         ("report --curve K-283 --design fast --route", 2, "too many to route"),
         ("explore --curve TOY --plot kept", 2, "must end in"),
         ("explore --curve TOY --max-luts 0", 2, "at least 1"),

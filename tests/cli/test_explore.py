@@ -61,3 +61,8 @@ def test_the_front_keeps_what_is_not_dominated_and_nothing_else():
     for c in candidates:
         better = [f for f in front if all(a <= b for a, b in zip(f.costs, c.costs, strict=True))]
         assert better == [c] if c in front else better
+
+
+def test_a_prime_curve_is_explored_within_a_budget_of_dsps(cli):
+    status, out, _ = cli("explore", "--curve", "P-256", "--max-dsps", 40)
+    assert (status, chosen(out)[0]) == (0, "--design balanced --dsps 32")

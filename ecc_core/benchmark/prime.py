@@ -1,0 +1,62 @@
+"""The tables for prime curves."""
+
+from collections.abc import Iterator, Sequence
+
+from ..interfaces.gateware import Gateware
+from ..model.catalogue import standard_curves
+from ..program.plan import Plan
+from ..tools.synthesis import Area, synthesise
+from ..tools.verilog import convert
+from .tables import Measured, limits_table, on_every_core, provenance, table
+from .targets import PRIME_TARGETS
+
+_CURVES = ("P-256", "secp256k1")
+_AREA = ("cycles", "LUTs", "DSPs", "flip-flops", "depth", "carry, bits")
+
+
+def blocks() -> Iterator[tuple[str, str | bytes]]:
+    designs = ("balanced", "fast", "compact", "jacobian")
+    measured = on_every_core(Measured.of, [Plan.of(c, d, "xc7") for c in _CURVES for d in designs])
+    rows = (
+        (
+            m.plan.curve.name,
+            f"`{m.plan.design.name}`",
+            *_area(m),
+            *((m.clock_mhz, round(m.microseconds)) if m.routed else ("too many DSPs", "")),
+        )
+        for m in measured
+    )
+    header = ("curve", "design", *_AREA, "ECP5 MHz", "time, us")
+    yield "prime-designs", table(header, rows) + provenance(measured)
+    yield "prime-targets", limits_table(_limits(measured))
+
+    others = [c for c in standard_curves("prime").values() if c.name not in _CURVES]
+    measured = on_every_core(Measured.unrouted, [Plan.of(c, target="xc7") for c in others])
+    yield (
+        "prime-curves",
+        table(("curve", *_AREA), ((m.plan.curve.name, *_area(m)) for m in measured)),
+    )
+
+
+def _area(m: Measured) -> tuple[int, ...]:
+    return m.cycles, m.area.luts, m.area.dsps, m.area.flip_flops, m.area.depth, m.area.carry
+
+
+def _demo_area(plan: Plan) -> Area:
+    return synthesise(convert(Gateware(plan, clock=50_000_000, baud=115_200), "demo"), "demo")
+
+
+def _limits(measured: Sequence[Measured]) -> Iterator[tuple[str, float, float]]:
+    """Each figure is the larger of the two curves'."""
+    by_name = {(m.plan.curve.name, m.plan.design.name): m for m in measured}
+    for name, (cycles, luts, dsps) in PRIME_TARGETS.items():
+        both = [by_name[curve, name] for curve in _CURVES]
+        demo = name == "balanced"
+        areas = [_demo_area(m.plan) if demo else m.area for m in both]
+        yield f"`{name}`: cycles", cycles, max(m.cycles for m in both)
+        yield f"`{name}`: LUTs{', with the UART demo' * demo}", luts, max(a.luts for a in areas)
+        yield f"`{name}`: DSPs", dsps, max(a.dsps for a in areas)
+    times = (
+        by_name[c, "balanced"].microseconds / by_name[c, "jacobian"].microseconds for c in _CURVES
+    )
+    yield "`balanced`: time, over `jacobian`'s", 0.1, max(times)
