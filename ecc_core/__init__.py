@@ -19,9 +19,10 @@ from .model.binary_curve import BinaryCurve
 from .model.binary_field import BinaryField
 from .model.catalogue import get_curve, standard_curves
 from .model.curve import Point
+from .model.normal_basis import NormalBasis
 from .model.prime_curve import PrimeCurve
 from .model.prime_field import PrimeField
-from .program.status import Status
+from .program.requests import Opcode, Status
 from .tools.device import Device, Result
 from .tools.simulator import Simulator
 from .tools.verilog import generate_verilog
@@ -39,7 +40,9 @@ __all__ = [
     "DeviceError",
     "EccError",
     "InputError",
+    "NormalBasis",
     "NotOnCurveError",
+    "Opcode",
     "Point",
     "PrimeCurve",
     "PrimeField",

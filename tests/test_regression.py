@@ -21,6 +21,8 @@ RECORDED = {
     ("binary", "compact"): (49_162, 1450),
     ("binary", "li"): (1343, 10_925),
     ("binary", "harb"): (2511, 10_787),
+    ("binary", "cheung"): (5690, 99_999),
+    ("binary", "hossain"): (999_999, 99_999),
     ("prime", "balanced"): (16_228, 6225),
     ("prime", "fast"): (10_569, 11_812),
     ("prime", "compact"): (214_811, 2480),

@@ -1,1 +1,1 @@
-"""The figures of docs/performance.md. Run it as ``python -m ecc_core.benchmark``."""
+"""The figures in docs/. Run it as ``python -m ecc_core.benchmark``."""

@@ -1,4 +1,4 @@
-"""Measure the cores, and print the tables of docs/performance.md."""
+"""Measure the cores, and print the tables of docs/performance.md, or of the page that is named."""
 
 import argparse
 import re
@@ -12,12 +12,17 @@ from amaranth.hdl import UnusedElaboratable
 from ..errors import EccError, InputError
 from ..model.encoding import read_text
 from ..tools.files import replacing
-from . import binary, prime
+from . import binary, papers, prime, soak
 
 Blocks = Callable[[], Iterator[tuple[str, str | bytes]]]
 """Gives the name of each block of a page with its text, and of each picture with its bytes."""
 
-PARTS: dict[str, Blocks] = {"binary": binary.blocks, "prime": prime.blocks}
+PARTS: dict[str, tuple[str, Blocks]] = {
+    "binary": ("performance.md", binary.blocks),
+    "prime": ("performance.md", prime.blocks),
+    "papers": ("papers.md", papers.blocks),
+    "soak": ("papers.md", soak.blocks),
+}
 
 
 def update(page: Path, name: str, content: str) -> None:
@@ -47,12 +52,16 @@ def main() -> int:
         "--update", type=Path, metavar="PAGE", help="rewrite it, and the plots beside it"
     )
     parser.add_argument("--cycles-only", action="store_true", help="skip synthesis and routing")
-    parser.add_argument("--only", choices=PARTS, help="measure one kind of curve")
+    parser.add_argument("--only", choices=PARTS, help="measure only this part")
     args = parser.parse_args()
     warnings.simplefilter("ignore", UnusedElaboratable)
     try:
-        parts = [PARTS[args.only]] if args.only else list(PARTS.values())
-        for blocks in [binary.cycle_blocks] if args.cycles_only else parts:
+        page = args.update and args.update.name
+        page = page if any(page == own for own, _ in PARTS.values()) else "performance.md"
+        parts = [blocks for own, blocks in PARTS.values() if own == page]
+        if args.only or args.cycles_only:
+            parts = [PARTS[args.only][1] if args.only else binary.cycle_blocks]
+        for blocks in parts:
             run(args.update, blocks)
     except EccError as error:
         print(f"benchmark: error: {error}", file=sys.stderr)

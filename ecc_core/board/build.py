@@ -13,6 +13,7 @@ from amaranth.build import ResourceError
 from ..errors import InputError, ToolError
 from ..tools.external import find_tool, telling_line, tool_variable
 from ..tools.files import replacing
+from ..tools.route import PLACERS
 from .demo import Demo
 from .pll import MHZ
 
@@ -113,6 +114,12 @@ class Project:
     def _needed_tools(self) -> list[str]:
         return [tool for tool in self._platform.required_tools if tool != "openFPGALoader"]
 
+    @property
+    def _nextpnr_options(self) -> str:
+        """Long carry chains route in a reasonable time only as they are for the benchmark."""
+        placer = PLACERS[self._demo.plan.curve.field.kind]
+        return f"--router router2{placer}" if placer and self.toolchain.target == "ecp5" else ""
+
     def _sources(self) -> dict[str, str]:
         check = _VIVADO_TIMING_CHECK.replace("@PERIOD@", f"{1e9 / self._demo.pll.frequency:.3f}")
         # Amaranth would otherwise write Verilog with whichever Yosys happens to be installed.
@@ -123,6 +130,7 @@ class Project:
                 emit_src=False,
                 script_after_route=check.replace("@MARGIN@", str(_MARGIN)),
                 synth_opts="-nowidelut",
+                nextpnr_opts=self._nextpnr_options,
             )
         except ResourceError as error:
             raise InputError(f"{self._demo.board.name} lacks a pin: {error}") from None

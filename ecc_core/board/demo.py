@@ -1,5 +1,6 @@
 """The demo for one board: its core, clock and baud rate, checked before anything is built."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import isfinite
 from typing import Any
@@ -107,12 +108,14 @@ def _fits(board: BoardSpec, plan: Plan) -> bool:
 def _alternative(board: BoardSpec, plan: Plan) -> str:
     """Something that does fit: by preference, the same curve on the same board."""
     kind = plan.curve.field.kind
-    for name in DESIGNS[kind]:
-        if _fits(board, Plan.of(plan.curve, name)):
-            return f"--design {name} fits, with its own default options"
+    for design in DESIGNS[kind].values():
+        if design.packed and _fits(board, replace(plan, design=design)):
+            return f"--design {design.name} fits, with its own default options"
     advice = [f"--board {other.name}" for other in BOARDS if _fits(other, plan)][:1]
     for curve in standard_curves(kind).values():
-        if not _fits(board, Plan(curve, plan.design)):
-            break
-        advice = [f"--curve {curve.name}", *(a for a in advice if a.startswith("--board"))]
+        with suppress(DesignError):  # The design may not be for this field.
+            if not _fits(board, replace(plan, curve=curve)):
+                break
+            name = f"--curve {curve.name}" + (f" ({curve.weakness})" if curve.weakness else "")
+            advice = [name, *(a for a in advice if a.startswith("--board"))]
     return f"{' or '.join(advice)} fits" if advice else "no standard curve fits"

@@ -8,7 +8,8 @@ from ..errors import DeviceError, InputError
 from ..interfaces import protocol
 from ..interfaces.protocol import Identity, Kind, Message, Refusal
 from ..model.catalogue import CurveLike, get_curve
-from ..program.status import Status
+from ..model.normal_basis import normal_basis
+from ..program.requests import Status
 from ..tools.device import Device, Request, Response
 from .demo import DEFAULT_BAUD, check_baud
 from .link import Link, NoAnswerError
@@ -55,7 +56,11 @@ class Board(Device):
         self._link = Link(port)
         try:
             self.identity = self._find(baud)
-            self.curve = self.identity.curve
+            self.curve, self.operations = self.identity.curve, self.identity.operations
+            if element := self.identity.normal_element:
+                self._basis = normal_basis(self.curve.field)
+                if self._basis.element != element:
+                    raise DeviceError("the board's normal basis is not this release's: upgrade")
             if wanted not in (None, self.curve):
                 raise InputError(
                     f"the board has {self.curve.name}, not the {wanted and wanted.name} asked for: "
@@ -102,9 +107,14 @@ class Board(Device):
         )
 
     def _exchange(self, requests: list[Request]) -> Iterator[Response]:
-        job, product = protocol.multiply_layout(self.curve), protocol.product_layout(self.curve)
-        bodies = (protocol.pack(job, **request._asdict()) for request in requests)
-        for reply in self._link.exchange(Kind.MULTIPLY, bodies, attempts=_ATTEMPTS):
+        kind, job = Kind.MULTIPLY, protocol.multiply_layout(self.curve)
+        if any(request.op for request in requests):
+            kind, job = Kind.OPERATE, protocol.operate_layout(self.curve)
+        product = protocol.product_layout(self.curve)
+        bodies = (
+            protocol.pack(job, **{n: int(getattr(r, n)) for n in job.members}) for r in requests
+        )
+        for reply in self._link.exchange(kind, bodies, attempts=_ATTEMPTS):
             body = self._body(reply, Kind.PRODUCT)
             if len(body) != product.size // 8 or body[0] > max(Status):
                 raise DeviceError("the board's answer does not fit its identity: was it reflashed?")

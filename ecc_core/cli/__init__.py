@@ -12,9 +12,9 @@ from amaranth.hdl import UnusedElaboratable
 
 from ..errors import EccError, InputError
 from ..version import __version__
-from . import board, check, curves, explore, generate, mul, options, report
+from . import board, check, curves, explore, generate, mul, options, point, report
 
-_COMMANDS = (curves, mul, generate, check, report, explore, board)
+_COMMANDS = (curves, mul, point, generate, check, report, explore, board)
 
 
 class _Parser(argparse.ArgumentParser):

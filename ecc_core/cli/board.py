@@ -23,7 +23,7 @@ from ..tools.progress import progress_bar, waiting
 from . import options
 
 _DEFAULT_CURVE = "B-163"
-_BUILD_OPTIONS = ("curve", "design", *OPTIONS, "clock", "baud", "toolchain")
+_BUILD_OPTIONS = ("curve", "design", "operations", *OPTIONS, "clock", "baud", "toolchain")
 _RECORD = "options.json"
 
 
@@ -97,6 +97,7 @@ def _bitstream(args: Namespace, *, required: bool) -> None:
             file,
         )
     print(f"{folder}: {demo}", flush=True)
+    options.warn_of_design(demo.plan)
     current = project.bitstream.exists()
     if not current and (missing := project.missing_tools()):
         advice = (

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..model.catalogue import get_curve
+from ..program.designs import design_name
 from ..program.plan import Plan
-from ..tools.explore import Candidate, best, pareto_front, plans
+from ..tools.explore import Candidate, best, curves_for, pareto_front, plans
 from ..tools.files import replacing
 from ..tools.plot import plot, plot_format
 from ..tools.progress import progress_bar
@@ -20,7 +21,9 @@ _SLACK = 1.15  # An estimate this far over the limit may still synthesise to wit
 
 
 def configure(parser: ArgumentParser) -> None:
-    options.add_curve(parser)
+    options.add_curve(parser, default="chosen by --security")
+    parser.add_argument("--security", type=int, metavar="BITS", help="choose the curve too")
+    parser.add_argument("--design", metavar="NAME", help="search only its options")
     parser.add_argument("--max-luts", type=int, metavar="N", help="on Xilinx 7")
     parser.add_argument("--max-dsps", type=int, metavar="N", help="on Xilinx 7")
     parser.add_argument("--max-cycles", type=int, metavar="N", help="from request to response")
@@ -37,11 +40,15 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     limits = args.max_luts, args.max_cycles, args.max_dsps
-    if any(limit is not None and limit < 1 for limit in limits):
+    if any(limit is not None and limit < 1 for limit in (*limits, args.security)):
         raise InputError("a limit must be at least 1")
-    curve, kind = get_curve(args.curve), args.plot and plot_format(args.plot)
+    if (args.curve is None) == (args.security is None):
+        raise InputError("give either --curve or --security")
+    kind, design = args.plot and plot_format(args.plot), args.design and design_name(args.design)
+    curves = curves_for(args.security, design) if args.security else [get_curve(args.curve)]
     with replacing(args.plot) if args.plot else nullcontext() as picture:
-        everything = progress_bar("estimating", iterable=plans(curve), unit="design")
+        searched = [plan for curve in curves for plan in plans(curve, design)]
+        everything = progress_bar("estimating", iterable=searched, unit="design")
         front = pareto_front(map(Candidate.estimated, everything))
         source = "estimated"
         if args.synthesise:
@@ -53,15 +60,17 @@ def run(args: Namespace) -> int:
             picture.buffer.write(plot(front, source, kind))
 
     chosen = best(front, *limits)
-    row = "{:2}{:52}{:>8}{:>10}{:>10}{:>7}{:>7}{:>7}".format
-    print(f"The Pareto front for {curve.name} on Xilinx 7. LUTs and depth: {source}.")
+    row = "{:2}{:60}{:>8}{:>10}{:>10}{:>7}{:>7}{:>7}".format
+    names = " and ".join(c.name + (f" ({c.weakness})" if c.weakness else "") for c in curves)
+    print(f"The Pareto front for {names} on Xilinx 7. LUTs and depth: {source}.")
     print("The interval is the cycles from one result to the next; carry is in bits.\n")
     print(row("", "design", "LUTs", "cycles", "interval", "depth", "DSPs", "carry"))
     for c in front:
         figures = (
             f"{n:,}" for n in (c.luts, c.cycles, c.plan.program.interval, c.depth, c.dsps, c.carry)
         )
-        print(row("*" if c is chosen else "", _flags(c.plan), *figures))
+        named = f"--curve {c.plan.curve.name} " if args.security else ""
+        print(row("*" if c is chosen else "", named + _flags(c.plan), *figures))
     print(
         f"\nwrote {args.plot}"
         if args.plot
@@ -70,7 +79,9 @@ def run(args: Namespace) -> int:
     if chosen is None:
         print("ecc-core: error: no design is within the limits", file=sys.stderr)
         return 1
-    command = f"ecc-core generate --curve {shlex.quote(args.curve)} {_flags(chosen.plan)}"
+    options.warn_of_design(chosen.plan)
+    curve = chosen.plan.curve.name if args.security else args.curve
+    command = f"ecc-core generate --curve {shlex.quote(curve)} {_flags(chosen.plan)}"
     print(f"To generate the best (*):\n{command} --target xc7 -o core.v")
     return 0
 

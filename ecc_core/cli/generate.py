@@ -29,6 +29,7 @@ def run(args: Namespace) -> int:
         with waiting(f"generating {plan}"):
             verilog = core_verilog(plan, args.name)
         file.write(verilog)
+    options.warn_of_design(plan)
     if args.output != "-":
         print(f"wrote {args.output}: {plan}, {plan.program.cycles} cycles", file=sys.stderr)
     return 0

@@ -1,10 +1,10 @@
 """Multiply a point by a scalar, in hardware."""
 
-import json
 from argparse import ArgumentParser, Namespace
 
-from ..model.encoding import format_hex, parse_hex, parse_point
+from ..model.encoding import parse_hex, parse_point
 from . import options
+from .results import print_result
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,13 +28,5 @@ def run(args: Namespace) -> int:
     with options.open_device(args, args.curve, vcd=args.vcd) as device:
         point = ... if args.point is None else parse_point(args.point, device.curve)
         result = device.multiply(k, point)
-
-    x, y = (None, None)
-    if result.point is not None:
-        x, y = (format_hex(value, device.curve.coordinate_bits) for value in result.point)
-    if args.json:
-        print(json.dumps({"x": x, "y": y, "infinity": x is None, "cycles": result.cycles}))
-    else:
-        print("the point at infinity" if x is None else f"x = {x}\ny = {y}")
-        print(f"cycles = {result.cycles}")
+    print_result(args, device.curve, result)
     return 0

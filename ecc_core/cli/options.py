@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from typing import Any
@@ -11,6 +12,7 @@ from ..model.catalogue import CurveLike
 from ..program.design import OPTIONS, TARGETS
 from ..program.designs import SUMMARIES, design_name
 from ..program.plan import Plan
+from ..program.requests import Opcode, get_operations
 from ..tools.device import Device
 from ..tools.simulator import BACKENDS, Simulator
 
@@ -32,9 +34,15 @@ def add_design(parser: ArgumentParser) -> None:
     names = "; ".join(f"{name}: {summary}" for name, summary in SUMMARIES.items())
     group.add_argument("--design", metavar="NAME", help=f"{names} (default: balanced)")
     group.add_argument("--stages", type=int, metavar="N", help="binary curves: pipeline stages")
-    group.add_argument("--multipliers", type=int, metavar="N", help="for binary fast, and jacobian")
-    group.add_argument("--digit", type=int, metavar="D", help="for compact: the bits in a step")
+    group.add_argument(
+        "--multipliers", type=int, metavar="N", help="for cheung, jacobian and binary fast"
+    )
+    group.add_argument(
+        "--digit", type=int, metavar="D", help="for compact and cheung: the bits in a step"
+    )
     group.add_argument("--dsps", type=int, metavar="N", help="prime curves: the most DSP blocks")
+    others = ", ".join(opcode.label for opcode in Opcode if opcode)
+    group.add_argument("--operations", metavar="A,B", help=f"to have beside multiply: {others}")
 
 
 def add_target(parser: ArgumentParser) -> None:
@@ -59,7 +67,7 @@ def add_json(parser: ArgumentParser) -> None:
 
 def design_options(args: Namespace) -> dict[str, Any]:
     """The design options that were given, as keyword arguments."""
-    options = {name: getattr(args, name) for name in ("design", *OPTIONS)}
+    options = {name: getattr(args, name) for name in ("design", "operations", *OPTIONS)}
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -72,8 +80,14 @@ def open_board(args: Namespace) -> Board:
     asked = design_options(args)
     if "design" in asked:
         asked["design"] = design_name(asked["design"])
+    operations = [opcode.label for opcode in get_operations(asked.pop("operations", ()))]
     board = Board(args.port, args.curve, baud=args.baud)
     actual = {"design": board.identity.design, "multipliers": 1, **board.identity.options}
+    if missing := [label for label in operations if label not in board.operations]:
+        board.close()
+        raise InputError(
+            f"the board cannot {missing[0]}: flash it with `--operations {missing[0]}`"
+        )
     for name, value in asked.items():
         if actual.get(name) != value:
             board.close()
@@ -95,6 +109,16 @@ def open_device(args: Namespace, curve: CurveLike | None, *, vcd: str | None = N
     if curve is None:
         raise InputError("give --curve, or the --port of a board")
     return Simulator(curve, backend=args.simulator or "auto", vcd=vcd, **design_options(args))
+
+
+def include(args: Namespace, opcode: Opcode) -> None:
+    """Add the operation that a command needs to those that were asked for."""
+    args.operations = f"{args.operations or ''},{opcode.label}"
+
+
+def warn_of_design(plan: Plan) -> None:
+    if caution := plan.design.caution:
+        print(f"ecc-core: warning: {plan.design.name}: {caution}", file=sys.stderr)
 
 
 def protect_curve_file(args: Namespace, output: str | None) -> None:

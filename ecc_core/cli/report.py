@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, replace
 from typing import Any
 
-from ..tools.measure import counted_cycles
+from ..tools.measure import counted_cycles, counted_latencies
 from ..tools.progress import waiting
 from ..tools.route import route
 from ..tools.synthesis import area_of
@@ -33,6 +33,7 @@ def run(args: Namespace) -> int:
     settings = {f"max_{k}" if k == "dsps" else k: n for k, n in plan.design.options.items()}
     report |= {**settings, "cycles": cycles, "breakdown": program.breakdown}
     report |= {"interval": program.interval, **asdict(area)}
+    report["latencies"] = {"multiply": cycles} | counted_latencies(plan)
     if routed:
         report["route"] = {**asdict(routed), "time_us": round(cycles / routed.clock_mhz, 3)}
     if args.json:
@@ -40,11 +41,16 @@ def run(args: Namespace) -> int:
         return 0
 
     row = "{:34}{:>9,}".format
-    print(plan, end="\n\n")
+    print(plan)
+    for remark in filter(None, (plan.curve.weakness, plan.design.caution)):
+        print(f"({remark})")
+    print()
     print(row("cycles", cycles))
     for phase, share in program.breakdown.items():
         print(row(f"  {phase}", share))
     print(row("cycles between results", program.interval))
+    for opcode in plan.opcodes[1:]:
+        print(row(f"cycles to {opcode.label}", report["latencies"][opcode.label]))
     print(row("LUTs", area.luts))
     print(row("  as memory", area.memory_luts))
     print(row("flip-flops", area.flip_flops))

@@ -2,27 +2,33 @@
 
 from ..model.catalogue import CurveLike
 from ..program.plan import Plan
+from ..program.requests import Operations
 from .processor import Processor
 
 
 class Core(Processor):
-    """Computes kP in a number of cycles that depends on neither k nor P.
+    """Computes kP in a number of cycles that depends on neither k nor P, except in ``hossain``.
 
     Parameters
     ----------
     curve : a NIST or SEC name, the path of a curve file, or a curve object.
     design : the name of a design.
     target : ``"xc7"`` or ``"ecp5"`` packs the logic into LUTs, which Amaranth cannot simulate.
+    operations : any of ``"add"``, ``"subtract"`` and ``"double"``, to have beside multiplication.
     stages, multipliers, digit, dsps : in place of the design's own, where it has the choice.
 
     Attributes
     ----------
     curve : the curve.
-    latency : the cycles from accepting a request to offering its response.
+    latency : the cycles from accepting a request to offering its response: at most, in ``hossain``.
+    latencies : the same for each operation, by name.
+    basis : the ``NormalBasis`` that the ports' coordinates are in, or None for the field's own.
 
     Ports
     -----
     request : In(stream of ``k``, ``x``, ``y``). It needs to hold only while it is accepted.
+        With more operations it also has ``op``, an ``Opcode``; ``infinity``, a bit for each point;
+        and, to add or subtract, the second point ``x2``, ``y2``.
     response : Out(stream of ``x``, ``y``, ``status``). It holds until it is taken. Responses
         come in order. ``status`` is a ``Status``; ``x`` and ``y`` are zero unless
         ``valid`` is high and the status is ``Status.POINT``.
@@ -34,8 +40,10 @@ class Core(Processor):
         design: str = "balanced",
         *,
         target: str = "generic",
+        operations: Operations = (),
         **options: int | None,
     ) -> None:
-        plan = Plan.of(curve, design, target, **options)
-        self.curve = plan.curve
+        plan = Plan.of(curve, design, target, operations, **options)
+        self.curve, self.basis = plan.curve, plan.basis
+        self.latencies = {op.label: entry.cycles for op, entry in plan.program.entries.items()}
         super().__init__(plan.program, plan.target)

@@ -11,6 +11,7 @@ from ..program.microcode import WRITE, Program
 from .fanout import Fanout
 from .logic import delay, index_width, mux_tree
 from .parts import build_part
+from .request import ASKED
 from .ring import Ring
 from .scalar import ScalarReader
 from .selector import Multiplexer
@@ -37,6 +38,7 @@ class Datapath(wiring.Component):
     inputs : In(a struct of the program's inputs)
     outputs : Out(a struct of its outputs), meaningful while ``control.response_start`` is high.
     flags : Out(len(program.flags))
+    asked : Out, the ``op`` and ``infinity`` of the lane's request, if the program has them.
     """
 
     def __init__(self, program: Program, target: str) -> None:
@@ -69,6 +71,11 @@ class Datapath(wiring.Component):
 
         width = program.field.m
         inputs = {"k": program.scalar_bits} if program.scalar_bits else {}
+        inputs |= dict.fromkeys(program.inputs, width)
+        optional = {"planned": In(control_layout(self.fields))} if self._lanes > 1 else {}
+        if len(program.entries) > 1:
+            inputs |= ASKED.members
+            optional["asked"] = Out(ASKED.size)
         super().__init__(
             {
                 "control": In(control_layout(self.fields)),
@@ -76,10 +83,10 @@ class Datapath(wiring.Component):
                 "lane": In(index_width(self._lanes)),
                 "load": In(1),
                 "load_soon": In(1),
-                "inputs": In(data.StructLayout(inputs | dict.fromkeys(program.inputs, width))),
+                "inputs": In(data.StructLayout(inputs)),
                 "outputs": Out(data.StructLayout(dict.fromkeys(program.outputs, width))),
                 "flags": Out(len(program.flags)),
-                **({"planned": In(control_layout(self.fields))} if self._lanes > 1 else {}),
+                **optional,
             }
         )
 
@@ -97,6 +104,12 @@ class Datapath(wiring.Component):
         program, control, width = self._program, self.control, self._program.width
         sources, sinks = self._ram(m) if program.design.ram else self._flip_flops(m)
         flags = {"scalar": self._scalar(m)} if program.scalar_bits else {}
+
+        if len(program.entries) > 1:
+            asked = Ring(m, self._lanes, ASKED.size, "asked")
+            m.d.comb += self.asked.eq(asked.now)
+            with m.If(control.idle):
+                m.d.comb += asked.next.eq(Cat(self.inputs[name] for name in ASKED.members))
 
         for name in program.inputs:
             register = Signal(program.field.m, name=f"input_{name}", reset_less=True)
@@ -124,6 +137,8 @@ class Datapath(wiring.Component):
                 for pin in ("start", "mode"):
                     if hasattr(part, pin):
                         m.d.comb += getattr(part, pin).eq(control[f"{unit.name}_{pin}"])
+                if hasattr(part, "asked"):
+                    m.d.comb += part.asked.eq(self.asked)
                 if hasattr(part, "flag"):
                     flags[unit.name] = part.flag
 

@@ -43,3 +43,13 @@ def named(m: Module, name: str, value: Value) -> Signal:
     signal = Signal(value.shape(), name=name)
     m.d.comb += signal.eq(value)
     return signal
+
+
+def held(m: Module, name: str, word: Value, enable: Value | int = 1) -> Value:
+    """The word from the next cycle on. A constant needs no register."""
+    if isinstance(word, Const):
+        return word
+    register = Signal(word.shape(), name=f"{name}_held", reset_less=True)
+    with m.If(enable):
+        m.d.sync += register.eq(word)
+    return register

@@ -3,27 +3,33 @@
 from typing import Any
 
 from ..model.binary_field import BinaryField
+from ..model.normal_basis import normal_basis
 from ..model.prime_field import PrimeField
 from ..program.binary.designs import BinaryDesign
 from ..program.binary.equip import cascade
 from ..program.machine import Action, Unit
 from ..program.microcode import Program
 from ..program.prime.designs import PrimeDesign
+from .binary.bitwise import BitSerialMultiplier, EuclideanInverter
 from .binary.multiplier import Multiplier
+from .binary.normal import NormalMultiplier, RotatingUnit
 from .binary.serial import SerialMultiplier
 from .binary.squaring import SquaringUnit
 from .prime.adders import ExactAdder, LazyAdder
 from .prime.exponent import ExponentReader
 from .prime.modular import InterleavedMultiplier
 from .prime.multiplier import TiledMultiplier
+from .request import RequestTester
 
 
 def build_part(program: Program, unit: Unit, target: str) -> Any:
     """The unit's hardware, or None for a unit that stands for the request or the response.
 
     It has an input for each of the unit's ports, and any of ``start``, ``mode`` with a method
-    ``code``, ``result`` and ``flag``.
+    ``code``, ``asked``, ``result`` and ``flag``.
     """
+    if unit.functions[0].action is Action.REQUEST:
+        return RequestTester([function.mode for function in unit.functions])
     match program.field, program.design:
         case BinaryField() as field, BinaryDesign() as design:
             return _binary_part(field, design, unit, target)
@@ -34,6 +40,12 @@ def build_part(program: Program, unit: Unit, target: str) -> Any:
 def _binary_part(field: BinaryField, design: BinaryDesign, unit: Unit, target: str) -> Any:
     latency = unit.latency * design.lanes
     match unit.functions[0].action:
+        case Action.MULTIPLY if design.normal:
+            return NormalMultiplier(normal_basis(field), digit=design.digit or 1)
+        case Action.MULTIPLY if design.affine:
+            return BitSerialMultiplier(field)
+        case Action.INVERT:
+            return EuclideanInverter(field)
         case Action.MULTIPLY if design.digit:
             return SerialMultiplier(field, design.digit, target)
         case Action.MULTIPLY:
@@ -42,6 +54,8 @@ def _binary_part(field: BinaryField, design: BinaryDesign, unit: Unit, target: s
             )
         case Action.SQUARE:
             times = [function.mode for function in unit.functions if not function.gives_flag]
+            if design.normal:
+                return RotatingUnit(field.m, times, latency)
             steps = cascade(design, field) if latency else (tuple(times),)
             return SquaringUnit(field, steps, times, latency, target)
     return None

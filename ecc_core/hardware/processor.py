@@ -1,5 +1,7 @@
 """A program in hardware, behind a request stream and a response stream."""
 
+from functools import reduce
+from operator import and_
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal, Value
@@ -7,8 +9,10 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..program.microcode import Program
+from ..program.requests import EVERY_REQUEST
 from .datapath import Datapath
 from .logic import delay
+from .request import is_among
 from .sequencer import Sequencer
 
 
@@ -56,6 +60,8 @@ class Processor(wiring.Component):
         control = sequencer.control
         if program.design.lanes > 1:
             m.d.comb += datapath.planned.eq(sequencer.planned)
+        if len(program.entries) > 1:
+            m.d.comb += sequencer.op.eq(request.p.op)
         may_accept, may_respond = self._take_turns(m, control, sequencer.upcoming)
         responding = control.response_start & may_respond
         m.d.comb += [
@@ -71,7 +77,10 @@ class Processor(wiring.Component):
 
         code = Const(0)
         for check in reversed(program.checks):
-            code = Mux(datapath.flags[check.flag] == check.when, check.code, code)
+            conditions = [datapath.flags[flag] == value for flag, value in check.flags]
+            if check.requests != EVERY_REQUEST:
+                conditions.append(is_among(datapath.asked, check.requests))
+            code = Mux(reduce(and_, conditions), int(check.code), code)
         status = Signal(len(code))
         m.d.comb += status.eq(code)
 

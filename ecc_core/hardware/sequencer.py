@@ -10,6 +10,7 @@ from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..program.microcode import Program, Setting, Word
+from ..program.requests import OPCODE_BITS, Opcode
 from .logic import index_width, mux_tree
 from .ring import Ring
 
@@ -55,13 +56,15 @@ class Sequencer(wiring.Component):
     """Fetches a word, settles the fields that depend on a flag, and registers the outcome.
 
     The program is a circle that ends in an idle word. Which word comes next depends on counters
-    alone: the flags, which hold all that is known of the data, only choose between field values.
+    and on the operation that was asked for. The flags, which hold all that is known of the data,
+    only choose between field values, unless the program has a conditional jump.
     With several lanes, each has its own place in the program, and they take turns cycle by cycle.
 
     Ports
     -----
     hold : In(1), keeps the word that is in force. The idle word lasts only as long as that.
     flags : In(len(program.flags))
+    op : In, the request's, read as it is accepted. Only if the program has several entries.
     control : Out(a struct of ``fields``)
     upcoming : Out(the same), ``control`` a cycle early.
     planned : Out(the same), two cycles early. Only with several lanes.
@@ -69,11 +72,14 @@ class Sequencer(wiring.Component):
 
     def __init__(self, program: Program, fields: Mapping[str, Field]) -> None:
         self._loops, self._lanes = program.loops, program.design.lanes
+        self._jumps, self._entries = program.jumps, program.entries
         self._store = ControlStore(program, fields)
         control = control_layout(fields)
         ports = {"control": Out(control), "upcoming": Out(control)}
         if self._lanes > 1:
             ports["planned"] = Out(control)
+        if len(self._entries) > 1:
+            ports["op"] = In(OPCODE_BITS)
         super().__init__({"hold": In(1), "flags": In(len(program.flags)), **ports})
 
     def elaborate(self, platform: Any) -> Module:
@@ -119,6 +125,11 @@ class Sequencer(wiring.Component):
             for i, loop in enumerate(self._loops)
         ]
 
+        leaps = [
+            ahead(address, partial(eq, jump.at), f"jump_{i}", at_reset=0)
+            for i, jump in enumerate(self._jumps)
+        ]
+
         with m.If(~self.hold):
             for name, numbers in store.steering.items():
                 value = word.now[name]
@@ -136,4 +147,11 @@ class Sequencer(wiring.Component):
                         m.d.comb += passes.next.eq(0)
                     with m.Elif(at_end):
                         m.d.comb += [passes.next.eq(passes.now + 1), address.next.eq(loop.first)]
+                for jump, here in zip(self._jumps, leaps, strict=True):
+                    with m.If(here if jump.unless is None else here & ~self.flags[jump.unless]):
+                        m.d.comb += address.next.eq(jump.to)
+                for opcode, entry in self._entries.items():
+                    if opcode is not Opcode.MULTIPLY:  # Its words follow those that all share.
+                        with m.If(control.now.idle & (self.op == opcode)):
+                            m.d.comb += address.next.eq(entry.word)
         return m

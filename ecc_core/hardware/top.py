@@ -9,17 +9,20 @@ from amaranth.lib.wiring import In, Out
 from ..program.plan import Plan
 from .processor import Processor
 
+_OPTIONAL = ("in_x2", "in_y2", "in_op", "in_infinity")
+
 
 class Top(wiring.Component):
     """``Core``'s request as ``in_*`` ports, and its response as ``out_*`` ports."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._core = core = Processor(plan.program, plan.target)
+    def __init__(self, core: Plan | Processor) -> None:
+        self._core = core = Processor(core.program, core.target) if isinstance(core, Plan) else core
         members = {"in_valid": In(1), "in_ready": Out(1)}
         members |= {f"in_{name}": In(field.shape) for name, field in core.request.p.shape()}
         members |= {"out_valid": Out(1), "out_ready": In(1)}
         members |= {f"out_{name}": Out(field.shape) for name, field in core.response.p.shape()}
-        super().__init__(members)
+        # The ports of optional operations come last, so that the others keep their positions.
+        super().__init__(dict(sorted(members.items(), key=lambda item: item[0] in _OPTIONAL)))
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

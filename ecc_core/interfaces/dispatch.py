@@ -6,6 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ..hardware.logic import named
 from ..hardware.processor import Processor
 from . import protocol
 from .framing import RECEIVED, TO_SEND
@@ -39,15 +40,21 @@ class Dispatcher(wiring.Component):
         m = Module()
         m.submodules.core = core = self._core
         header = Signal(HEADER, reset_less=True)
-        job = Signal(protocol.multiply_layout(self._identity.curve), reset_less=True)
-        job_end = HEADER_BYTES + job.shape().size // 8
-        length = Signal(range(job_end + CHECKSUM_BYTES + 2))  # It stops at one too many.
+        job = Signal(self._identity.request_layout, reset_less=True)
+        longest = HEADER_BYTES + job.shape().size // 8
+        length = Signal(range(longest + CHECKSUM_BYTES + 2))  # It stops at one too many.
+        short = protocol.multiply_layout(self._identity.curve)
+        operate, job_end = Const(0), HEADER_BYTES + short.size // 8
+        if longest > job_end:
+            operate = named(m, "operate", header.kind == Kind.OPERATE)
+            job_end = named(m, "job_end", Mux(operate, longest, job_end))
         kind, refusal, cycles = Signal(8), Signal(8), Signal(32)
 
         padding = []
         for name, field in core.request.p.shape():
-            m.d.comb += core.request.p[name].eq(job[name])
-            padding.append(job[name][field.width :])
+            value = job[name] if name in short.members else Mux(operate, job[name], 0)
+            m.d.comb += core.request.p[name].eq(value)
+            padding.append(value[field.width :])
 
         position = self._reply(m, header.tag, kind, refusal, cycles)
 
@@ -59,7 +66,7 @@ class Dispatcher(wiring.Component):
             with m.State("receive"):
                 m.d.comb += self.i.ready.eq(1)
                 with m.If(self.i.valid & ~self.i.p.end):
-                    m.d.sync += length.eq(length + (length <= job_end + CHECKSUM_BYTES))
+                    m.d.sync += length.eq(length + (length <= longest + CHECKSUM_BYTES))
                     with m.If(length < HEADER_BYTES):
                         m.d.sync += header.eq(Cat(header.as_value()[8:], self.i.p.byte))
                     with m.Elif(length < job_end):
@@ -76,7 +83,7 @@ class Dispatcher(wiring.Component):
                 identify = header.kind == Kind.IDENTIFY
                 with m.If(header.version != protocol.VERSION):
                     refuse(Refusal.UNKNOWN_VERSION)
-                with m.Elif(~identify & (header.kind != Kind.MULTIPLY)):
+                with m.Elif(~identify & ~operate & (header.kind != Kind.MULTIPLY)):
                     refuse(Refusal.UNKNOWN_KIND)
                 with m.Elif(length != Mux(identify, _EMPTY, job_end + CHECKSUM_BYTES)):
                     refuse(Refusal.WRONG_LENGTH)

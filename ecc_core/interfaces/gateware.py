@@ -10,7 +10,7 @@ from ..hardware.processor import Processor
 from ..program.plan import Plan
 from .dispatch import Dispatcher
 from .framing import Deframer, Framer
-from .protocol import CHECKSUM_BYTES, HEADER_BYTES, Identity, multiply_layout
+from .protocol import CHECKSUM_BYTES, HEADER_BYTES, Identity, multiply_layout, operate_layout
 from .uart import Receiver, Transmitter
 
 _BUFFERED_REQUESTS = 4
@@ -36,15 +36,17 @@ class Gateware(wiring.Component):
 
     def __init__(self, plan: Plan, *, clock: int, baud: int) -> None:
         self._plan, self._clock, self._baud = plan, clock, baud
-        frame = 2 + HEADER_BYTES + multiply_layout(plan.curve).size // 8 + CHECKSUM_BYTES
+        layout = (operate_layout if len(plan.opcodes) > 1 else multiply_layout)(plan.curve)
+        frame = 2 + HEADER_BYTES + layout.size // 8 + CHECKSUM_BYTES
         self.identity = Identity(
             curve=plan.curve,
             design=plan.design.name,
             options=plan.design.options,
             clock=clock,
-            operations=("multiply",),
+            operations=tuple(opcode.label for opcode in plan.opcodes),
             latency=plan.program.cycles,
             buffer=1 << (_BUFFERED_REQUESTS * frame).bit_length(),
+            normal_element=plan.basis.element if plan.basis else None,
         )
         super().__init__()
 

@@ -28,6 +28,7 @@ HEADER_BYTES = HEADER.size // 8
 class Kind(IntEnum):
     IDENTIFY = 0x01
     MULTIPLY = 0x02
+    OPERATE = 0x03
     IDENTITY = 0x81
     PRODUCT = 0x82
     REFUSAL = 0xFF
@@ -51,6 +52,13 @@ def multiply_layout(curve: Curve) -> data.StructLayout:
     return data.StructLayout(
         {"k": _whole_bytes(curve.scalar_bits), "x": coordinate, "y": coordinate}
     )
+
+
+def operate_layout(curve: Curve) -> data.StructLayout:
+    """It ends with a multiplication's fields, so that both can shift into one register."""
+    coordinate = _whole_bytes(curve.coordinate_bits)
+    extra = {"op": 8, "infinity": 8, "x2": coordinate, "y2": coordinate}
+    return data.StructLayout(extra | multiply_layout(curve).members)
 
 
 def product_layout(curve: Curve) -> data.StructLayout:
@@ -80,16 +88,27 @@ class Identity:
     """The cycles of a multiplication."""
     buffer: int
     """How many bytes of unanswered requests the board can hold."""
+    normal_element: int | None = None
+    """If coordinates are in a normal basis: its element, in the polynomial basis."""
+
+    @property
+    def request_layout(self) -> data.StructLayout:
+        """That of the longest request that the board takes."""
+        return (operate_layout if len(self.operations) > 1 else multiply_layout)(self.curve)
 
     def encode(self) -> bytes:
         standard = find_curve(self.curve.name) == self.curve
         curve = self.curve.name if standard else curve_to_table(self.curve)
-        return json.dumps({**asdict(self), "curve": curve}, separators=(",", ":")).encode()
+        members = {**asdict(self), "curve": curve}
+        if element := members.pop("normal_element"):
+            members["normal_element"] = f"{element:x}"
+        return json.dumps(members, separators=(",", ":")).encode()
 
     @classmethod
     def decode(cls, raw: bytes) -> "Identity":
         """Members that a later release may add are ignored."""
         everything = json.loads(raw)
+        everything["normal_element"] = int(dict(everything).get("normal_element", "0"), 16) or None
         known = {field.name: everything[field.name] for field in fields(cls)}
         curve = known["curve"]
         if isinstance(curve, dict):

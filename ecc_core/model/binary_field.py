@@ -40,6 +40,22 @@ def _gcd(a: int, b: int) -> int:
     return a
 
 
+def _spread(a: int) -> int:
+    """The square of a polynomial: its bits move apart, as when binary digits are read in base 4."""
+    return int(f"{a:b}", 4)
+
+
+def is_irreducible(polynomial: int) -> bool:
+    """Rabin's test, for a degree m above 1: x^(2^m) = x, and no smaller subfield holds a root."""
+    m = polynomial.bit_length() - 1
+    power = x = 0b10
+    for degree in range(1, m):
+        power = _remainder(_spread(power), polynomial)
+        if m % degree == 0 and _gcd(polynomial, power ^ x) != 1:
+            return False
+    return _remainder(_spread(power), polynomial) == x
+
+
 @dataclass(frozen=True, repr=False)
 class BinaryField:
     """The field GF(2)[x] / ``polynomial``, whose elements are the integers below 2^m."""
@@ -51,7 +67,7 @@ class BinaryField:
         if type(self.polynomial) is not int or self.polynomial <= 0:
             raise CurveError("the field polynomial must be a positive integer")
         _check_degree(self.m)
-        if not self._is_irreducible():
+        if not is_irreducible(self.polynomial):
             raise CurveError(f"the polynomial {self} is not irreducible")
 
     @classmethod
@@ -97,6 +113,11 @@ class BinaryField:
         """A polynomial of any degree, modulo the field's."""
         if a < 0:
             raise InputError("a polynomial cannot be negative")
+        m, tail = self.m, self._short_tail
+        while tail and (high := a >> m):
+            a ^= high << m
+            for exponent in tail:
+                a ^= high << exponent
         return _remainder(a, self.polynomial)
 
     def multiply(self, a: int, b: int) -> int:
@@ -153,8 +174,13 @@ class BinaryField:
             raise InputError(f"an element of GF(2^{self.m}) is from 0 to 2^{self.m} - 1")
 
     def _square(self, a: int) -> int:
-        # Squaring spreads the bits apart, and so does reading binary digits in base 4.
-        return self.reduce(int(f"{a:b}", 4))
+        return self.reduce(_spread(a))
+
+    @cached_property
+    def _short_tail(self) -> list[int]:
+        """The exponents below m, if they are so few and low that whole words reduce quickest."""
+        tail = set_bits(self.polynomial)[:-1]
+        return tail if 4 * len(tail) < self.m - tail[-1] else []
 
     @cached_property
     def _trace_mask(self) -> int:
@@ -166,12 +192,3 @@ class BinaryField:
             bit = (earlier & self.polynomial).bit_count() + i * (self.polynomial >> (m - i) & 1)
             mask |= (bit & 1) << i
         return mask
-
-    def _is_irreducible(self) -> bool:
-        """Rabin's test: x^(2^m) = x, and no smaller subfield holds a root."""
-        power = x = 0b10
-        for degree in range(1, self.m):
-            power = self._square(power)
-            if self.m % degree == 0 and _gcd(self.polynomial, power ^ x) != 1:
-                return False
-        return self._square(power) == x

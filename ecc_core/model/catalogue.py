@@ -15,9 +15,13 @@ CurveLike = Curve | str | os.PathLike[str]
 
 
 @cache
+def _read(file: str) -> dict[str, dict[str, Any]]:
+    return tomllib.loads(resources.files(__package__).joinpath(file).read_text())
+
+
 def _tables() -> dict[str, dict[str, Any]]:
-    """The catalogue's entries, by SEC name."""
-    return tomllib.loads(resources.files(__package__).joinpath("catalogue.toml").read_text())
+    """Every entry, by its SEC name if it has one."""
+    return _read("catalogue.toml") | _read("paper_curves.toml")
 
 
 @cache
@@ -39,8 +43,13 @@ def standard_curves(kind: str = "binary") -> dict[str, Curve]:
     """
     if kind not in ("binary", "prime", "all"):
         raise InputError(f"the kind must be binary, prime or all, not {excerpt(str(kind))}")
-    curves = {sec_name: _load(sec_name) for sec_name in _tables()}
+    curves = {sec_name: _load(sec_name) for sec_name in _read("catalogue.toml")}
     return {name: curve for name, curve in curves.items() if kind in (curve.field.kind, "all")}
+
+
+def paper_curves() -> dict[str, Curve]:
+    """Those that are in no standard, and are here to reproduce a paper."""
+    return {name: _load(name) for name in _read("paper_curves.toml")}
 
 
 def find_curve(name: str) -> Curve | None:

@@ -13,10 +13,11 @@ from typing import NamedTuple
 from ..errors import CurveError, InputError, NotOnCurveError, excerpt
 from .binary_field import BinaryField
 from .prime_field import PrimeField
-from .primes import prime_factors
+from .primes import is_prime, prime_factors
 
 Field = BinaryField | PrimeField
 
+_SUFFICIENT_BITS = 112  # the least that NIST accepts
 _COUNTABLE_BITS = 12  # Up to here, counting the points one by one takes a moment.
 
 
@@ -62,6 +63,19 @@ class Curve(ABC):
     def scalar_bits(self) -> int:
         """The width of a core's scalar: that of the field, or of the order if that is wider."""
         return max(self.field.m, self.order.bit_length())
+
+    @property
+    def security_bits(self) -> int:
+        """Half the bits of the order: about what a generic attack costs."""
+        return self.order.bit_length() // 2
+
+    @property
+    def weakness(self) -> str:
+        """Why it is weak today, or empty. Only its size and the field's degree are looked at."""
+        reasons = ["small"] if self.security_bits < _SUFFICIENT_BITS else []
+        if isinstance(self.field, BinaryField) and not is_prime(self.field.m):
+            reasons.append("composite m")  # which opens it to Weil descent
+        return f"weak: {', '.join(reasons)}" if reasons else ""
 
     @property
     @abstractmethod

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import log
 from typing import Any
 
@@ -78,7 +79,7 @@ def _anneal(
 ) -> None:
     """Move values between ``count`` registers and commute products, for the fewest wires."""
     # Everything is numbered, for speed. Stored values come first; other sources never move.
-    values, spans = list(lifetimes), list(lifetimes.values())
+    values, spans = list(lifetimes), tuple(lifetimes.values())
     sources: dict[object, int] = {value: i for i, value in enumerate(values)}
     sinks: dict[tuple[str, str], int] = {}
     products: dict[Term | None, int] = {None: 0}
@@ -104,6 +105,23 @@ def _anneal(
             if source != Constant(1):  # It only reaches one bit.
                 reads.add((ends, product, number(sources, source)))
 
+    start = (*allocation.registers.values(), *range(count, count + len(sources) - len(values)))
+    places, flips = _search(start, spans, frozenset(writes), frozenset(reads), count, len(products))
+    allocation.registers = dict(zip(values, places, strict=False))
+    allocation.commuted = {op for op, flip in zip(products, flips, strict=True) if op and flip}
+
+
+@lru_cache(maxsize=16)  # Designs that differ only in their digit pose the same problem.
+def _search(
+    start: tuple[int, ...],
+    spans: tuple[int, ...],
+    writes: frozenset[tuple[int, int]],
+    reads: frozenset[tuple[tuple[int, ...], int, int]],
+    count: int,
+    products: int,
+) -> tuple[list[int], list[bool]]:
+    """Each source's place, and whether each product is commuted."""
+
     def cost(places: list[int], flips: list[bool]) -> int:
         wires = {(ends[flips[product]], places[source]) for ends, product, source in reads}
         wires |= {(~places[value], unit) for value, unit in writes}
@@ -111,8 +129,7 @@ def _anneal(
         return sum(50 * (n - 1) + n * n for n in Counter(sink for sink, _ in wires).values())
 
     rng = random.Random(0)
-    places = [*allocation.registers.values(), *range(count, count + len(sources) - len(values))]
-    flips = [False] * len(products)
+    places, flips = list(start), [False] * products
     current = cost(places, flips)
     for move in range(_MOVES):
         new_places, new_flips = places, flips
@@ -120,16 +137,15 @@ def _anneal(
             flipped = int(rng.random() * len(flips))
             new_flips = [flip != (i == flipped) for i, flip in enumerate(flips)]
         else:
-            value, to = int(rng.random() * len(values)), int(rng.random() * count)
+            value, to = int(rng.random() * len(spans)), int(rng.random() * count)
             new_places = _exchange(places, spans, value, to)
         proposed = cost(new_places, new_flips)
         if proposed - current <= -25 * (1 - move / _MOVES) * log(1 - rng.random()):
             places, flips, current = new_places, new_flips, proposed
-    allocation.registers = dict(zip(values, places, strict=False))
-    allocation.commuted = {op for op, flip in zip(products, flips, strict=True) if op and flip}
+    return places, flips
 
 
-def _exchange(places: list[int], spans: list[int], value: int, to: int) -> list[int]:
+def _exchange(places: list[int], spans: tuple[int, ...], value: int, to: int) -> list[int]:
     """Move a value to another register, and whatever is in its way to the one that it leaves."""
     pair = places[value], to
     rivals = [i for i in range(len(spans)) if places[i] in pair]

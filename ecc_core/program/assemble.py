@@ -1,7 +1,7 @@
 """Write a schedule out as control words."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import xor
@@ -9,53 +9,77 @@ from operator import xor
 from .allocate import allocate, home
 from .design import Design
 from .machine import Action, Machine, Port, Unit
-from .microcode import WRITE, Check, Cycle, Program, Selector, Setting, Word
-from .operations import Constant, Listing, Operation
+from .microcode import WRITE, Check, Entry, Program, Selector, Setting
+from .operations import Constant, Listing, Operation, Term
+from .requests import EVERY_REQUEST, Opcode, Status, requests
 from .schedule import Schedule, lay_out
 from .timetable import Read
-from .trace import Routine
+from .trace import Routine, inputs_of
+from .words import Words
 
 Choice = tuple[str, ...]  # the sources that a selector adds up
 
 
-def assemble(routine: Routine, design: Design, machine: Machine, listing: Listing) -> Program:
-    schedule = lay_out(listing, machine)
-    table = schedule.table
+def assemble(
+    routines: Sequence[Routine], design: Design, machine: Machine, listings: Sequence[Listing]
+) -> Program:
+    """The program that runs one of these routines for each request. ``listings`` are theirs."""
+    schedule = lay_out(listings, machine)
+    table, main = schedule.table, routines[0]
     assembler = _Assembler(schedule)
     for operation in table.slots:
         assembler.add(operation)
     selectors = assembler.encode_selectors()
+    words = Words(schedule, assembler.settings, assembler.flags, machine.beat)
 
     registers = [0] * (max(assembler.addresses.values()) + 1)
     for value, address in assembler.addresses.items():
         if isinstance(value, Constant):
             registers[address] = value.value
-    (response,) = (op for op in table.slots if op.function.action is Action.RESPOND)
-    checks = (
-        Check(int(verdict.code), assembler.flags[home(flag)], verdict.when)
-        for verdict, flag in zip(routine.verdicts, response.after, strict=True)
-    )
+    entries: dict[Opcode, Entry] = {}
+    for routine, word, span in zip(routines, words.entries, schedule.spans, strict=True):
+        breakdown = {phase: n * design.lanes for phase, n in words.breakdown(span).items()}
+        entries |= dict.fromkeys(routine.opcodes, Entry(word, breakdown))
     flag_units = {home(op): slot.unit.name for op, slot in table.slots.items()}
-    words, loops = _compress(assembler.settings, schedule, table.slots[response].issue + 1)
+    loads = [s.emerges for op, s in table.slots.items() if op.function.action is Action.LOAD]
     return Program(
-        field=routine.field,
+        field=main.field,
         width=machine.width,
         design=design,
-        inputs=routine.inputs,
-        outputs=tuple(routine.outputs),
-        scalar_bits=routine.scalar_bits,
+        inputs=inputs_of(routines),
+        outputs=tuple(main.outputs),
+        scalar_bits=main.scalar_bits,
         units=tuple(assembler.units.values()),
         selectors=selectors,
         registers=tuple(registers),
         constants=tuple(assembler.constants),
-        loading=1
-        + max(s.emerges for op, s in table.slots.items() if op.function.action is Action.LOAD),
+        loading=schedule.spans[0].start
+        + max(
+            1 + cycle - span.start for span in schedule.spans for cycle in loads if cycle in span
+        ),
         flags=tuple(flag_units[flag] for flag in assembler.flags),
-        checks=tuple(checks),
-        words=words,
-        loops=loops,
-        breakdown={phase: n * design.lanes for phase, n in _breakdown(schedule).items()},
+        checks=tuple(_checks(routines, listings, assembler.flags)),
+        words=tuple(words.words),
+        loops=tuple(words.loops),
+        jumps=tuple(words.jumps),
+        entries=entries,
     )
+
+
+def _checks(
+    routines: Sequence[Routine], listings: Sequence[Listing], numbers: Mapping[Term, int]
+) -> Iterator[Check]:
+    def asking_for(opcodes: Sequence[Opcode]) -> int:
+        return requests(lambda op, *_: op in opcodes) if len(routines) > 1 else EVERY_REQUEST
+
+    if unknown := EVERY_REQUEST & ~asking_for([op for r in routines for op in r.opcodes]):
+        yield Check(Status.UNSUPPORTED, (), unknown)
+    for routine, listing in zip(routines, listings, strict=True):
+        flags = (numbers[flag] for flag in listing.operations[-1].after)
+        for verdict in routine.verdicts:
+            values = [True] * len(verdict.if_set) + [False] * len(verdict.if_clear)
+            conditions = tuple((next(flags), value) for value in values)
+            yield Check(verdict.code, conditions, verdict.requests & asking_for(routine.opcodes))
 
 
 class _Assembler:
@@ -134,51 +158,3 @@ class _Assembler:
         if any(values):
             steered = values[0] != values[-1]
             self.settings[cycle][name] = Setting(values[0], values[-1], flag if steered else None)
-
-
-def _compress(
-    settings: dict[int, dict[str, Setting]], schedule: Schedule, end: int
-) -> tuple[tuple[Word, ...], tuple[Cycle, ...]]:
-    """Fold runs of equal cycles into one word, and each loop's steady state into one pass."""
-
-    def words_for(start: int, stop: int) -> list[Word]:
-        run: list[Word] = []
-        for cycle in range(start, stop):
-            current = settings.get(cycle, {})
-            if run and run[-1].settings == current:
-                run[-1] = Word(current, run[-1].cycles + 1)
-            else:
-                run.append(Word(current, 1))
-        return run
-
-    words: list[Word] = []
-    loops = []
-    done = 0
-    for stretch in schedule.stretches:
-        if stretch.laid == stretch.count:
-            continue
-        starts = range(stretch.start, stretch.end, stretch.period)
-        windows = [words_for(start, start + stretch.period) for start in starts]
-        steady = min(i for i in range(stretch.laid) if all(w == windows[-1] for w in windows[i:]))
-        assert steady < stretch.laid - 1, "the loop has not reached its steady state"
-        words += words_for(done, starts[steady])
-        loops.append(Cycle(len(words), len(words) + len(windows[-1]) - 1, stretch.count - steady))
-        words += windows[-1]
-        done = stretch.end
-    return (*words, *words_for(done, end)), tuple(loops)
-
-
-def _breakdown(schedule: Schedule) -> dict[str, int]:
-    ends: dict[str, int] = {}
-    for operation, slot in schedule.table.slots.items():
-        if operation.phase:
-            # A loop lasts to the end of its last period, even if its operations finish before.
-            loop_ends = (
-                s.end for s in schedule.stretches if operation.loop and s.start <= slot.issue
-            )
-            end = schedule.elapsed(max(slot.emerges, slot.issue + 1, *loop_ends))
-            ends[operation.phase] = max(ends.get(operation.phase, 0), end)
-    breakdown, done = {}, 0
-    for phase in sorted(ends, key=ends.__getitem__):
-        breakdown[phase], done = ends[phase] - done, ends[phase]
-    return breakdown

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import DesignError, excerpt
+from ..model.curve import Field
+from ..model.normal_basis import NormalBasis
 
 MAX_DIGIT = 1024
 TARGETS = ("generic", "xc7", "ecp5")
@@ -36,6 +38,15 @@ class Design:
     def lanes(self) -> int:
         """How many jobs are under way at once."""
         return 1
+
+    @property
+    def caution(self) -> str:
+        """What a user must know before relying on it; empty if nothing."""
+        return ""
+
+    def basis(self, field: Field) -> NormalBasis | None:
+        """The basis of the core's ports, if it is not the field's own."""
+        return None
 
     def __str__(self) -> str:
         def setting(name: str, n: int) -> str:

@@ -22,7 +22,7 @@ def ladder(
 
     def step(sum_x: Node, sum_z: Node, double_x: Node, double_z: Node) -> tuple[Node, ...]:
         p, q = (sum_x, sum_z), (double_x, double_z)
-        return *add(p, q), *double(_pick(t, t.next_swap(), p, q))
+        return *add(p, q), *double(t.pick(t.next_swap(), p, q))
 
     zero, one = t.constant(0), t.constant(1)
     with t.phase("ladder"):
@@ -34,8 +34,4 @@ def ladder(
 def in_order(t: Tracer, last_sum: Pair, last_double: Pair) -> tuple[Pair, Pair]:
     """kP and (k + 1)P."""
     odd = t.next_swap()
-    return _pick(t, odd, last_sum, last_double), _pick(t, odd, last_double, last_sum)
-
-
-def _pick(t: Tracer, flag: Node, p: Pair, q: Pair) -> Pair:
-    return t.select(flag, p[0], q[0]), t.select(flag, p[1], q[1])
+    return t.pick(odd, last_sum, last_double), t.pick(odd, last_double, last_sum)

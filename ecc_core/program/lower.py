@@ -6,6 +6,7 @@ a unit. How arithmetic is lowered depends on the field, and is left to a subclas
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from dataclasses import replace
 
 from .machine import Action, Function, Machine
 from .operations import ZERO, Carried, Constant, Listing, Loop, Operand, Operation, Sum, just
@@ -31,12 +32,14 @@ class Lowering(ABC):
         self._depths: dict[Node, int] = {}
         self.listing = Listing([], [])
 
-        roots = [*routine.outputs.values(), *(verdict.flag for verdict in routine.verdicts)]
+        tested = [flag for verdict in routine.verdicts for flag in verdict.flags]
+        roots = [*routine.outputs.values(), *tested]
         for root in roots:
             self._survey(root)
         operands = {name: self._output(node) for name, node in routine.outputs.items()}
-        flags = tuple(self._flag(verdict.flag) for verdict in routine.verdicts)
-        self._emit(roots[0], Function(Action.RESPOND), operands, after=flags)
+        flags = tuple(map(self._flag, tested))
+        last = replace(roots[0], loop=None, phase=routine.last_phase)
+        self._emit(last, Function(Action.RESPOND), operands, after=flags)
 
     def _survey(self, node: Node) -> int:
         """Count each node's uses, and return the longest chain of operations that leads to it."""
@@ -60,10 +63,11 @@ class Lowering(ABC):
     def _translate(self, node: Node) -> Operand:
         match node.kind, node.arguments:
             case Kind.CONSTANT, _:
-                return just(Constant(node.number)) if node.number else ZERO
+                return just(Constant(self._stored(node.number))) if node.number else ZERO
             case Kind.INPUT, _:
-                load = Function(Action.LOAD, self._routine.inputs.index(node.name))
-                return just(self._emit(node, load, {}))
+                return just(self._emit(node, self._machine.loader(node.name), {}))
+            case Kind.INVERSE, (a,):
+                return just(self._emit(node, Function(Action.INVERT), {"a": self._form(a)}))
             case Kind.SELECT, (flag, *choices):
                 cases = tuple(self._plain(node, self._form(choice)) for choice in choices)
                 return Operand(cases, self._flag(flag))
@@ -73,6 +77,10 @@ class Lowering(ABC):
             case Kind.CARRIED, _ if node.loop:
                 return just(self._loop(node.loop).state[node.number])
         raise TypeError(f"{node.kind} is not a field element")
+
+    def _stored(self, constant: int) -> int:
+        """A constant in the form that the machine keeps values in."""
+        return constant
 
     def _output(self, node: Node) -> Operand:
         """The node's value as users know it, whatever form the machine keeps values in."""
@@ -86,6 +94,8 @@ class Lowering(ABC):
     def _test(self, node: Node) -> Operation:
         if node.kind is Kind.IS_ZERO:
             return self._emit(node, Function(Action.TEST), {"a": self._form(node.arguments[0])})
+        if node.kind is Kind.REQUEST:
+            return self._emit(node, Function(Action.REQUEST, node.number), {})
         for earlier in node.arguments:
             if earlier.loop:
                 self._loop(earlier.loop)
@@ -130,8 +140,11 @@ class Lowering(ABC):
             room = port.terms if loop else min(port.terms, len(port.reads))
             if operands[port.name].width > room:
                 operands = {**operands, port.name: self._single(node, operands[port.name])}
+        after += (self._flag(node.guard),) if node.guard else ()
         key = (function, tuple(operands.items()), after, loop)
         if key not in self._known:
-            self._known[key] = Operation(function, operands, node.phase, loop, after)
+            self._known[key] = Operation(
+                function, operands, node.phase, loop, after, bool(node.guard)
+            )
             (loop.body if loop else self.listing.operations).append(self._known[key])
         return self._known[key]

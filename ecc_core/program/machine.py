@@ -7,9 +7,12 @@ written to the register file, where it can be read from the next cycle on.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
+
+from .trace import Routine, inputs_of
 
 FLAG_DELAY = 2
 """Cycles from a flag's emerging to its first use: one register for it, one for the control word."""
@@ -18,6 +21,7 @@ FLAG_DELAY = 2
 class Action(Enum):
     MULTIPLY = auto()  # a * b + c
     SQUARE = auto()  # a, squared `mode` times over
+    INVERT = auto()
     ADD = auto()  # a + `mode` * b
     CORRECT = auto()  # a + b if a is negative, and otherwise a + `mode` * b
     TEST = auto()  # the flag a == 0
@@ -25,11 +29,19 @@ class Action(Enum):
     SWAP = auto()  # the flag that the scalar's next bit differs from the one before
     BIT = auto()  # the scalar's next bit, as a flag
     EXPONENT = auto()  # the next bit of a constant, as a flag
+    REQUEST = auto()  # the flag that the request is in the set `mode`
     LOAD = auto()  # the request's field number `mode`
     RESPOND = auto()
 
 
-_GIVE_FLAGS = {Action.TEST, Action.COMPARE, Action.SWAP, Action.BIT, Action.EXPONENT}
+_GIVE_FLAGS = {
+    Action.TEST,
+    Action.COMPARE,
+    Action.SWAP,
+    Action.BIT,
+    Action.EXPONENT,
+    Action.REQUEST,
+}
 
 
 class Function(NamedTuple):
@@ -93,9 +105,16 @@ class Machine:
     shortest_period: int = 0
     exhaustive: bool = False
     """Whether its loops are short enough for the scheduler to try every placement."""
+    beat: int = 0
+    """If not 0, the machine moves in lockstep, and the schedule's cycles are its beats. One in
+    which a multiplication starts lasts this many clock cycles, and any other lasts one."""
 
     def units_for(self, function: Function, *, looping: bool = False) -> list[Unit]:
         return [u for u in self.units if function in u.functions and (looping or not u.loops_only)]
+
+    def loader(self, name: str) -> Function:
+        """The function that takes this field of the request."""
+        return next(unit.functions[0] for unit in self.units if unit.name == f"input_{name}")
 
     def modes(self, action: Action) -> set[int]:
         return {f.mode for unit in self.units for f in unit.functions if f.action is action}
@@ -105,14 +124,16 @@ def unit_names(kind: str, count: int) -> list[str]:
     return [kind, *(f"{kind}_{number}" for number in range(2, count + 1))]
 
 
-def boundary_units(inputs: tuple[str, ...], outputs: list[Port]) -> list[Unit]:
+def boundary_units(routines: Sequence[Routine], outputs: list[Port]) -> list[Unit]:
     """The units that stand for the request and the response."""
     loads = (
         Unit(f"input_{name}", (Function(Action.LOAD, number),), latency=0)
-        for number, name in enumerate(inputs)
+        for number, name in enumerate(inputs_of(routines))
     )
+    sets = sorted({number for routine in routines for number in routine.request_sets})
     return [
         *loads,
         Unit("scalar", (Function(Action.SWAP), Function(Action.BIT)), latency=0),
+        Unit("request", tuple(Function(Action.REQUEST, number) for number in sets), latency=0),
         Unit("response", (Function(Action.RESPOND),), latency=0, ports=tuple(outputs)),
     ]

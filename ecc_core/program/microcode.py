@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..model.curve import Field
 from .design import Design
 from .machine import Unit
+from .requests import Opcode
 
 WRITE = "write"
 """The register file's write port, as the name of a multiplexer."""
@@ -47,11 +48,31 @@ class Selector:
 
 
 class Check(NamedTuple):
-    """The response has status ``code`` if flag number ``flag`` equals ``when``."""
+    """The response has status ``code`` if the request is among these, and each flag is as given."""
 
     code: int
-    flag: int
-    when: bool
+    flags: tuple[tuple[int, bool], ...]
+    requests: int
+
+
+class Jump(NamedTuple):
+    """Word ``to`` comes after word ``at``: always, or only if the flag ``unless`` is clear."""
+
+    at: int
+    to: int
+    unless: int | None = None
+
+
+class Entry(NamedTuple):
+    """Where a routine begins, and the cycles from the end of each phase to the end of the next."""
+
+    word: int
+    breakdown: dict[str, int]
+
+    @property
+    def cycles(self) -> int:
+        """The clock edges after the one that accepts a request, up to the one that answers it."""
+        return sum(self.breakdown.values())
 
 
 @dataclass(frozen=True)
@@ -88,13 +109,22 @@ class Program:
     """The words that pass before the inputs have all been taken."""
     words: tuple[Word, ...]
     loops: tuple[Cycle, ...]
-    breakdown: dict[str, int]
-    """The cycles from the end of each phase to the end of the next."""
+    jumps: tuple[Jump, ...]
+    entries: dict[Opcode, Entry]
+    """With more than one, requests have ``op`` and ``infinity``."""
+
+    @property
+    def breakdown(self) -> dict[str, int]:
+        return self.entries[Opcode.MULTIPLY].breakdown
 
     @property
     def cycles(self) -> int:
-        """The clock edges after the one that accepts a request, up to the one that answers it."""
-        return sum(self.breakdown.values())
+        """Those of the first routine: the most, if they vary."""
+        return self.entries[Opcode.MULTIPLY].cycles
+
+    @property
+    def constant_time(self) -> bool:
+        return all(jump.unless is None for jump in self.jumps)
 
     @property
     def interval(self) -> int:

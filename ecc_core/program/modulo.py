@@ -132,8 +132,8 @@ def _distances(loop: Loop, machine: Machine, period: int) -> Distances | None:
             port = ports.get(name or "", Port("", ()))
             latencies = [unit.latency for unit in units[producer]]
             # The ages at which the result can be read, before the next iteration's replaces it.
-            if producer.function.gives_flag:
-                youngest, oldest = FLAG_DELAY, FLAG_DELAY + period - 1
+            if producer.function.gives_flag:  # After a long beat, a new one shows a beat sooner.
+                youngest, oldest = FLAG_DELAY, FLAG_DELAY + period - 1 - bool(machine.beat)
             else:
                 bypassed = any(unit.name in port.bypass for unit in units[producer])
                 youngest, oldest = 0 if bypassed else 1, period
@@ -141,10 +141,15 @@ def _distances(loop: Loop, machine: Machine, period: int) -> Distances | None:
             earliest, latest = min(latencies) + youngest - shift, max(latencies) + oldest - shift
             least[producer][reader] = max(least[producer][reader], earliest)
             least[reader][producer] = max(least[reader][producer], -latest)
-    for via, p in product(body, repeat=2):
-        if (lead := least[p][via]) > -inf:
-            least[p] = {q: max(direct, lead + least[via][q]) for q, direct in least[p].items()}
-    return None if any(least[p][p] > 0 for p in body) else least
+    # Floyd and Warshall's longest paths, on lists for speed.
+    rows = [list(row.values()) for row in least.values()]
+    for via, p in product(range(len(body)), repeat=2):
+        if (lead := rows[p][via]) > -inf:
+            pairs = zip(rows[p], rows[via], strict=True)
+            rows[p] = [direct if direct > lead + rest else lead + rest for direct, rest in pairs]
+        if rows[p][p] > 0:
+            return None
+    return {p: dict(zip(body, row, strict=True)) for p, row in zip(body, rows, strict=True)}
 
 
 class _Search:

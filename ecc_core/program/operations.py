@@ -31,6 +31,8 @@ class Operation:
     loop: Loop | None = None
     after: tuple[Operation, ...] = ()
     """Flags that must be ready first, though they steer no operand."""
+    guarded: bool = False
+    """Whether its result is unused when the last of those flags is clear."""
     original: Operation | None = None
     """For one iteration's copy of an operation in a loop: that operation."""
 

@@ -1,16 +1,18 @@
 """The whole way from a curve and a design to a program."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ..model.catalogue import CurveLike, get_curve
 from ..model.curve import Curve
+from ..model.normal_basis import NormalBasis
 from .binary import compiler as binary
 from .design import Design, check_choice, check_target
 from .designs import get_design
 from .microcode import Program
 from .prime import compiler as prime
+from .requests import Opcode, Operations, get_operations
 
 _COMPILERS: dict[str, Callable[..., Program]] = {
     "binary": binary.compile_core,
@@ -25,9 +27,11 @@ class Plan:
     curve: Curve
     design: Design
     target: str = "generic"
+    opcodes: tuple[Opcode, ...] = (Opcode.MULTIPLY,)
 
     def __post_init__(self) -> None:
         check_target(self.target)
+        self.design.basis(self.curve.field)  # The field may have none.
 
     @classmethod
     def of(
@@ -35,22 +39,32 @@ class Plan:
         curve: CurveLike,
         design: str = "balanced",
         target: str = "generic",
+        operations: Operations = (),
         **options: int | None,
     ) -> "Plan":
         curve = get_curve(curve)
-        if (digit := options.get("digit")) is not None and curve.field.kind == "binary":
-            check_choice("the digit", digit, range(1, curve.field.m + 1))
-        chosen = get_design(curve.field.kind, design, **options)
-        return cls(curve, chosen, target)
+        kind, m = curve.field.kind, curve.field.m
+        if kind == "binary" and options.get("digit") is not None:
+            check_choice("the digit", options["digit"], range(1, m + 1))
+        chosen = get_design(kind, design, **options)
+        if kind == "binary" and (chosen.digit or 0) > m:
+            chosen = replace(chosen, digit=m)
+        return cls(curve, chosen, target, get_operations(operations))
 
     def __str__(self) -> str:
-        return f"{self.curve.name}, {self.design}"
+        extra = "".join(f", {opcode.label}" for opcode in self.opcodes[1:])
+        return f"{self.curve.name}, {self.design}{extra.replace(', ', '; with ', 1)}"
+
+    @property
+    def basis(self) -> NormalBasis | None:
+        """The basis of the ports, if it is not the field's own."""
+        return self.design.basis(self.curve.field)
 
     @property
     def program(self) -> Program:
-        return _compile(self.curve, self.design)
+        return _compile(self.curve, self.design, self.opcodes)
 
 
 @lru_cache(maxsize=64)
-def _compile(curve: Curve, design: Design) -> Program:
-    return _COMPILERS[curve.field.kind](curve, design)
+def _compile(curve: Curve, design: Design, opcodes: tuple[Opcode, ...]) -> Program:
+    return _COMPILERS[curve.field.kind](curve, design, opcodes)

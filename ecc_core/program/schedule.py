@@ -1,7 +1,7 @@
 """Lay a whole listing out in time: loops by their kernels, the rest by list scheduling."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -9,6 +9,9 @@ from .machine import Action, Machine
 from .modulo import kernels
 from .operations import Carried, Listing, Loop, Operation, Sum, Term
 from .timetable import Read, Slot, Timetable
+
+DISPATCH_CYCLES = 2
+"""The words that the sequencer has fetched before a request says which listing it wants."""
 
 
 @dataclass(frozen=True)
@@ -29,36 +32,53 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Schedule:
+    """Listings one after another. Only one of them runs for a request."""
+
     table: Timetable
     stretches: list[Stretch]
-
-    def elapsed(self, cycle: int) -> int:
-        """The clock cycles that pass before this cycle of the timetable."""
-        return cycle + sum((s.count - s.laid) * s.period for s in self.stretches if cycle >= s.end)
+    spans: list[range]
+    """The cycles of each listing. Any before the first are run by all."""
 
 
-def lay_out(listing: Listing, machine: Machine) -> Schedule:
-    scheduler = _Scheduler(listing, machine)
-    if listing.loops:  # Taking the inputs first frees their registers for the next request.
-        scheduler.place_straight(o for o in listing.operations if o.function.action is Action.LOAD)
-    for loop in listing.loops:
-        needed = [term for operation in loop.body for _, term in operation.needs()]
-        scheduler.place_straight([*needed, *(t for var in loop.state for t in var.initial)])
-        scheduler.place_loop(loop)
-    scheduler.place_straight(listing.operations)
-    return Schedule(scheduler.table, scheduler.stretches)
+def lay_out(listings: Sequence[Listing], machine: Machine) -> Schedule:
+    scheduler = _Scheduler(machine, floor=DISPATCH_CYCLES if len(listings) > 1 else 0)
+    spans = list(map(scheduler.place, listings))
+    return Schedule(scheduler.table, scheduler.stretches, spans)
 
 
 class _Scheduler:
-    def __init__(self, listing: Listing, machine: Machine) -> None:
+    def __init__(self, machine: Machine, floor: int) -> None:
         self.table = Timetable(machine.ram)
         self.stretches: list[Stretch] = []
-        self._listing, self._machine = listing, machine
+        self._machine, self._floor = machine, floor
         self._latest: dict[Term, Operation] = {}  # each operation's newest copy in the table
         self._read: set[Term] = set()  # the copies that some reader takes from the register file
+
+    def place(self, listing: Listing) -> range:
+        """Place a listing after everything else, and return its cycles."""
+        start, self._listing = self._floor, listing
         everything = [*listing.operations, *(op for loop in listing.loops for op in loop.body)]
         self._readers = Counter(term for op in everything for _, term in op.needs())
         self._readers.update(t for loop in listing.loops for v in loop.state for t in v.initial)
+
+        # Taking the inputs first frees their registers for the next request.
+        ports = (port for unit in self._machine.units for port in unit.ports)
+        if not any(name.startswith("input_") for port in ports for name in port.bypass):
+            self.place_straight(o for o in listing.operations if o.function.action is Action.LOAD)
+        for loop in listing.loops:
+            needed = [term for operation in loop.body for _, term in operation.needs()]
+            self.place_straight([*needed, *(t for var in loop.state for t in var.initial)])
+            self.place_loop(loop)
+        if self._machine.beat:  # With the inversion kept apart, the count has a closed form.
+            self.place_straight(op for op in listing.operations if op.phase == "inversion")
+            self._floor = self._settled
+        self.place_straight(listing.operations)
+        self._floor = self._settled + 1
+        return range(start, self._floor)
+
+    @property
+    def _settled(self) -> int:
+        return max((slot.emerges for slot in self.table.slots.values()), default=0)
 
     def place_straight(self, wanted: Iterable[Term]) -> None:
         """Place these operations and what they need, those on the longest path first."""
@@ -73,16 +93,12 @@ class _Scheduler:
             self._place_earliest(operation)
 
     def place_loop(self, loop: Loop) -> None:
-        settled = max((slot.emerges for slot in self.table.slots.values()), default=0)
+        settled = self._settled
         for kernel in kernels(loop, self._machine):
             # What came before may reach into the first iteration, but no further.
             for start in range(max(self._floor, settled + 1 - kernel.period), settled + 5):
                 if self._lay_out(loop, kernel, start):
                     return
-
-    @property
-    def _floor(self) -> int:
-        return self.stretches[-1].end if self.stretches else 0
 
     def _place_earliest(self, operation: Operation) -> None:
         copy = _copy(operation, self._current)
@@ -139,6 +155,7 @@ class _Scheduler:
         assert table is not None
         self.table, self._latest = table, latest
         self.stretches.append(stretch)
+        self._floor = stretch.end
         return True
 
 

@@ -6,8 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import TypeVar, cast
 
 from ..model.curve import Field
+from .requests import EVERY_REQUEST, Opcode
+
+Point = TypeVar("Point", bound="tuple[Node, ...]")
 
 
 class Kind(Enum):
@@ -18,6 +22,7 @@ class Kind(Enum):
     ADD = auto()
     MULTIPLY = auto()
     SQUARE = auto()  # `number` times over
+    INVERSE = auto()  # or 0, of 0
     SCALE = auto()  # by the small integer `number`
     SELECT = auto()  # of (flag, value if clear, value if set)
     CARRIED = auto()  # in a loop: state variable `number`, as an iteration finds it
@@ -26,6 +31,7 @@ class Kind(Enum):
     IS_REDUCED = auto()  # a flag: whether an input is below p
     NEXT_SWAP = auto()  # a flag; its argument, if any, is the one before
     NEXT_BIT = auto()  # a flag, in a loop: the scalar's next bit
+    REQUEST = auto()  # a flag: whether the request is in the set `number`
     EXPONENT_BIT = auto()  # a flag, in a loop: the next bit of the constant `number`
 
 
@@ -49,6 +55,7 @@ class Node:
     name: str
     phase: str
     loop: Repeat | None
+    guard: Node | None
 
     def __add__(self, other: Node) -> Node:
         if self._is(0) or other._is(0):
@@ -61,6 +68,7 @@ class Node:
         return self.tracer.node(Kind.MULTIPLY, self, other)
 
     def __rmul__(self, factor: int) -> Node:
+        factor = factor % 2 if self.tracer.binary else factor
         if factor == 0 or self._is(0):
             return self.tracer.constant(0)
         if self.kind is Kind.SCALE:
@@ -76,17 +84,26 @@ class Node:
     def square(self, times: int = 1) -> Node:
         return self.tracer.node(Kind.SQUARE, self, number=times)
 
+    def inverse(self) -> Node:
+        """Only for a machine that has a unit for it."""
+        return self.tracer.node(Kind.INVERSE, self)
+
     def _is(self, number: int) -> bool:
         return self.kind is Kind.CONSTANT and self.number == number
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """The response has status ``code``, and no values, if ``flag`` equals ``when``."""
+    """The response has status ``code``, and no values, if all of these conditions hold."""
 
     code: int
-    flag: Node
-    when: bool
+    if_set: tuple[Node, ...] = ()
+    if_clear: tuple[Node, ...] = ()
+    requests: int = EVERY_REQUEST
+
+    @property
+    def flags(self) -> tuple[Node, ...]:
+        return *self.if_set, *self.if_clear
 
 
 @dataclass(frozen=True)
@@ -98,6 +115,25 @@ class Routine:
     outputs: dict[str, Node]
     verdicts: tuple[Verdict, ...] = ()
     scalar_bits: int = 0
+    opcodes: tuple[Opcode, ...] = (Opcode.MULTIPLY,)
+    """The requests that it serves, in a core that has several routines."""
+
+    @property
+    def request_sets(self) -> list[int]:
+        """Those that it asks about."""
+        return [node.number for node in self._nodes if node.kind is Kind.REQUEST]
+
+    @property
+    def last_phase(self) -> str:
+        return self._nodes[-1].phase
+
+    @property
+    def _nodes(self) -> list[Node]:
+        return next(iter(self.outputs.values())).tracer.nodes
+
+
+def inputs_of(routines: Sequence[Routine]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for routine in routines for name in routine.inputs))
 
 
 @dataclass
@@ -105,16 +141,24 @@ class Tracer:
     """Makes nodes, and offers the control that formulas lack: loops, flags and selection."""
 
     skips_product_by_one: bool = True
+    binary: bool = False
+    """Whether 1 + 1 is 0."""
     _phase: str = ""
+    _guard: Node | None = None
     _loop: Repeat | None = None
     _swap: tuple[Node, ...] = ()
     _known: dict[tuple[object, ...], Node] = field(default_factory=dict)
 
     def node(self, kind: Kind, *arguments: Node, number: int = 0, name: str = "") -> Node:
         """The node for a computation: the same one, if it has been asked for before."""
-        loop = None if kind in (Kind.INPUT, Kind.CONSTANT) else self._loop
-        node = Node(self, kind, arguments, number, name, self._phase, loop)
-        return self._known.setdefault((kind, arguments, number, name, loop), node)
+        leaf = kind in (Kind.INPUT, Kind.CONSTANT)
+        place = (None, None) if leaf else (self._loop, self._guard)
+        node = Node(self, kind, arguments, number, name, self._phase, *place)
+        return self._known.setdefault((kind, arguments, number, name, place), node)
+
+    @property
+    def nodes(self) -> list[Node]:
+        return list(self._known.values())
 
     def input(self, name: str) -> Node:
         return self.node(Kind.INPUT, name=name)
@@ -127,6 +171,9 @@ class Tracer:
 
     def is_reduced(self, name: str) -> Node:
         return self.node(Kind.IS_REDUCED, self.input(name))
+
+    def is_among(self, requests: int) -> Node:
+        return self.node(Kind.REQUEST, number=requests)
 
     def next_bit(self) -> Node:
         """The scalar's next bit, highest first: one for each pass of a loop."""
@@ -148,6 +195,11 @@ class Tracer:
         """Choose in constant time: the flag steers a multiplexer, never the sequencer."""
         return self.node(Kind.SELECT, flag, if_clear, if_set)
 
+    def pick(self, flag: Node, if_set: Point, if_clear: Point) -> Point:
+        """``select`` for each coordinate."""
+        pairs = zip(if_set, if_clear, strict=True)
+        return cast(Point, tuple(self.select(flag, *pair) for pair in pairs))
+
     def repeat(
         self, count: int, step: Callable[..., Sequence[Node]], *initial: Node
     ) -> tuple[Node, ...]:
@@ -164,3 +216,13 @@ class Tracer:
         outer, self._phase = self._phase, name
         yield
         self._phase = outer
+
+    @contextmanager
+    def only_if(self, flag: Node) -> Iterator[None]:
+        """Let the sequencer skip what is traced inside when the flag is clear, leaving garbage.
+
+        That makes the time depend on the flag. Nothing else does.
+        """
+        self._guard = flag
+        yield
+        self._guard = None

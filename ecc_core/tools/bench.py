@@ -5,11 +5,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from typing import Any, TextIO
 
-from amaranth import ClockDomain, Module
+from amaranth import ClockDomain, Module, Signal
 from amaranth.lib import wiring
 from amaranth.sim import Simulator
 
-_HALF_PERIOD = 5e-9  # It only sets the time scale of a waveform.
+# These only set the time scale of a waveform. The bench rests a moment after each falling edge.
+_PERIOD = 10e-9
+_MOMENT = 1e-9
 
 
 class Bench(ABC):
@@ -44,7 +46,10 @@ class BuiltinBench(Bench):
         self._ports["rst"] = self._domain.rst
         self._task: Callable[[Any], Awaitable[int]] | None = None
         self._answer = 0
+        self._edges = Signal(64, name="cycle", reset_less=True)
+        top.d.sync += self._edges.eq(self._edges + 1)
         self._simulator = Simulator(top)
+        self._simulator.add_clock(_PERIOD)
         self._simulator.add_testbench(self._serve, background=True)
         self._cleanup = ExitStack()
         if vcd is not None:
@@ -66,13 +71,16 @@ class BuiltinBench(Bench):
 
     def run(self, cycles: int = 1, *, until: str | None = None, level: int = 1) -> int:
         async def task(ctx: Any) -> int:
-            for elapsed in range(cycles):
-                if until is not None and ctx.get(self._ports[until]) == level:
-                    return elapsed
-                for clock in (1, 0):
-                    await ctx.delay(_HALF_PERIOD)
-                    ctx.set(self._domain.clk, clock)
-            return cycles
+            # Sleeping through the cycles is quicker than waking for each.
+            port = None if until is None else self._ports[until]
+            first, elapsed = ctx.get(self._edges), 0
+            while elapsed < cycles and (port is None or ctx.get(port) != level):
+                wait = ctx.delay((cycles - elapsed) * _PERIOD)
+                timed_out, *_ = await (wait if port is None else wait.changed(port))
+                if not timed_out:  # It changed at a rising edge.
+                    await ctx.delay(_PERIOD / 2 + _MOMENT)
+                elapsed = ctx.get(self._edges) - first
+            return elapsed
 
         return self._perform(task)
 
@@ -87,6 +95,7 @@ class BuiltinBench(Bench):
         return self._answer
 
     async def _serve(self, ctx: Any) -> None:
+        await ctx.delay(_MOMENT)
         while True:
             if self._task is not None:
                 self._answer, self._task = await self._task(ctx), None

@@ -7,6 +7,9 @@ thumb that the tests hold against Yosys.
 from dataclasses import dataclass, replace
 from math import ceil, log
 
+from ..hardware.binary.bitwise import BitSerialMultiplier, EuclideanInverter
+from ..hardware.binary.multiplier import Multiplier
+from ..hardware.binary.normal import NormalMultiplier, RotatingUnit
 from ..hardware.binary.serial import SerialMultiplier
 from ..hardware.binary.squaring import SquaringUnit
 from ..hardware.datapath import Datapath
@@ -18,6 +21,7 @@ from ..hardware.prime.multiplier import TiledMultiplier
 from ..hardware.selector import Multiplexer
 from ..hardware.sequencer import ControlStore
 from ..model.binary_field import BinaryField
+from ..model.normal_basis import normal_basis
 from ..program.microcode import Program, Selector
 from ..program.plan import Plan
 from ..program.prime.fold import Fold
@@ -62,10 +66,26 @@ def _binary_units(program: Program, field: BinaryField, datapath: Datapath, size
         if isinstance(part, SquaringUnit):
             netlist = circuits.squarings(field, part.steps, size)
             luts += len(netlist.luts) + field.m / (size - 1) * (unit.name in program.flags)
+        elif isinstance(part, RotatingUnit):
+            rotations = sum(not function.gives_flag for function in unit.functions)
+            luts += field.m * (
+                ceil(_mux_luts(rotations, size)) + (unit.name in program.flags) / size
+            )
+            continue
+        elif isinstance(part, NormalMultiplier):
+            inputs = sum(len(row) + 1 for row in normal_basis(field).table)
+            luts += _UNPACKED * (design.digit or 1) * inputs / (size - 1)
+            luts += field.m * (3 if part.latency > 1 else 1)
+            depths.append(ceil(log(inputs, size)) + MULTIPLEXER_LEVELS + 1)
+            continue
+        elif isinstance(part, BitSerialMultiplier | EuclideanInverter):
+            per_bit = 1.4 if isinstance(part, BitSerialMultiplier) else 5.5
+            luts += field.m * per_bit * (1 if size == 6 else 2)
+            continue
         elif isinstance(part, SerialMultiplier):
             netlist = circuits.digit_step(field, design.digit or 1, size)
             luts += len(netlist.luts) + _mux_luts(field.m, size)
-        elif part is not None:
+        elif isinstance(part, Multiplier):
             netlist = part.netlist(size)
             luts += len(netlist.luts) * (1 if design.packed else _UNPACKED)
         else:

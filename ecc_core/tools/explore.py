@@ -5,8 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from math import ceil
+from typing import Any
 
-from ..errors import DesignError
+from ..errors import DesignError, InputError
+from ..model.catalogue import standard_curves
 from ..model.curve import Curve
 from ..program.designs import DESIGNS
 from ..program.plan import Plan
@@ -16,11 +18,12 @@ from .synthesis import area_of
 _REGISTER_LEVELS = 1  # what a register adds to a path, in LUT delays
 _CARRY_BITS_IN_A_LEVEL = 40
 _LUTS_FOR_A_DSP = 250  # about their ratio in the Artix-7 parts
-_PRIME_SPREADS: dict[str, dict[str, Iterable[int]]] = {
+_PRIME_SPREADS: dict[str, dict[str, tuple[int, ...]]] = {
     "balanced": {"dsps": (16, 24, 32, 48, 80)},
     "fast": {"dsps": (80, 120, 240)},
     "compact": {"digit": (17, 24, 48), "dsps": (3, 4, 8)},
 }
+_NORMAL_STEPS = (1, 2, 3, 4, 5, 7, 10, 16, 32, 64)
 _SMALL_DIGITS = (1, 2, 4, 7, 9, 12, 17, 22)  # mostly those that leave no LUT6 input spare
 
 
@@ -65,24 +68,51 @@ class Candidate:
         return self.luts, self.dsps, self.cycles, self.time, interval
 
 
-def plans(curve: Curve) -> list[Plan]:
-    """Our designs for Xilinx 7 with every setting of their options, or a spread of settings."""
-    m = curve.field.m
-    spread: dict[str, Iterable[int]] = {
-        "digit": sorted({d for d in _SMALL_DIGITS if d <= m} | {ceil(m / n) for n in (2, 3, 4, 6)})
-    }
-    found = []
-    for design in DESIGNS[curve.field.kind].values():
-        if curve.field.kind == "prime":
-            spread = _PRIME_SPREADS.get(design.name, {})
-        if design.packed:
-            choices = {k: spread.get(k, v) for k, v in design.choices.items()}
-            for values in product(*choices.values()):
-                with suppress(DesignError):  # The digit may need more DSP blocks than there are.
-                    options = dict(zip(choices, values, strict=True))
-                    plan = Plan.of(curve, design.name, "xc7", **options)
-                    found.append((plan.program.cycles, plan))
+def plans(curve: Curve, name: str | None = None) -> list[Plan]:
+    """Our designs for Xilinx 7, or the one named, with a spread of settings, slowest first."""
+    kind, found = curve.field.kind, []
+    ours = (design.name for design in DESIGNS[kind].values() if design.packed)
+    for design in (Plan.of(curve, each).design for each in ([name] if name else ours)):
+        choices = design.choices | _spread(curve, design.name)
+        for values in product(*choices.values()):
+            options: dict[str, Any] = dict(zip(choices, values, strict=True))
+            with suppress(DesignError):  # The digit may need more DSP blocks than there are.
+                plan = Plan.of(curve, design.name, "xc7", **options)
+                found.append((plan.program.cycles, plan))
     return [plan for _, plan in sorted(found, key=lambda pair: -pair[0])]
+
+
+def _spread(curve: Curve, design: str) -> dict[str, tuple[int, ...]]:
+    """Settings for the options that have too many to try."""
+    m = curve.field.m
+    if curve.field.kind == "prime":
+        return _PRIME_SPREADS.get(design, {})
+    if design == "compact":
+        digits = {d for d in _SMALL_DIGITS if d <= m} | {ceil(m / n) for n in (2, 3, 4, 6)}
+    elif design == "cheung":  # Only the least digit for a number of steps is worth having.
+        digits = {ceil(m / steps) for steps in (*_NORMAL_STEPS, m)}
+    else:
+        return {}
+    return {"digit": tuple(sorted(digits))}
+
+
+def curves_for(security: int, design: str | None = None) -> list[Curve]:
+    """For each kind of field, the standard curve that gives so many bits in the fewest cycles."""
+    found = []
+    for kind in DESIGNS:
+        strong = []
+        for curve in standard_curves(kind).values():
+            with suppress(DesignError):  # The design may not be for this field.
+                if curve.security_bits >= security:
+                    strong.append(Plan.of(curve, design or "balanced"))
+        if strong:
+            least = min(plan.curve.field.m for plan in strong)
+            smallest = (plan for plan in strong if plan.curve.field.m == least)
+            found.append(min(smallest, key=lambda plan: plan.program.cycles).curve)
+    if not found:
+        for_design = f" with {design}" if design else ""
+        raise InputError(f"no standard curve gives {security} bits of security{for_design}")
+    return found
 
 
 def pareto_front(candidates: Iterable[Candidate]) -> list[Candidate]:

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 from ..errors import DeviceError
 from ..hardware.top import Top
@@ -10,15 +11,39 @@ from .bench import BuiltinBench
 from .simulator import Simulator
 
 
+def simulator_for(plan: Plan, **settings: Any) -> Simulator:
+    design = plan.design
+    return Simulator(plan.curve, design.name, operations=plan.opcodes, **settings, **design.options)
+
+
 def counted_cycles(plan: Plan) -> int:
     """The cycles of a multiplication by a full-width scalar, counted on the simulated clock."""
     curve = plan.curve
     k = (1 << curve.scalar_bits) - 1
-    with Simulator(curve, plan.design.name, **plan.design.options) as simulator:
+    with simulator_for(plan) as simulator:
         result = simulator.multiply(k)
     if result.point != curve.multiply(k, curve.generator):
         raise DeviceError(f"the simulated core for {plan} disagrees with the model")
     return result.cycles
+
+
+def counted_latencies(plan: Plan) -> dict[str, int]:
+    """Likewise for each of the core's other operations, by name."""
+    curve, g = plan.curve, plan.curve.generator
+    twice, counts = curve.add(g, g), {}
+    samples = {
+        "add": ((twice, g), curve.add(twice, g)),
+        "subtract": ((twice, g), g),
+        "double": ((g,), twice),
+    }
+    with simulator_for(plan) as simulator:
+        for label in simulator.operations[1:]:
+            points, expected = samples[label]
+            result = getattr(simulator, label)(*points)
+            if result.point != expected:
+                raise DeviceError(f"the simulated core for {plan} disagrees with the model")
+            counts[label] = result.cycles
+    return counts
 
 
 def counted_interval(plan: Plan) -> float:

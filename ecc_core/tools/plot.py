@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError
 from .explore import Candidate
@@ -20,7 +21,6 @@ def plot_format(path: Path) -> str:
 def plot(candidates: Sequence[Candidate], source: str, kind: str) -> bytes:
     """The picture in the format ``kind``. ``source`` says where the candidates' LUTs are from."""
     # Importing it takes a second, which no other command should pay.
-    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     curve = candidates[0].plan.curve
@@ -28,7 +28,8 @@ def plot(candidates: Sequence[Candidate], source: str, kind: str) -> bytes:
     axes = figure.add_subplot(
         xscale="log", yscale="log", xlabel="LUTs", ylabel="cycles, request to response"
     )
-    axes.set_title(f"Scalar multiplication on {curve.name}", parse_math=False)
+    names = " and ".join(dict.fromkeys(c.plan.curve.name for c in candidates))
+    axes.set_title(f"Scalar multiplication on {names}", parse_math=False)
     axes.grid(which="both", alpha=0.2)
     for name in dict.fromkeys(c.plan.design.name for c in candidates):
         group = [c for c in candidates if c.plan.design.name == name]
@@ -38,6 +39,13 @@ def plot(candidates: Sequence[Candidate], source: str, kind: str) -> bytes:
         label = f"{paper.authors}, as published ({paper.device}, vendor's tools)"
         axes.scatter([paper.luts], [paper.cycles], s=70, c="black", marker=marker, label=label)
     figure.legend(loc="outside lower center", ncols=2, fontsize="small", frameon=False)
+
+    return render(figure, kind)
+
+
+def render(figure: Any, kind: str) -> bytes:
+    """A figure's file, with nothing in it that varies from run to run."""
+    from matplotlib import rc_context
 
     picture = io.BytesIO()
     with rc_context({"svg.hashsalt": "ecc-core", "svg.fonttype": "none"}):

@@ -26,6 +26,9 @@ DEVICE_LUTS, DEVICE_DSPS = 83_640, 156
 ECP5_COMMAND = "synth_ecp5 -nowidelut"
 NEXTPNR_OPTIONS = "--85k --speed 8 --package CABGA381 --router router2 --freq 250"
 
+# The default placer packs long carry chains so tightly that neither router finishes.
+PLACERS = {"binary": "", "prime": " --placer static"}
+
 # router2 is five times as quick as the default, but circles for ever on some placements.
 _MOST_ITERATIONS = 120
 _SEEDS = (1, 2, 3, 4)
@@ -85,7 +88,8 @@ def route(plan: Plan) -> Routed:
         raise DesignError(f"{plan} needs {excess}, too many to route on an {DEVICE}")
     verilog = convert(_Harness(plan), "harness")
     script = f"read_verilog top.v; {ECP5_COMMAND} -top harness; write_json netlist.json"
-    options = [*NEXTPNR_OPTIONS.split(), "--timing-allow-fail", "--log", "log"]
+    settings = NEXTPNR_OPTIONS + PLACERS[plan.curve.field.kind]
+    options = [*settings.split(), "--timing-allow-fail", "--log", "log"]
     options += ["--json", "netlist.json", "--report", "report.json"]
     version = re.search(r"nextpnr-\d[\w.-]*|$", run_tool([nextpnr, "--version"], merge=True))
     tool = f"{yosys_version()}, {(version and version[0]) or 'nextpnr'}"
@@ -114,7 +118,7 @@ def route(plan: Plan) -> Routed:
         critical_path=_by_unit(path, units),
         device=DEVICE,
         tool=tool,
-        command=f"{ECP5_COMMAND}; nextpnr-ecp5 {NEXTPNR_OPTIONS} --seed {seed}",
+        command=f"{ECP5_COMMAND}; nextpnr-ecp5 {settings} --seed {seed}",
         seed=seed,
     )
 
@@ -132,7 +136,7 @@ def _routes(command: list[str], folder: Path) -> bool:
     ) as process:
         try:
             for line in process.stdout or ():
-                if f" iter={_MOST_ITERATIONS} " in line:
+                if f" iter={_MOST_ITERATIONS} wires=" in line:
                     return False
                 lines.append(line)
             if process.wait():

@@ -9,10 +9,11 @@ from typing import Any
 from amaranth.lib import wiring
 
 from ..errors import DeviceError, InputError, NotOnCurveError, ToolError, excerpt
+from ..hardware.request import ASKED
 from ..hardware.top import Top
 from ..model.catalogue import CurveLike
 from ..program.plan import Plan
-from ..program.status import Status
+from ..program.requests import Operations, Status
 from .bench import Bench, BuiltinBench
 from .device import Device, Request, Response
 from .external import find_tool
@@ -24,7 +25,7 @@ from .verilog import DEFAULT_NAME, convert
 BACKENDS = ("auto", "builtin", "verilator")
 
 _WORTH_COMPILING = 20_000  # cycles: both compiling and a built-in cycle grow with the field
-_STRIDE = 128  # cycles between updates of the progress bar
+_STRIDE = 128  # the built-in simulator's cycles between updates of the progress bar
 
 
 def open_bench(build: Callable[[], wiring.Component], backend: str) -> Bench:
@@ -47,7 +48,7 @@ class Simulator(Device):
 
     Parameters
     ----------
-    curve, design, options : as for ``Core``.
+    curve, design, operations, options : as for ``Core``.
     backend : ``"builtin"``, ``"verilator"``, or ``"auto"``, which starts with the built-in
         simulator and changes to Verilator, if it is installed, once there is enough work.
     vcd : where to write a waveform when the simulator is closed. It needs the built-in simulator.
@@ -62,14 +63,16 @@ class Simulator(Device):
         backend: str = "auto",
         vcd: str | os.PathLike[str] | None = None,
         progress: bool = True,
+        operations: Operations = (),
         **options: int | None,
     ) -> None:
         if backend not in BACKENDS:
             raise InputError(f"unknown simulator {excerpt(backend)}; choose {', '.join(BACKENDS)}")
         if vcd is not None and backend == "verilator":
             raise InputError("a waveform needs the built-in simulator, not Verilator")
-        self._plan = Plan.of(curve, design, "generic", **options)
-        self.curve = self._plan.curve
+        self._plan = Plan.of(curve, design, "generic", operations, **options)
+        self.curve, self._basis = self._plan.curve, self._plan.basis
+        self.operations = tuple(opcode.label for opcode in self._plan.opcodes)
         self._backend, self._progress = backend if vcd is None else "builtin", progress
         self._work = 0
         self._benches: dict[str, Bench] = {}
@@ -87,7 +90,7 @@ class Simulator(Device):
         self._cleanup.__exit__(*exception)
 
     def _exchange(self, requests: list[Request]) -> Iterator[Response]:
-        self._work += len(requests) * self._plan.program.cycles
+        self._work += sum(self._plan.program.entries[r.op].cycles for r in requests)
         for request in requests:
             if self._closed:
                 raise DeviceError("the simulator is closed")
@@ -117,10 +120,13 @@ class Simulator(Device):
         return self._benches[backend]
 
     def _run(self, bench: Bench, request: Request) -> Response:
-        expected = self._plan.program.cycles
-        bench.poke(in_valid=1, in_k=request.k, in_x=request.x, in_y=request.y)
+        program = self._plan.program
+        expected = program.entries[request.op].cycles
+        names = ("k", *program.inputs, *(ASKED.members if len(program.entries) > 1 else ()))
+        bench.poke(in_valid=1, **{f"in_{name}": int(getattr(request, name)) for name in names})
         if bench.run(expected, until="in_ready") == expected:
             raise DeviceError("the simulated core does not accept a request")
+        stride = _STRIDE * (1 if isinstance(bench, BuiltinBench) else 256)
         bench.run()
         bench.poke(in_valid=0)
         cycles = 0
@@ -130,7 +136,7 @@ class Simulator(Device):
             while not bench.peek("out_valid"):
                 if cycles > 2 * expected:
                     raise DeviceError(f"the simulated core has not answered in {cycles} cycles")
-                elapsed = bench.run(_STRIDE, until="out_valid")
+                elapsed = bench.run(stride, until="out_valid")
                 cycles += elapsed
                 bar.update(elapsed)
         status, x, y = (bench.peek(f"out_{name}") for name in ("status", "x", "y"))

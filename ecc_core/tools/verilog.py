@@ -11,6 +11,7 @@ from ..errors import InputError, excerpt
 from ..hardware.top import Top
 from ..model.catalogue import CurveLike
 from ..program.plan import Plan
+from ..program.requests import Operations
 from ..version import __version__
 from .external import run_tool
 
@@ -19,6 +20,8 @@ DEFAULT_NAME = "ecc_core"
 _PORT_NOTES = {
     "in_valid": "a job is accepted at an edge with in_valid and in_ready high",
     "in_k": "the scalar; like in_x and in_y, needed only at that edge",
+    "in_x2": "with in_y2, the second point",
+    "in_infinity": "bit 0: the first point is infinity; bit 1: the second is",
     "out_valid": "the outputs hold until an edge with out_ready high",
     "out_x": "like out_y, zero unless out_valid is high and out_status is 0",
     "out_status": "0 a point, 1 infinity, 2 input not on the curve",
@@ -34,10 +37,11 @@ def generate_verilog(
     *,
     name: str = DEFAULT_NAME,
     target: str = "generic",
+    operations: Operations = (),
     **options: int | None,
 ) -> str:
     """A core as one self-contained Verilog file, whose top module is ``name``."""
-    return core_verilog(Plan.of(curve, design, target, **options), name)
+    return core_verilog(Plan.of(curve, design, target, operations, **options), name)
 
 
 def core_verilog(plan: Plan, name: str = DEFAULT_NAME) -> str:
@@ -83,13 +87,26 @@ def _ports(component: wiring.Component) -> list[str]:
 def _header(plan: Plan, top: Top, name: str) -> str:
     curve = plan.curve
     parameters = {
-        "curve": f"{ascii(curve.name)[1:-1]}, {curve.equation}",
+        "curve": f"{ascii(curve.name)[1:-1]}, {curve.equation}"
+        + (f" ({curve.weakness})" if curve.weakness else ""),
         "field": curve.field.description,
         "a": f"{curve.a:#x}",
         "b": f"{curve.b:#x}",
         "design": str(plan.design),
         "target": plan.target,
     }
+    if basis := plan.basis:
+        parameters["basis"] = (
+            f"the ports use the normal basis of type {basis.type}: bit i is beta^(2^i)"
+        )
+        parameters["beta"] = f"{basis.element:#x}, like a and b in the polynomial basis"
+        parameters["G"] = "{:#x}, {:#x} at the ports".format(*map(basis.to_normal, curve.generator))
+    if plan.design.caution:
+        parameters["WARNING"] = plan.design.caution
+    notes = dict(_PORT_NOTES)
+    if len(plan.opcodes) > 1:
+        notes["in_op"] = ", ".join(f"{int(opcode)} {opcode.label}" for opcode in plan.opcodes)
+        notes["out_status"] += ", 3 no such operation"
     ports = [("input ", "clk", ""), ("input ", "rst", "synchronous, active high")]
     for port, member in top.signature.members.items():
         width = len(getattr(top, port))
@@ -97,9 +114,12 @@ def _header(plan: Plan, top: Top, name: str) -> str:
             (
                 "input " if member.flow == wiring.In else "output",
                 f"{port}[{width - 1}:0]" if width > 1 else port,
-                _PORT_NOTES.get(port, ""),
+                notes.get(port, ""),
             )
         )
+    spread = (
+        "for every scalar and point" if plan.program.constant_time else "if every bit of k is 1"
+    )
     lines = [
         f"Module {name}: elliptic-curve scalar multiplication, from ecc-core {__version__}.",
         "",
@@ -110,9 +130,11 @@ def _header(plan: Plan, top: Top, name: str) -> str:
         *(f"  {direction} {port:18}{note}" for direction, port, note in ports),
         "",
         "Latency",
-        f"  {plan.program.cycles} cycles for every scalar and point: the clock edges after the one",
+        f"  {plan.program.cycles} cycles {spread}: the clock edges after the one",
         "  that accepts a job, up to and including the one that raises out_valid.",
     ]
+    for opcode in plan.opcodes[1:]:
+        lines.append(f"  {plan.program.entries[opcode].cycles} cycles to {opcode.label}.")
     if (lanes := plan.design.lanes) > 1:
         lines += [
             f"  {lanes} jobs run at once and are answered in order. An answer that is not taken",

@@ -200,7 +200,7 @@ def test_the_board_file_in_boards_builds_a_project(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "curve", [TOY_FILE, pytest.param("B-163", marks=pytest.mark.slow)], ids=["toy", "B-163"]
+    "curve", [TOY_FILE, pytest.param("B-163", marks=pytest.mark.benchmark)], ids=["toy", "B-163"]
 )
 def test_the_ulx3s_gets_a_real_bitstream_with_timing_met(cli, tmp_path, curve):
     status, out, _ = cli("board", "build", "--board", "ulx3s", "--curve", curve, "-o", "out")

@@ -10,7 +10,7 @@ import pytest
 import serial
 from serial.tools import list_ports, list_ports_common
 
-from ecc_core import Board, DeviceError, NotOnCurveError, Simulator, get_curve
+from ecc_core import Board, DeviceError, InputError, NotOnCurveError, Simulator, get_curve
 from ecc_core.board.ports import board_ports
 from support import ROOT, TOY_FILE, TOY_FILES
 
@@ -48,6 +48,18 @@ def test_a_board_describes_a_prime_curve_from_a_file(virtual_board):
     curve = get_curve(TOY_FILES["prime"])
     with Board(virtual_board("--curve", TOY_FILES["prime"], "--simulator", "builtin")) as board:
         assert (board.curve, board.multiply(9).point) == (curve, curve.multiply(9, curve.generator))
+
+
+def test_a_board_in_a_normal_basis_does_the_operations_that_it_has(cli, virtual_board):
+    design = ("--design", "cheung", "--operations", "subtract", "--simulator", "builtin")
+    port, g = virtual_board("--curve", TOY_FILE, *design), TOY.generator
+    with Board(port) as board:
+        assert board.subtract(None, g).point == TOY.negate(g)
+        assert board.subtract(board.multiply(5).point, g).point == TOY.multiply(4, g)
+        assert board.multiply(3).point == TOY.multiply(3, g)
+        with pytest.raises(InputError, match="cannot add"):
+            board.add(g, g)
+    assert "flash it with `--operations double`" in cli("point", "double", "G", "--port", port)[2]
 
 
 def test_the_commands_need_no_curve(cli, port):

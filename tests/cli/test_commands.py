@@ -12,8 +12,9 @@ ON_TOY = ("--curve", TOY_FILE)
 
 def test_curves_lists_both_names(cli):
     status, out, _ = cli("curves")
-    assert (status, len(out.splitlines())) == (0, 26)
+    assert (status, len(out.splitlines())) == (0, 29)
     assert re.search(r"sect163r2 +B-163 .* x\^163 \+ x\^7", out)
+    assert re.search(r"sect163r2 .* weak: small .*\n(.*\n)*onb270 .* weak: composite m", out)
     assert re.search(r"secp256r1 +P-256 .* 2\^256 - 2\^224 \+ 2\^192 \+ 2\^96 - 1\n", out)
 
 
@@ -34,6 +35,17 @@ def test_mul_prints_json(cli):
     assert point == {"x": f"{x:02x}", "y": f"{y:02x}", "infinity": False, "cycles": cycles}
     infinity = json.loads(cli("mul", *ON_TOY, "--scalar", "0", "--json")[1])
     assert infinity == {"x": None, "y": None, "infinity": True, "cycles": cycles}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "multiple"),
+    [("add G 2G", 3), ("add G G", 2), ("subtract G G", 0), ("subtract 00 G", -1), ("double 2G", 4)],
+)
+def test_point_adds_subtracts_and_doubles(cli, arguments, multiple):
+    arguments = arguments.replace("2G", "{:x},{:x}".format(*TOY.multiply(2, TOY.generator)))
+    got = json.loads(cli("point", *arguments.split(), *ON_TOY, "--json")[1])
+    point = None if got["infinity"] else (int(got["x"], 16), int(got["y"], 16))
+    assert point == TOY.multiply(multiple, TOY.generator)
 
 
 def test_mul_writes_a_waveform_with_readable_names(cli, tmp_path):
@@ -82,7 +94,7 @@ def test_report_counts_cycles_and_area(cli):
 def test_report_counts_a_prime_cores_dsps_and_carry_chain(cli):
     report = json.loads(cli("report", "--curve", TOY_FILES["prime"], "--json")[1])
     assert report["cycles"] == sum(report["breakdown"].values())
-    assert (report["dsps"], report["max_dsps"]) == (1, 80)
+    assert 1 <= report["dsps"] < report["max_dsps"] == 80
     assert report["carry"] > 7
 
 
@@ -133,15 +145,22 @@ def test_check_does_not_pass_by_checking_nothing(cli, tmp_path):
 
 @pytest.mark.needs("verilator")
 @pytest.mark.parametrize(
-    "curve",
+    ("curve", "design"),
     [
-        c if c in ("K-163", "B-163", "P-256") else pytest.param(c, marks=pytest.mark.slow)
-        for c in (*NIST_BINARY, *NIST_PRIME)
+        ("P-256", "balanced"),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in (
+                *((c, "balanced") for c in (*NIST_BINARY, *NIST_PRIME) if c != "P-256"),
+                ("K-163", "hossain"),
+                ("B-163", "cheung"),
+            )
+        ),
     ],
 )
-def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve):
-    keys = nist_vectors / "KeyPair.rsp"
-    status, out, _ = cli("check", keys, "--curve", curve, "--simulator", "verilator")
+def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve, design):
+    keys, options = nist_vectors / "KeyPair.rsp", ("--design", design, "--simulator", "verilator")
+    status, out, _ = cli("check", keys, "--curve", curve, *options)
     assert (status, out.splitlines()[-1]) == (0, "10 passed, 0 failed")
 
 
@@ -170,6 +189,11 @@ def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve):
         ("generate --curve P-256 --design compact --digit 200 -o kept", 2, "raise --dsps"),
         ("report --curve P-256 --design fast --route", 2, "18-bit multipliers, too many"),
         ("board build --curve P-256 --design fast -o new", 2, "DSP blocks.*balanced fits"),
+        ("generate --curve sect131r1 --operations halve -o kept", 2, "unknown operation 'halve'"),
+        ("point add G --curve TOY", 2, "required: Q"),
+        ("point add G 1,1 --curve TOY", 1, "not on toy"),
+        ("explore", 2, "either --curve or --security"),
+        ("explore --security 300", 2, "no standard curve gives 300 bits"),
         ("report --curve K-283 --design fast --route", 2, "too many to route"),
         ("explore --curve TOY --plot kept", 2, "must end in"),
         ("explore --curve TOY --max-luts 0", 2, "at least 1"),

@@ -1,9 +1,11 @@
 import re
 import shlex
 
+import pytest
+
 from ecc_core import get_curve
 from ecc_core.program.plan import Plan
-from ecc_core.tools.explore import Candidate, pareto_front, plans
+from ecc_core.tools.explore import Candidate, curves_for, pareto_front, plans
 from support import TOY_FILE
 
 
@@ -66,3 +68,18 @@ def test_the_front_keeps_what_is_not_dominated_and_nothing_else():
 def test_a_prime_curve_is_explored_within_a_budget_of_dsps(cli):
     status, out, _ = cli("explore", "--curve", "P-256", "--max-dsps", 40)
     assert (status, chosen(out)[0]) == (0, "--design balanced --dsps 32")
+
+
+def test_a_security_level_and_a_budget_choose_the_curve_and_the_design(cli):
+    status, out, _ = cli("explore", "--security", 50, "--design", "cheung", "--max-luts", 6000)
+    flags, luts, _ = chosen(out)
+    assert (status, luts <= 6000) == (0, True)
+    assert re.fullmatch(r"--curve sect113r. --design cheung --multipliers . --digit \d+", flags)
+    assert "(weak: small)" in out
+
+
+@pytest.mark.parametrize(
+    ("bits", "names"), [(112, ["K-233", "P-224"]), (128, ["K-283", "secp256k1"]), (270, ["K-571"])]
+)
+def test_each_field_offers_its_least_curve_for_a_security_level(bits, names):
+    assert [curve.name for curve in curves_for(bits)] == names

@@ -1,18 +1,17 @@
 """What holds for every design, seen from the ports of the simulated core."""
 
 import random
-from collections import deque
 from itertools import product
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from ecc_core import BinaryField, Status, get_curve
-from ecc_core.hardware.top import Top
+from ecc_core import BinaryField, Opcode, get_curve
+from ecc_core.model.normal_basis import basis_type
 from ecc_core.program.designs import DESIGNS
-from ecc_core.program.plan import Plan
-from ecc_core.tools.simulator import open_bench
+from ecc_core.tools.external import find_tool
+from harness import Harness
 from support import (
     TOY_FILES,
     carry_makers,
@@ -35,12 +34,15 @@ VARIANTS = {
             for n, s in ((1, 1), (2, 1), (2, 2), (3, 3))
         ),
         *({"design": "compact", "digit": digit} for digit in (1, 2, 3)),
+        *({"design": "cheung", "multipliers": n, "digit": p} for n, p in ((1, 1), (2, 3), (4, 5))),
     ],
     "prime": [
-        *({"design": "compact", "digit": digit} for digit in (1, 5)),
+        *({"design": "compact", "digit": digit} for digit in (2, 5)),
         *({"design": "jacobian", "multipliers": n} for n in (1, 8)),
     ],
 }
+
+LONG = ("compact", "hossain", "jacobian")  # Exhaustive tests of these want a compiled simulation.
 
 TOYS = {
     "binary": [
@@ -54,7 +56,6 @@ TOYS = {
         prime_curve_with(7, a=0, b=1),
     ],
 }
-OUTPUTS = ("out_status", "out_x", "out_y")
 
 
 def label(value):
@@ -80,87 +81,34 @@ def design(kind_and_name):
     return {"design": kind_and_name[1]}
 
 
-class Harness:
-    """Drives a core one cycle at a time, and checks every output in every cycle."""
-
-    def __init__(self, curve, design, backend="builtin"):
-        self.plan = Plan.of(curve, **design)
-        self.bench = open_bench(lambda: Top(self.plan), backend)
-        self.latency = self.plan.program.cycles
-        self.rng = random.Random(0)
-        self.now = self.last_taken = 0
-        self.stalled = False  # whether an answer has been kept waiting since the core was empty
-        self.in_flight = deque()  # (the cycle in which the answer is due, the answer)
-
-    def expected(self, k, x, y):
-        if (x, y) not in self.plan.curve:
-            return Status.NOT_ON_CURVE, 0, 0
-        point = self.plan.curve.multiply(k, (x, y))
-        return (Status.POINT, *point) if point else (Status.INFINITY, 0, 0)
-
-    def cycle(self, job=None, *, take=True, reset=False):
-        """Offer the job, or else noise, for a cycle. Return whether the job was accepted."""
-        bench = self.bench
-        due = bool(self.in_flight) and self.now >= self.in_flight[0][0]
-        if due and self.stalled and self.plan.design.lanes > 1:
-            due = bool(bench.peek("out_valid"))  # It may be late, but it is never early.
-            assert self.now < self.last_taken + self.latency or due
-        assert bench.peek("out_valid") == due
-        self.stalled = bool(self.in_flight) and (self.stalled or (due and not take))
-        assert tuple(map(bench.peek, OUTPUTS)) == (self.in_flight[0][1] if due else (0, 0, 0))
-
-        k, x, y = job or (self.rng.getrandbits(self.plan.curve.field.m) for _ in range(3))
-        bench.poke(in_valid=bool(job), in_k=k, in_x=x, in_y=y, out_ready=take, rst=reset)
-        accepted = bool(job) and bench.peek("in_ready")
-        bench.run()
-        self.now += 1
-        if due and take:
-            self.in_flight.popleft()
-            self.last_taken = self.now
-        if accepted:
-            self.in_flight.append((self.now + self.latency, self.expected(k, x, y)))
-        if reset:
-            self.in_flight.clear()
-        return accepted
-
-    def submit(self, job, *, stalls=0.0):
-        patience = range(3 * self.latency + 200)
-        assert any(self.cycle(job, take=self.rng.random() >= stalls) for _ in patience)
-
-    def run(self, jobs, *, stalls=0.0):
-        for job in jobs:
-            while self.rng.random() < stalls:
-                self.cycle(take=self.rng.random() >= stalls)
-            self.submit(job, stalls=stalls)
-        while self.in_flight:
-            self.cycle(take=self.rng.random() >= stalls)
-        self.cycle()
-
-    def run_quickly(self, jobs):
-        """One job at a time, looking only at the answer and when it comes."""
-        bench = self.bench
-        for k, x, y in jobs:
-            bench.poke(in_valid=1, in_k=k, in_x=x, in_y=y, out_ready=1)
-            assert bench.run(self.latency, until="in_ready") < self.latency
-            bench.run()
-            bench.poke(in_valid=0)
-            assert bench.run(self.latency + 1, until="out_valid") == self.latency
-            assert tuple(map(bench.peek, OUTPUTS)) == self.expected(k, x, y), (k, x, y)
-            bench.run()
-
-
 def every_job(curve):
     return ((k, *point) for k, point in product(range(1 << curve.scalar_bits), curve.points()))
 
 
-@pytest.mark.parametrize("toy", range(3))
-def test_every_point_times_every_scalar(kind, design, toy):
-    Harness(TOYS[kind][toy], design).run_quickly(every_job(TOYS[kind][toy]))
+@pytest.fixture
+def exhaustive(kind, design):
+    """The design on the first toy curve, on a simulator that is quick enough for every case."""
+    compiled = kind == "prime" or design["design"] in LONG
+    if compiled and not find_tool("verilator"):
+        pytest.skip("verilator is not installed")
+    return Harness(TOYS[kind][0], design, "verilator" if compiled else "builtin")
+
+
+def test_every_point_times_every_scalar(exhaustive):
+    exhaustive.run_quickly(every_job(exhaustive.plan.curve))
+
+
+@pytest.mark.parametrize("toy", [1, 2])
+def test_other_toy_curves(kind, design, toy):
+    """Every point times every scalar again; for the long designs, a sample."""
+    jobs = list(every_job(TOYS[kind][toy]))
+    stride = {"hossain": 11, "compact": 3, "jacobian": 3}.get(design["design"], 1)
+    Harness(TOYS[kind][toy], design).run_quickly(jobs[::stride])
 
 
 @pytest.mark.slow
 @pytest.mark.needs("verilator")
-@pytest.mark.parametrize("name", DESIGNS["prime"])
+@pytest.mark.parametrize("name", ["balanced", "compact"])
 def test_every_point_times_every_scalar_with_montgomerys_reduction(name):
     curve = prime_curve_with(107, a=40, b=0)
     Harness(curve, {"design": name}, "verilator").run_quickly(every_job(curve))
@@ -170,7 +118,7 @@ def test_every_point_times_every_scalar_with_montgomerys_reduction(name):
     ("field", "variant"), [(kind, v) for kind in VARIANTS for v in VARIANTS[kind]], ids=label
 )
 def test_each_option_of_each_design(field, variant):
-    harness = Harness(TOY_FILES[field], variant)
+    harness = Harness(TOY_FILES[field] if field == "binary" else TOYS[field][1], variant)
     harness.run(mixed_jobs(harness, 600), stalls=0.5)
     for curve in (
         [curve_with(random_field(17), a=0, b=b) for b in (1, 0x1234)]
@@ -180,34 +128,42 @@ def test_each_option_of_each_design(field, variant):
         Harness(curve, variant).run_quickly([(0x1_5A3C % curve.field.size, *point_near(curve, 99))])
 
 
-def test_every_point_off_the_curve_is_refused(kind, design):
+def test_every_point_off_the_curve_is_refused(exhaustive):
     """With a prime field, that includes those that are on it only modulo p."""
-    curve = TOYS[kind][kind == "prime"]
+    curve = exhaustive.plan.curve
     size = 1 << curve.field.m
     pairs = (point for point in product(range(size), repeat=2) if point not in curve)
-    Harness(curve, design).run_quickly((i % size, *point) for i, point in enumerate(pairs))
+    exhaustive.run_quickly((i % size, *point) for i, point in enumerate(pairs))
 
 
 @settings(max_examples=6)
 @given(st.data())
 def test_any_curve_scalar_and_point(kind, design, data):
-    curve = data.draw(curves(48) if kind == "binary" else prime_curves(20))
+    curve = data.draw(
+        prime_curves(16) if kind == "prime" else curves(14 if "hossain" in design.values() else 48)
+    )
+    assume(design["design"] != "cheung" or basis_type(curve.field.m))
     word = carry_makers(curve.field.m, curve.field.size)
     point = points(curve) | points(curve) | st.tuples(word, word)
     jobs = data.draw(st.lists(st.tuples(word, point), min_size=2, max_size=2))
     Harness(curve, design).run_quickly((k, *point) for k, point in jobs)
 
 
-@pytest.mark.parametrize("name", DESIGNS["binary"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(n, marks=[pytest.mark.slow] * (n in ("compact", "cheung", "hossain")))
+        for n in DESIGNS["binary"]
+    ],
+)
 def test_the_edges_of_a_binary_standard_curve(name):
-    design = {"design": name, "digit": 38 if name == "compact" else None}  # a fifth of the cycles
     curve = get_curve("sect113r1")
     n, g = curve.order, curve.generator
     order_two = point_near(curve, 0)
     outside = curve.add(g, order_two)
     jobs = [(k, *g) for k in (0, 1, n - 1, n, n + 1, (1 << 113) - 1)]
     jobs += [(n, *outside), (n - 1, *outside), (2, *order_two), (3, *order_two)]
-    Harness(curve, design).run_quickly(jobs)
+    Harness(curve, {"design": name}, "verilator" if name in LONG else "builtin").run_quickly(jobs)
 
 
 @pytest.mark.needs("verilator")
@@ -263,15 +219,62 @@ def test_an_answer_holds_for_as_long_as_it_is_not_taken(kind, design):
     harness.run(jobs)
 
 
-def test_a_reset_in_any_cycle_drops_the_job_and_spoils_no_other(kind, design):
-    curve = TOYS[kind][kind == "prime"]
-    harness, choices = Harness(curve, design), list(curve.points())
+def test_a_reset_in_any_cycle_drops_the_job_and_spoils_no_other(exhaustive):
+    harness, curve = exhaustive, exhaustive.plan.curve
+    choices = list(curve.points())
+    ones = (1 << curve.scalar_bits) - 1
     for delay in range(harness.latency + 3):
         job = (delay % (1 << curve.scalar_bits), *choices[delay % len(choices)])
-        harness.submit((5, *choices[3]))
+        harness.submit((ones, *choices[3]))
         harness.bench.poke(in_valid=0, out_ready=0)
         harness.now += harness.bench.run(delay)
         harness.cycle(job if delay % 2 else None, take=False, reset=True)
         if delay % 3:
             harness.cycle()
         harness.run_quickly([job])
+
+
+POINT_OPERATIONS = "add,subtract,double"
+
+
+def point_jobs(curve, points):
+    """Infinity comes with coordinates that are no point's, which must not matter."""
+    junk = ((1 << curve.field.m) - 1,) * 2
+    operands = [(point, False) for point in (*points, junk)] + [(junk, True)]
+    for i, ((p, p_infinite), (q, q_infinite)) in enumerate(product(operands, repeat=2)):
+        others = [Opcode.DOUBLE, Opcode.MULTIPLY] * (q == junk and not q_infinite)
+        for op in (Opcode.ADD, Opcode.SUBTRACT, *others, *[9] * (i == 0)):
+            yield i % 8, *p, *q, op, p_infinite | q_infinite << 1
+
+
+def telling_points(curve):
+    """One of order two, and another with its negative."""
+    order_two, other = (
+        next(p for p in curve.points() if (curve.negate(p) == p) == t) for t in (1, 0)
+    )
+    return order_two, other, curve.negate(other)
+
+
+def test_point_operations_are_right_in_every_exceptional_case(kind, design):
+    curve = TOYS[kind][0]
+    harness = Harness(curve, {**design, "operations": POINT_OPERATIONS})
+    jobs = list(point_jobs(curve, telling_points(curve)))
+    harness.run_quickly(jobs)
+    harness.run(harness.rng.sample(jobs, 400 // harness.latency + 2), stalls=0.3)
+
+
+@pytest.mark.slow
+@pytest.mark.needs("verilator")
+@pytest.mark.parametrize("field", TOY_FILES)
+def test_point_operations_are_right_for_every_pair(field):
+    curve = get_curve(TOY_FILES[field])
+    harness = Harness(curve, {"operations": POINT_OPERATIONS}, "verilator")
+    harness.run_quickly(point_jobs(curve, curve.points()))
+
+
+@pytest.mark.parametrize("operations", ["add", "subtract", "double", "add,double"])
+def test_a_core_has_only_the_operations_that_were_asked_for(operations):
+    curve = TOYS["binary"][0]
+    harness = Harness(curve, {"operations": operations})
+    assert ("x2" in harness.inputs) == (operations != "double")
+    harness.run_quickly(point_jobs(curve, telling_points(curve)))

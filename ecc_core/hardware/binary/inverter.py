@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ...model.binary_field import BinaryField
-from ...program.binary.compiler import compile_routine
+from ...program.binary.compiler import compile_routines
 from ...program.binary.designs import BALANCED, STAGES
 from ...program.binary.routines import inversion
 from ...program.design import check_choice
@@ -31,4 +31,4 @@ class Inverter(Processor):
         if stages is not None:
             check_choice("stages", stages, STAGES)
         design = replace(BALANCED, stages=stages or BALANCED.stages)
-        super().__init__(compile_routine(inversion(field), design))
+        super().__init__(compile_routines([inversion(field)], design))

@@ -14,7 +14,7 @@ from ...model.catalogue import CurveLike, get_curve
 from ...model.prime_curve import PrimeCurve
 from ...program.microcode import Program
 from ...program.prime import routines
-from ...program.prime.compiler import compile_routine
+from ...program.prime.compiler import compile_routines
 from ...program.prime.designs import JACOBIAN
 from ...program.trace import Routine
 from ..processor import Processor
@@ -23,7 +23,7 @@ from ..processor import Processor
 def _program(routine: Callable[[PrimeCurve], Routine], curve: CurveLike, **changes: Any) -> Program:
     if not isinstance(curve := get_curve(curve), PrimeCurve):
         raise DesignError(f"Jacobian coordinates are for prime curves, and {curve.name} is binary")
-    return compile_routine(routine(curve), replace(JACOBIAN, **changes))
+    return compile_routines([routine(curve)], replace(JACOBIAN, **changes))
 
 
 class JacobianDoubler(Processor):

@@ -6,7 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 
 from ...program.prime.sums import Span
 from ...program.prime.tiling import Tiling
-from ..logic import delay, mux_tree, named
+from ..logic import delay, held, mux_tree, named
 from .sums import Term, add_up, plus
 
 
@@ -21,10 +21,10 @@ def multiply(
     size, count = tiling.segment_bits, tiling.segments
     a, b = _widened(m, "a", a, size * count), _widened(m, "b", b, tiling.b_bits)
     if count == 1:
-        segment, b = _held(m, "a", a), _held(m, "b", b)
+        segment, b = held(m, "a", a), held(m, "b", b)
     else:
-        b = _held(m, "b", b, start)
-        parts = [a[:size], *segments(_held(m, "a", a, start), size)[1:]]
+        b = held(m, "b", b, start)
+        parts = [a[:size], *segments(held(m, "a", a, start), size)[1:]]
         following = Signal(range(count), reset_less=True)
         index = named(m, "index", Mux(start, 0, following))
         m.d.sync += following.eq(index + 1)
@@ -67,13 +67,3 @@ def _widened(m: Module, name: str, word: Value, bits: int) -> Value:
     wide = Signal(signed(bits + 1), name=name)
     m.d.comb += wide.eq(word)
     return wide
-
-
-def _held(m: Module, name: str, word: Value, enable: Value | int = 1) -> Value:
-    """The word from the next cycle on. A constant needs no register."""
-    if isinstance(word, Const):
-        return word
-    register = Signal(word.shape(), name=f"{name}_held", reset_less=True)
-    with m.If(enable):
-        m.d.sync += register.eq(word)
-    return register

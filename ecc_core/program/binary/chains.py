@@ -1,6 +1,14 @@
-"""Shortest addition chains."""
+"""Addition chains."""
 
+from collections.abc import Callable
 from functools import cache
+
+Chain = Callable[[int], tuple[int, ...]]
+
+
+def binary_chain(n: int) -> tuple[int, ...]:
+    """Double for each bit of n after the first, and add 1 if it is set."""
+    return (1,) if n == 1 else (*binary_chain(n - 1 if n % 2 else n // 2), n)
 
 
 @cache

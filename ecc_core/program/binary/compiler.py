@@ -1,24 +1,31 @@
 """Programs for GF(2^m)."""
 
+from collections.abc import Sequence
+
 from ...model.binary_curve import BinaryCurve
+from ..affine import double_and_add, with_point_operations
 from ..assemble import assemble
 from ..microcode import Program
+from ..requests import Opcode
 from ..trace import Routine
 from .designs import BinaryDesign
 from .equip import equip
 from .lower import BinaryLowering
-from .routines import scalar_multiplication
+from .routines import BinaryGroup, by_ladder
 
 
-def compile_routine(
-    routine: Routine, design: BinaryDesign, *, adds_registers: bool = False
+def compile_routines(
+    routines: Sequence[Routine], design: BinaryDesign, *, adds_registers: bool = False
 ) -> Program:
-    machine = equip(design, routine, adds_registers=adds_registers)
-    return assemble(routine, design, machine, BinaryLowering(routine, machine).listing)
+    machine = equip(design, routines, adds_registers=adds_registers)
+    basis = design.basis(routines[0].field)
+    listings = [BinaryLowering(routine, machine, basis).listing for routine in routines]
+    return assemble(routines, design, machine, listings)
 
 
-def compile_core(curve: BinaryCurve, design: BinaryDesign) -> Program:
-    skips = design.skips_product_by_one
-    routine = scalar_multiplication(curve, design.doubling, skips_product_by_one=skips)
-    # Without that product, the doubling also lacks the addend that took X + Z.
-    return compile_routine(routine, design, adds_registers=skips and curve.b == 1)
+def compile_core(curve: BinaryCurve, design: BinaryDesign, opcodes: Sequence[Opcode]) -> Program:
+    main = double_and_add(BinaryGroup(curve, design)) if design.affine else by_ladder(curve, design)
+    routines = with_point_operations(main, BinaryGroup(curve, design), opcodes)
+    # Without the product by b, the doubling also lacks the addend that took X + Z.
+    adds_registers = design.skips_product_by_one and curve.b == 1
+    return compile_routines(routines, design, adds_registers=adds_registers)

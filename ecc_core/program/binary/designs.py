@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+from ...model.curve import Field
+from ...model.normal_basis import NormalBasis, normal_basis
 from ..design import MAX_DIGIT, Design
 from . import formulas
+from .chains import Chain, binary_chain, shortest_chain
 
 STAGES = (1, 2, 3, 4)
 
@@ -34,6 +37,21 @@ class BinaryDesign(Design):
     """The fewest cycles that a ladder step is given."""
     cuts: tuple[int, ...] | None = None
     """The layers of the Karatsuba multiplier that registers follow. None cuts it by depth."""
+
+    chain: Chain = shortest_chain
+    """The addition chain of the inversion."""
+    normal: bool = False
+    """Values are in a normal basis. The machine is the one-stage one, in lockstep with multipliers
+    that give ``digit`` bits of a product in a cycle."""
+    affine: bool = False
+    """Double-and-add in affine coordinates, on a bit-serial multiplier and a Euclidean inverter."""
+
+    @property
+    def caution(self) -> str:
+        return "its time depends on the scalar: it is not for secret scalars" if self.affine else ""
+
+    def basis(self, field: Field) -> NormalBasis | None:
+        return normal_basis(field) if self.normal else None
 
     @property
     def lanes(self) -> int:
@@ -100,6 +118,30 @@ DESIGNS = (
         skips_product_by_one=False,
         step_cycles=14,
         cuts=(2, -2),  # after the schoolbook products, and before the last join
+        packed=False,
+    ),
+    BinaryDesign(
+        name="cheung",
+        summary="the normal-basis processor of Cheung et al.",
+        stages=1,
+        multipliers=2,
+        digit=16,
+        choices={"multipliers": (1, 2, 4), "digit": range(1, MAX_DIGIT + 1)},
+        ram=False,
+        squarers=2,
+        doubling=formulas.double_in_parallel,
+        skips_product_by_one=False,
+        chain=binary_chain,
+        normal=True,
+        packed=False,
+    ),
+    BinaryDesign(
+        name="hossain",
+        summary="the affine bit-serial processor of Hossain et al., whose time depends on the "
+        "scalar: it is not for secret scalars",
+        choices={},
+        accumulates=False,
+        affine=True,
         packed=False,
     ),
 )

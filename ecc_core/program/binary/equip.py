@@ -1,5 +1,6 @@
 """The machine that a design builds: its units, and how they are wired."""
 
+from collections.abc import Sequence
 from itertools import product
 
 from ...model.binary_field import BinaryField
@@ -10,10 +11,14 @@ from .designs import BinaryDesign, Cascade
 _MULTIPLY = (Function(Action.MULTIPLY),)
 
 
-def equip(design: BinaryDesign, routine: Routine, *, adds_registers: bool = False) -> Machine:
+def equip(
+    design: BinaryDesign, routines: Sequence[Routine], *, adds_registers: bool = False
+) -> Machine:
     """With ``adds_registers``, the squarer gets a second read port, to add two stored values."""
-    field = routine.field
+    routine, field = routines[0], routines[0].field
     assert isinstance(field, BinaryField)
+    if design.affine:
+        return _affine_machine(routines)
     multipliers, squarers = (
         unit_names("multiplier", design.multipliers),
         unit_names("squarer", design.squarers),
@@ -53,10 +58,30 @@ def equip(design: BinaryDesign, routine: Routine, *, adds_registers: bool = Fals
     units.append(Unit("squarer", (*squares, Function(Action.TEST)), 1, (operand,)))
     units += [Unit(name, squares, 1, (operand,), loops_only=True) for name in squarers[1:]]
 
-    units += boundary_units(routine.inputs, outputs)
+    units += boundary_units(routines, outputs)
+    beat = -(-field.m // (design.digit or 1)) if design.normal else 0
     return Machine(
-        tuple(units), design.ram, field.m, design.accumulates, design.step_cycles, exhaustive=True
+        tuple(units),
+        design.ram,
+        field.m,
+        design.accumulates,
+        design.step_cycles,
+        exhaustive=True,
+        beat=beat,
     )
+
+
+def _affine_machine(routines: Sequence[Routine]) -> Machine:
+    """Its squarer only adds: as in the paper, squares are products."""
+    m, pair = routines[0].field.m, [Port("a", (0,)), Port("b", (1,))]
+    sums = (Function(Action.SQUARE, 0), Function(Action.TEST))
+    units = (
+        Unit("multiplier", _MULTIPLY, m, tuple(pair), interval=m),
+        Unit("inverter", (Function(Action.INVERT),), 2 * m + 1, (pair[0],), interval=2 * m + 1),
+        Unit("squarer", sums, 1, (Port("a", (0, 1), terms=2),)),
+        *boundary_units(routines, [Port(name, (i,)) for i, name in enumerate(routines[0].outputs)]),
+    )
+    return Machine(units, ram=True, width=m)
 
 
 def digit_steps(field: BinaryField, digit: int) -> int:
@@ -70,6 +95,10 @@ def cascade(design: BinaryDesign, field: BinaryField) -> Cascade:
     The ladder needs 1 and 2. A third choice shortens the inversion; its area grows as m and the
     multiplier's as m^1.6, so it pays in the larger fields. Trinomials keep it sparse for longer.
     """
+    if design.normal:  # Any rotation is only wires.
+        return (tuple(range(1, field.m)),)
+    if design.affine:
+        return ((0,),)
     if design.squarings:
         return design.squarings
     if field.m < 192:

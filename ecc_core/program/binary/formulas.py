@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, Protocol, Self, TypeVar
 
-from .chains import shortest_chain
+from .chains import Chain, shortest_chain
 
 
 class Element(Protocol):
@@ -27,6 +27,11 @@ F = TypeVar("F", bound=Element)
 def curve_residue(x: F, y: F, a: F, b: F) -> F:
     """Zero exactly when (x, y) is on y^2 + xy = x^3 + a x^2 + b."""
     return (x.square() * (x + a) + b) + y * (x + y)
+
+
+def expanded_residue(x: F, y: F, a: F, b: F) -> F:
+    """The same, in operations that are no fewer when a is 0."""
+    return (x.square() * x + (a * x.square() + b)) + y * (x + y)
 
 
 Doubling = Callable[[tuple[Any, Any], Callable[[int], Any]], tuple[Any, Any]]
@@ -59,13 +64,13 @@ def add(p: tuple[F, F], q: tuple[F, F], x_difference: F) -> tuple[F, F]:
     return u * v + x_difference * z, z
 
 
-def root_of_inverse(a: F, m: int) -> F:
+def root_of_inverse(a: F, m: int, chain: Chain = shortest_chain) -> F:
     """The square root of 1/a, or 0 for a = 0, by the method of Itoh and Tsujii.
 
     That is a^(2^(m-1) - 1), and a^(2^(i+j) - 1) = (a^(2^i - 1))^(2^j) * a^(2^j - 1).
     """
     powers = {1: a}
-    for i, total in pairwise(shortest_chain(m - 1)):
+    for i, total in pairwise(chain(m - 1)):
         powers[total] = powers[i].square(total - i) * powers[total - i]
     return powers[m - 1]
 

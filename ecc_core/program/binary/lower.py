@@ -6,15 +6,23 @@ multiplication, or into the multiplexer in front of a unit.
 
 from functools import cache
 
+from ...model.normal_basis import NormalBasis
 from ..lower import Lowering
-from ..machine import Action, Function
+from ..machine import Action, Function, Machine
 from ..operations import ZERO, Constant, Operand, just
-from ..trace import Kind, Node
+from ..trace import Kind, Node, Routine
 
 _ADD = Function(Action.SQUARE, 0)
 
 
 class BinaryLowering(Lowering):
+    def __init__(self, routine: Routine, machine: Machine, basis: NormalBasis | None) -> None:
+        self._basis = basis
+        super().__init__(routine, machine)
+
+    def _stored(self, constant: int) -> int:
+        return self._basis.to_normal(constant) if self._basis else constant
+
     def _translate(self, node: Node) -> Operand:
         match node.kind, node.arguments:
             case Kind.MULTIPLY, (a, b):
@@ -42,9 +50,16 @@ class BinaryLowering(Lowering):
         return Operand(cases if flag else cases[:1], flag)
 
     def _multiply(self, node: Node, a: Operand, b: Operand, c: Operand) -> Operand:
-        return just(self._emit(node, Function(Action.MULTIPLY), {"a": a, "b": b, "c": c}))
+        multiply, operands = Function(Action.MULTIPLY), {"a": a, "b": b, "c": c}
+        ports = self._machine.units_for(multiply)[0].ports
+        wired = {name: o for name, o in operands.items() if any(p.name == name for p in ports)}
+        return just(self._emit(node, multiply, wired))
 
     def _square(self, node: Node, operand: Operand, times: int) -> Operand:
+        if self._machine.modes(Action.SQUARE) == {0}:  # There is no squarer, only an adder.
+            for _ in range(times):
+                operand = self._multiply(node, operand, operand, ZERO)
+            return operand
         for step in _fewest_steps(times, frozenset(self._machine.modes(Action.SQUARE))):
             operand = just(self._emit(node, Function(Action.SQUARE, step), {"a": operand}))
         return operand
@@ -54,7 +69,9 @@ class BinaryLowering(Lowering):
         head = Operand(tuple(case[:first] for case in operand.cases), operand.flag)
         tail = Operand(tuple(case[first:] for case in operand.cases), operand.flag)
         if self._machine.accumulates:  # A multiplication by one does the adding.
-            return self._multiply(node, just(Constant(1)), head, tail if tail.width else ZERO)
+            return self._multiply(
+                node, just(Constant(self._stored(1))), head, tail if tail.width else ZERO
+            )
         total = self._emit(node, _ADD, {"a": head})
         if not tail.width:
             return just(total)

@@ -2,17 +2,35 @@
 
 from ...model.binary_curve import BinaryCurve
 from ...model.binary_field import BinaryField
+from ..affine import Group
 from ..ladder import in_order, ladder
-from ..status import Status
+from ..requests import Status
 from ..trace import Node, Routine, Tracer, Verdict
 from . import formulas
+from .designs import BinaryDesign
 
 
-def scalar_multiplication(
-    curve: BinaryCurve, double: formulas.Doubling, *, skips_product_by_one: bool
-) -> Routine:
+class BinaryGroup(Group):
+    def __init__(self, curve: BinaryCurve, design: BinaryDesign) -> None:
+        super().__init__(curve, Tracer(design.skips_product_by_one, binary=True))
+        self.a1, self.a2, self.a4 = 1, self.tracer.constant(curve.a), self.tracer.constant(0)
+        self._design = design
+
+    def inverse(self, value: Node) -> Node:
+        if self._design.affine:
+            return value.inverse()
+        return formulas.root_of_inverse(value, self.curve.field.m, self._design.chain).square()
+
+    def checks(self, x: str, y: str) -> tuple[Node, ...]:
+        t, b = self.tracer, self.tracer.constant(self.curve.b)
+        residue = formulas.expanded_residue if self._design.normal else formulas.curve_residue
+        return (t.is_zero(residue(t.input(x), t.input(y), self.a2, b)),)
+
+
+def by_ladder(curve: BinaryCurve, design: BinaryDesign) -> Routine:
     """kP by the Montgomery ladder of Lopez and Dahab, for every k and every P on the curve."""
-    t, field = Tracer(skips_product_by_one), curve.field
+    group, field, double = BinaryGroup(curve, design), curve.field, design.doubling
+    t = group.tracer
     x, y = t.input("x"), t.input("y")
 
     def root_of_b(n: int) -> Node:
@@ -24,7 +42,7 @@ def scalar_multiplication(
     sum_z, double_z = last_sum[1], last_double[1]
 
     with t.phase("inversion"):
-        inverse = formulas.root_of_inverse(x * sum_z * double_z, field.m).square()
+        inverse = group.inverse(x * sum_z * double_z)
 
     with t.phase("affine result"):
         result, following = in_order(t, last_sum, last_double)
@@ -32,10 +50,9 @@ def scalar_multiplication(
         # then gives P. If (k + 1)P is the one, kP is -P, so hand it -P in P's place.
         signed_y = t.select(t.is_zero(following[1]), x + y, y)
         out_x, out_y = formulas.recover((x, signed_y), result, following, sum_z * double_z, inverse)
-        residue = formulas.curve_residue(x, y, t.constant(curve.a), t.constant(curve.b))
         verdicts = (
-            Verdict(Status.NOT_ON_CURVE, t.is_zero(residue), when=False),
-            Verdict(Status.INFINITY, t.is_zero(result[1]), when=True),
+            Verdict(Status.NOT_ON_CURVE, if_clear=group.checks("x", "y")),
+            Verdict(Status.INFINITY, if_set=(t.is_zero(result[1]),)),
         )
     return Routine(field, ("x", "y"), {"x": out_x, "y": out_y}, verdicts, curve.scalar_bits)
 

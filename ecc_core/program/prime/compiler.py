@@ -1,31 +1,39 @@
 """Programs for GF(p)."""
 
+from collections.abc import Sequence
+
 from ...model.prime_curve import PrimeCurve
+from ..affine import with_point_operations
 from ..assemble import assemble
 from ..microcode import Program
-from ..trace import Routine
+from ..requests import Opcode
+from ..trace import Routine, Tracer
 from .bounds import Bounds
 from .designs import PrimeDesign
 from .equip import equip
 from .lower import PrimeLowering
 from .multiplier import multiplier_shape
-from .routines import by_double_and_add, by_ladder
+from .routines import PrimeGroup, by_double_and_add, by_ladder
 
 
-def compile_routine(routine: Routine, design: PrimeDesign) -> Program:
+def compile_routines(routines: Sequence[Routine], design: PrimeDesign) -> Program:
     """With lazy reduction, the registers are widened until every value is shown to fit."""
     if design.dsps is None:
-        machine = equip(design, routine, None)
-        return assemble(routine, design, machine, PrimeLowering(routine, machine).listing)
-    p, width = routine.field.size, routine.field.m + 1
+        machine = equip(design, routines, None)
+        listings = [PrimeLowering(routine, machine).listing for routine in routines]
+        return assemble(routines, design, machine, listings)
+    p, width = routines[0].field.size, routines[0].field.m + 1
     while True:
         shape = multiplier_shape(p, width, design.dsps, design.digit)
-        machine, bounds = equip(design, routine, shape), Bounds(p, shape.extent)
-        listing = PrimeLowering(routine, machine, bounds, shape.scale).listing
-        if bounds.width(listing) <= width:
-            return assemble(routine, design, machine, listing)
+        machine, bounds = equip(design, routines, shape), Bounds(p, shape.extent)
+        listings = [PrimeLowering(r, machine, bounds, shape.scale).listing for r in routines]
+        if max(map(bounds.width, listings)) <= width:
+            return assemble(routines, design, machine, listings)
         width += 1
 
 
-def compile_core(curve: PrimeCurve, design: PrimeDesign) -> Program:
-    return compile_routine((by_ladder if design.dsps else by_double_and_add)(curve), design)
+def compile_core(curve: PrimeCurve, design: PrimeDesign, opcodes: Sequence[Opcode]) -> Program:
+    main = (by_ladder if design.dsps else by_double_and_add)(curve)
+    return compile_routines(
+        with_point_operations(main, PrimeGroup(curve, Tracer()), opcodes), design
+    )

@@ -1,5 +1,7 @@
 """The machine that a design builds: its units, and how they are wired."""
 
+from collections.abc import Sequence
+
 from ..machine import Action, Function, Machine, Port, Unit, boundary_units, unit_names
 from ..trace import Routine
 from .designs import PrimeDesign
@@ -14,8 +16,11 @@ _LAZY_SUMS = (
 )
 
 
-def equip(design: PrimeDesign, routine: Routine, shape: MultiplierShape | None) -> Machine:
+def equip(
+    design: PrimeDesign, routines: Sequence[Routine], shape: MultiplierShape | None
+) -> Machine:
     """Without a ``shape``, the multipliers are interleaved ones."""
+    routine = routines[0]
     multipliers, bits = unit_names("multiplier", design.multipliers), routine.field.m
     bypass = frozenset([*multipliers, "adder"] if design.bypasses else [])
     if design.bypasses and not routine.scalar_bits:  # In so short a routine, that cycle counts.
@@ -40,6 +45,6 @@ def equip(design: PrimeDesign, routine: Routine, shape: MultiplierShape | None) 
         ),
         Unit("adder", (*sums, *_TESTS), 1, ports(["a", "b"], first_read=2)),
         Unit("exponent", (Function(Action.EXPONENT),), 0, shape=routine.field.size - 2),
-        *boundary_units(routine.inputs, list(ports(list(routine.outputs)))),
+        *boundary_units(routines, list(ports(list(routine.outputs)))),
     )
     return Machine(units, design.ram, shape.width if shape else bits)

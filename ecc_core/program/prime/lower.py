@@ -27,12 +27,12 @@ class PrimeLowering(Lowering):
 
     def _translate(self, node: Node) -> Operand:
         match node.kind, node.arguments:
-            case Kind.CONSTANT, _ if node.number:
-                return just(Constant(node.number * self._scale % self._p))
             case Kind.INPUT, _ if self._scale != 1:
                 return self._rescale(node, super()._translate(node), self._scale**2 % self._p)
             case Kind.MULTIPLY, (a, b):
                 return self._do(node, Action.MULTIPLY, self._form(a), self._form(b))
+            case Kind.SQUARE, (a,):
+                return self._do(node, Action.MULTIPLY, self._form(a), self._form(a))
             case Kind.SCALE, (a,):
                 return self._multiple(node, self._form(a), node.number)
             case Kind.ADD, (a, b):
@@ -61,6 +61,9 @@ class PrimeLowering(Lowering):
 
     def _materialise(self, node: Node, operand: Operand) -> Operand:
         return self._do(node, Action.ADD, operand, ZERO, 1)
+
+    def _stored(self, constant: int) -> int:
+        return constant * self._scale % self._p
 
     def _output(self, node: Node) -> Operand:
         value = self._form(node)

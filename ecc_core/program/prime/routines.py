@@ -2,8 +2,9 @@
 
 from ...model.prime_curve import PrimeCurve
 from ...model.prime_field import PrimeField
+from ..affine import Group
 from ..ladder import in_order, ladder
-from ..status import Status
+from ..requests import Status
 from ..trace import Node, Routine, Tracer, Verdict
 from . import formulas
 
@@ -11,6 +12,23 @@ Triple = tuple[Node, Node, Node]
 
 SMALL = 28
 """Up to this size a coefficient multiplies by additions. That covers 4b on secp256k1."""
+
+
+class PrimeGroup(Group):
+    curve: PrimeCurve
+
+    def __init__(self, curve: PrimeCurve, tracer: Tracer) -> None:
+        super().__init__(curve, tracer)
+        self.a1, self.a2, self.a4 = 0, tracer.constant(0), tracer.constant(curve.a)
+
+    def inverse(self, value: Node) -> Node:
+        return _inverse(self.tracer, self.curve.field, value)
+
+    def checks(self, x: str, y: str) -> tuple[Node, ...]:
+        t, curve = self.tracer, self.curve
+        a, b = _coefficient(t, curve, curve.a), t.constant(curve.b)
+        residue = formulas.curve_residue(t.input(x), t.input(y), a, b)
+        return t.is_reduced(x), t.is_reduced(y), t.is_zero(residue)
 
 
 def by_ladder(curve: PrimeCurve) -> Routine:
@@ -43,7 +61,7 @@ def by_double_and_add(curve: PrimeCurve) -> Routine:
 
     def step(x: Node, y: Node, z: Node) -> Triple:
         doubled = formulas.double_jacobian((x, y, z), a)
-        return _pick(t, t.next_bit(), _sum(t, doubled, p, twice), doubled)
+        return t.pick(t.next_bit(), _sum(t, doubled, p, twice), doubled)
 
     with t.phase("double and add"):
         twice = formulas.double_jacobian(p, a)
@@ -71,7 +89,7 @@ def addition(curve: PrimeCurve) -> Routine:
         x1, y1, z1, x2, y2, z2 = map(t.input, names)
         p, q = (x1, y1, z1), (x2, y2, z2)
         twice = formulas.double_jacobian(q, _coefficient(t, curve, curve.a))
-        total = _pick(t, t.is_zero(z2), p, _sum(t, p, q, twice))
+        total = t.pick(t.is_zero(z2), p, _sum(t, p, q, twice))
     return Routine(curve.field, names, dict(zip("xyz", total, strict=True)))
 
 
@@ -81,16 +99,11 @@ def _coefficient(t: Tracer, curve: PrimeCurve, value: int) -> Node | int:
     return centred if abs(centred) <= SMALL else t.constant(value % p)
 
 
-def _pick(t: Tracer, flag: Node, p: Triple, q: Triple) -> Triple:
-    x, y, z = (t.select(flag, *pair) for pair in zip(p, q, strict=True))
-    return x, y, z
-
-
 def _sum(t: Tracer, p: Triple, q: Triple, twice_q: Triple) -> Triple:
     """P + Q for any P and a finite Q. For P = -Q the formula itself gives infinity."""
     total, x_difference, y_difference = formulas.add_jacobian(p, q)
     equal = t.is_zero(t.select(t.is_zero(x_difference), y_difference, x_difference))
-    return _pick(t, t.is_zero(p[2]), q, _pick(t, equal, twice_q, total))
+    return t.pick(t.is_zero(p[2]), q, t.pick(equal, twice_q, total))
 
 
 def _inverse(t: Tracer, field: PrimeField, value: Node) -> Node:
@@ -109,12 +122,12 @@ def _inverse(t: Tracer, field: PrimeField, value: Node) -> Node:
 
 def _checked(t: Tracer, curve: PrimeCurve, affine: tuple[Node, Node], z: Node) -> Routine:
     """The routine that answers with this point, unless the input is bad or ``z`` is 0."""
-    a, b = _coefficient(t, curve, curve.a), t.constant(curve.b)
-    residue = formulas.curve_residue(t.input("x"), t.input("y"), a, b)
-    checks = t.is_reduced("x"), t.is_reduced("y"), t.is_zero(residue)
     verdicts = (
-        *(Verdict(Status.NOT_ON_CURVE, check, when=False) for check in checks),
-        Verdict(Status.INFINITY, t.is_zero(z), when=True),
+        *(
+            Verdict(Status.NOT_ON_CURVE, if_clear=(c,))
+            for c in PrimeGroup(curve, t).checks("x", "y")
+        ),
+        Verdict(Status.INFINITY, if_set=(t.is_zero(z),)),
     )
     outputs = dict(zip("xy", affine, strict=True))
     return Routine(curve.field, ("x", "y"), outputs, verdicts, curve.scalar_bits)

@@ -1,0 +1,160 @@
+"""Each published unit and processor, beside ours."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from functools import partial
+from typing import Any, NamedTuple
+
+from ..errors import DeviceError
+from ..hardware.top import Top
+from ..model.catalogue import get_curve
+from ..program.plan import Plan
+from ..tools.bench import BuiltinBench
+from ..tools.measure import counted_cycles, counted_latencies
+from ..tools.published import PUBLISHED
+from ..tools.synthesis import XILINX_COMMAND, Area, area_of, synthesise, yosys_version
+from ..tools.verilog import convert
+from ..units import (
+    BitSerialMultiplier,
+    EuclideanInverter,
+    InterleavedMultiplier,
+    JacobianAdder,
+    JacobianDoubler,
+    ModularAdder,
+    ModularSubtractor,
+)
+from . import normal
+from .tables import table
+
+Figures = tuple[int, Area]
+_PATIENCE = 10_000  # cycles
+
+
+class Row(NamedTuple):
+    paper: str
+    subject: str
+    curve: str
+    cycles: int
+    area: str
+    measure: Callable[[], Figures]
+    """Ours, as reproduced."""
+    why: str
+
+
+def _core(curve: str, design: str, operation: str = "multiply", **options: Any) -> Figures:
+    plan = Plan.of(curve, design, "xc7", operation, **options)
+    return counted_latencies(plan).get(operation) or counted_cycles(plan), area_of(plan)
+
+
+def _unit(unit: Any, curve: str) -> Figures:
+    """Count the cycles until it says that it has finished, or else until its result changes."""
+    streams = unit in (JacobianAdder, JacobianDoubler)
+
+    def build() -> Any:
+        return Top(unit(curve)) if streams else unit(get_curve(curve).field)
+
+    component = build()
+    ports = component.signature.members
+    with closing(BuiltinBench(component)) as bench:
+        if streams:
+            bench.run(_PATIENCE, until="in_ready")
+            bench.poke(in_valid=1)
+            cycles = bench.run() - 1 + bench.run(_PATIENCE, until="out_valid")
+        elif "done" in ports:
+            bench.poke(start=1)
+            bench.run()
+            bench.poke(start=0)
+            cycles = 1 + bench.run(_PATIENCE, until="done")
+        else:
+            bench.poke(a=1)
+            cycles = 0
+            while not bench.peek("result") and cycles < _PATIENCE:
+                cycles += bench.run()
+    if cycles >= _PATIENCE:
+        raise DeviceError(f"{unit.__name__} has not finished")
+    return cycles, synthesise(convert(build(), "unit"), "unit")
+
+
+def _processor(authors: str, curve: str, design: str, why: str) -> Row:
+    m = get_curve(curve).field.m
+    (paper,) = (p for p in PUBLISHED if (p.authors, p.m) == (authors, m))
+    area = f"{paper.luts:,}, {paper.device}"
+    return Row(authors, "kP", curve, paper.cycles, area, partial(_core, curve, design), why)
+
+
+def _rows() -> Iterator[Row]:
+    for curve in ("B-163", "B-233"):
+        why = "y recovery overlaps the inversion; ours has more registers, and checks its input"
+        yield _processor("Li and Li", curve, "li", why)
+    for curve in ("B-163", "B-233"):
+        why = "their formula's cycles; ours also recovers y, and checks its input"
+        yield _processor("Harb et al.", curve, "harb", why)
+
+    def hossain(
+        subject: str, cycles: int, luts: int, measure: Callable[[], Figures], why: str
+    ) -> Row:
+        return Row("Hossain et al.", subject, "K-163", cycles, f"{luts:,}, Kintex-7", measure, why)
+
+    yield hossain(
+        "multiplier", 163, 385, partial(_unit, BitSerialMultiplier, "K-163"), "no operand shifts"
+    )
+    yield hossain(
+        "inverter", 327, 2007, partial(_unit, EuclideanInverter, "K-163"), "the same algorithm"
+    )
+    for subject, luts, operation in (("doubling", 4264, "double"), ("addition", 8347, "add")):
+        why = "ours is the whole core, and most of its cycles check the input"
+        yield hossain(subject, 1636, luts, partial(_core, "K-163", "hossain", operation), why)
+    why = "ours is for a scalar of all ones, the slowest; its steps take three products each"
+    yield _processor("Hossain et al.", "K-163", "hossain", why)
+
+    options = min(normal.smallest_winners(), key=lambda plan: area_of(plan).luts).design.options
+    yield Row(
+        "Cheung et al.",
+        "kP",
+        "onb270",
+        normal.PUBLISHED_CYCLES,
+        "not in the text",
+        partial(_core, "onb270", "cheung", **options),
+        "ours is the smallest that is quicker; the text has lost their digit",
+    )
+
+    for subject, cycles, luts, unit, why in (
+        ("adder", 1, 768, ModularAdder, "p is a constant"),
+        ("subtractor", 1, 1023, ModularSubtractor, "p is a constant"),
+        ("multiplier", 257, 1470, InterleavedMultiplier, "p is a constant"),
+        ("doubling", 1031, 19_095, JacobianDoubler, "three products deep, on 3 multipliers for 7"),
+        ("addition", 1546, 31_393, JacobianAdder, "five products deep, on 6 multipliers for 16"),
+    ):
+        measure = partial(_unit, unit, "secp256k1")
+        yield Row("prime-field", subject, "secp256k1", cycles, f"{luts:,}, Virtex-7", measure, why)
+
+
+def _cell(figures: Figures) -> str:
+    cycles, area = figures
+    return f"{cycles:,} / {area.luts:,}" + f" + {area.dsps} DSPs" * bool(area.dsps)
+
+
+def blocks() -> Iterator[tuple[str, str | bytes]]:
+    yield from normal.blocks()
+    rows = list(_rows())
+    with ProcessPoolExecutor() as pool:
+        ours = [pool.submit(row.measure) for row in rows]
+        best = {c: pool.submit(_core, c, "balanced") for c in dict.fromkeys(r.curve for r in rows)}
+        cells = [
+            (*row[:5], _cell(own.result()), _cell(best[row.curve].result()), row.why)
+            for row, own in zip(rows, ours, strict=True)
+        ]
+    header: tuple[str, ...] = (
+        "paper",
+        "what",
+        "curve",
+        "printed cycles",
+        "printed LUTs",
+        "reproduced: cycles / LUTs",
+    )
+    header += ("our best kP: cycles / LUTs", "why they differ")
+    yield (
+        "published",
+        table(header, cells) + f"\nOur LUTs: {yosys_version()}, `{XILINX_COMMAND}`.\n",
+    )

@@ -1,0 +1,45 @@
+"""Add, subtract or double points, in hardware."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..model.curve import Curve, Point
+from ..model.encoding import parse_point
+from ..program.requests import Opcode
+from . import options
+from .results import print_result
+
+_ACTIONS = {
+    Opcode.ADD: ("P + Q", "PQ"),
+    Opcode.SUBTRACT: ("P - Q", "PQ"),
+    Opcode.DOUBLE: ("2P", "P"),
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    for opcode, (summary, operands) in _ACTIONS.items():
+        action = options.add_subcommand(actions, opcode.label, summary)
+        action.set_defaults(opcode=opcode)
+        for name in operands:
+            text = "X,Y in hexadecimal, a SEC 1 octet string, G, or infinity"
+            action.add_argument("points", action="append", metavar=name, help=text)
+        options.add_curve(action, default="with --port, the board's")
+        options.add_json(action)
+        options.add_simulator(action)
+        options.add_port(action)
+        options.add_design(action)
+
+
+def run(args: Namespace) -> int:
+    options.include(args, args.opcode)
+    with options.open_device(args, args.curve) as device:
+        points = [_read(text, device.curve) for text in args.points]
+        result = getattr(device, args.opcode.label)(*points)
+    print_result(args, device.curve, result)
+    return 0
+
+
+def _read(text: str, curve: Curve) -> Point | None:
+    names = {"g": curve.generator, "infinity": None, "00": None}
+    word = text.strip().lower()
+    return names[word] if word in names else parse_point(text, curve)
