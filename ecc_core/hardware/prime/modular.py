@@ -8,7 +8,8 @@ from amaranth.lib.wiring import In, Out
 
 from ...errors import DesignError
 from ...model.prime_field import PrimeField
-from ..logic import delay, mux_tree, named
+from ..iterating import IteratingUnit
+from ..logic import delay, held, mux_tree, named
 from .sums import plus
 
 
@@ -64,43 +65,30 @@ class ModularSubtractor(_OneCycle):
         return m
 
 
-class InterleavedMultiplier(wiring.Component):
-    """Computes a * b modulo p by doubling, adding and reducing once for each bit of b.
+class InterleavedMultiplier(IteratingUnit):
+    """Computes ``a`` * ``b`` modulo p in m + 1 cycles: it doubles, adds and reduces for each bit.
 
-    It takes ``a`` and ``b``, which must be below p, with ``start``. After m + 1 cycles ``done``
-    rises, and ``result`` is right; both hold until the next start, which may come at any time.
-
-    Ports
-    -----
-    start : In(1)
-    a, b : In(m)
-    result : Out(m)
-    done : Out(1)
+    Both must be below p. ``IteratingUnit`` gives the ports and their timing.
     """
 
     def __init__(self, field: PrimeField) -> None:
         self._p = _modulus(field)
-        self.latency = self.interval = field.m + 1
-        operands = {"a": In(field.m), "b": In(field.m)}
-        super().__init__({"start": In(1), **operands, "result": Out(field.m), "done": Out(1)})
+        super().__init__(field.m, "ab", field.m + 1)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        bits = len(self.a)
-        a, b, total = (Signal(bits, name=n, reset_less=True) for n in ("a_held", "b_held", "total"))
-        bit, index, busy = Signal(reset_less=True), Signal(range(bits), reset_less=True), Signal()
+        bits, (busy, step) = len(self.a), self._count(m)
+        a, b = held(m, "a", self.a, self.start), held(m, "b", self.b, self.start)
+        total, bit = Signal(bits, reset_less=True), Signal(reset_less=True)
 
         # The sum is below 3p, so one of these is below p.
         plain = named(m, "plain", plus(total.shift_left(1), Mux(bit, a, 0), bits + 2))
         once, twice = (named(m, f"less_{n}p", plain - n * self._p) for n in (1, 2))
         with m.If(self.start):
-            m.d.sync += [a.eq(self.a), b.eq(self.b), bit.eq(self.b[-1]), total.eq(0)]
-            m.d.sync += [index.eq(0), busy.eq(1), self.done.eq(0)]
+            m.d.sync += [bit.eq(self.b[-1]), total.eq(0)]
         with m.Elif(busy):
             m.d.sync += total.eq(Mux(twice[-1], Mux(once[-1], plain, once), twice))
             # b stays put and a multiplexer walks over it, which takes fewer LUTs than shifting it.
-            m.d.sync += [bit.eq(mux_tree(index, list(b)[-2::-1])), index.eq(index + 1)]
-            with m.If(index == bits - 1):
-                m.d.sync += [busy.eq(0), self.done.eq(1)]
+            m.d.sync += bit.eq(mux_tree(step, list(b)[-2::-1]))
         m.d.comb += self.result.eq(total)
         return m
