@@ -42,3 +42,9 @@ def nearest(word: str, choices: Iterable[str]) -> str:
 def excerpt(text: str) -> str:
     """Quote the user's text so that it fits in a one-line message."""
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def check_type(value: object, kind: type) -> None:
+    """Refuse a field or basis of another kind, from which a unit would build the wrong hardware."""
+    if not isinstance(value, kind):
+        raise DesignError(f"this takes a {kind.__name__}, not a {type(value).__name__}")

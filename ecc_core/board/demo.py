@@ -116,6 +116,6 @@ def _alternative(board: BoardSpec, plan: Plan) -> str:
         with suppress(DesignError):  # The design may not be for this field.
             if not _fits(board, replace(plan, curve=curve)):
                 break
-            name = f"--curve {curve.name}" + (f" ({curve.weakness})" if curve.weakness else "")
+            name = f"--curve {curve.label}"
             advice = [name, *(a for a in advice if a.startswith("--board"))]
     return f"{' or '.join(advice)} fits" if advice else "no standard curve fits"

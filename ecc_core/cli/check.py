@@ -76,7 +76,7 @@ def _drop_unsuited(groups: dict[Curve, list[KeyPair]], args: Namespace) -> dict[
     dropped: dict[str, list[str]] = {}
     for curve in list(groups):
         try:
-            Plan.of(curve, **options.design_options(args))
+            _ = Plan.of(curve, **options.design_options(args)).program
         except DesignError as error:
             del groups[curve]
             if not groups:

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ..model.catalogue import paper_curves, standard_curves
+from ..model.strength import labelled
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -10,10 +11,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    row = "{:17}{:7}{:>10}{:>10}  {:26}{}".format
-    print(row("name", "NIST", "order bits", "cofactor", "security", "field polynomial or prime"))
+    row = "{:17}{:7}{:>10}{:>10}  {}".format
+    print(row("SEC", "NIST", "order bits", "cofactor", "field polynomial or prime"))
     for name, curve in (standard_curves("all") | paper_curves()).items():
         nist_name = "" if curve.name == name else curve.name
-        security = curve.weakness or f"{curve.security_bits} bits"
-        print(row(name, nist_name, curve.order.bit_length(), curve.cofactor, security, curve.field))
+        field = labelled(str(curve.field), curve.weakness)
+        print(row(name, nist_name, curve.order.bit_length(), curve.cofactor, field))
     return 0

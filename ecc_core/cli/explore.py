@@ -40,7 +40,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     limits = args.max_luts, args.max_cycles, args.max_dsps
-    if any(limit is not None and limit < 1 for limit in (*limits, args.security)):
+    if any(n is not None and n < 1 for n in (args.max_luts, args.max_cycles, args.security)):
         raise InputError("a limit must be at least 1")
     if (args.curve is None) == (args.security is None):
         raise InputError("give either --curve or --security")
@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
 
     chosen = best(front, *limits)
     row = "{:2}{:60}{:>8}{:>10}{:>10}{:>7}{:>7}{:>7}".format
-    names = " and ".join(c.name + (f" ({c.weakness})" if c.weakness else "") for c in curves)
+    names = " and ".join(c.label for c in curves)
     print(f"The Pareto front for {names} on Xilinx 7. LUTs and depth: {source}.")
     print("The interval is the cycles from one result to the next; carry is in bits.\n")
     print(row("", "design", "LUTs", "cycles", "interval", "depth", "DSPs", "carry"))

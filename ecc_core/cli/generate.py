@@ -31,5 +31,6 @@ def run(args: Namespace) -> int:
         file.write(verilog)
     options.warn_of_design(plan)
     if args.output != "-":
-        print(f"wrote {args.output}: {plan}, {plan.program.cycles} cycles", file=sys.stderr)
+        remark = f"; the curve is {plan.curve.weakness}" if plan.curve.weakness else ""
+        print(f"wrote {args.output}: {plan}, {plan.program.cycles} cycles{remark}", file=sys.stderr)
     return 0

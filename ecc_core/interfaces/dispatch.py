@@ -40,7 +40,8 @@ class Dispatcher(wiring.Component):
         m = Module()
         m.submodules.core = core = self._core
         header = Signal(HEADER, reset_less=True)
-        job = Signal(self._identity.request_layout, reset_less=True)
+        layout = protocol.request_layout(self._identity.curve, len(self._identity.operations))
+        job = Signal(layout, reset_less=True)
         longest = HEADER_BYTES + job.shape().size // 8
         length = Signal(range(longest + CHECKSUM_BYTES + 2))  # It stops at one too many.
         short = protocol.multiply_layout(self._identity.curve)

@@ -10,7 +10,7 @@ from ..hardware.processor import Processor
 from ..program.plan import Plan
 from .dispatch import Dispatcher
 from .framing import Deframer, Framer
-from .protocol import CHECKSUM_BYTES, HEADER_BYTES, Identity, multiply_layout, operate_layout
+from .protocol import CHECKSUM_BYTES, HEADER_BYTES, Identity, request_layout
 from .uart import Receiver, Transmitter
 
 _BUFFERED_REQUESTS = 4
@@ -36,7 +36,7 @@ class Gateware(wiring.Component):
 
     def __init__(self, plan: Plan, *, clock: int, baud: int) -> None:
         self._plan, self._clock, self._baud = plan, clock, baud
-        layout = (operate_layout if len(plan.opcodes) > 1 else multiply_layout)(plan.curve)
+        layout = request_layout(plan.curve, len(plan.opcodes))
         frame = 2 + HEADER_BYTES + layout.size // 8 + CHECKSUM_BYTES
         self.identity = Identity(
             curve=plan.curve,

@@ -61,6 +61,11 @@ def operate_layout(curve: Curve) -> data.StructLayout:
     return data.StructLayout(extra | multiply_layout(curve).members)
 
 
+def request_layout(curve: Curve, operations: int) -> data.StructLayout:
+    """That of the longest request to a board that has so many operations."""
+    return (operate_layout if operations > 1 else multiply_layout)(curve)
+
+
 def product_layout(curve: Curve) -> data.StructLayout:
     coordinate = _whole_bytes(curve.coordinate_bits)
     return data.StructLayout({"status": 8, "cycles": 32, "x": coordinate, "y": coordinate})
@@ -90,11 +95,6 @@ class Identity:
     """How many bytes of unanswered requests the board can hold."""
     normal_element: int | None = None
     """If coordinates are in a normal basis: its element, in the polynomial basis."""
-
-    @property
-    def request_layout(self) -> data.StructLayout:
-        """That of the longest request that the board takes."""
-        return (operate_layout if len(self.operations) > 1 else multiply_layout)(self.curve)
 
     def encode(self) -> bytes:
         standard = find_curve(self.curve.name) == self.curve

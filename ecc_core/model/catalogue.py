@@ -10,6 +10,7 @@ from typing import Any
 from ..errors import CurveError, InputError, excerpt, nearest
 from .curve import Curve
 from .curve_file import curve_from_table, load_curve
+from .strength import labelled
 
 CurveLike = Curve | str | os.PathLike[str]
 
@@ -75,4 +76,5 @@ def get_curve(curve: CurveLike) -> Curve:
         return found
     if os.path.exists(curve) or os.sep in curve or curve.lower().endswith(".toml"):
         return load_curve(curve)
-    raise CurveError(f"unknown curve {excerpt(curve)}; the nearest are {nearest(curve, _names())}")
+    near = (labelled(n, _load(_names()[n]).weakness) for n in nearest(curve, _names()).split(", "))
+    raise CurveError(f"unknown curve {excerpt(curve)}; the nearest are {', '.join(near)}")

@@ -13,11 +13,11 @@ from typing import NamedTuple
 from ..errors import CurveError, InputError, NotOnCurveError, excerpt
 from .binary_field import BinaryField
 from .prime_field import PrimeField
-from .primes import is_prime, prime_factors
+from .primes import prime_factors
+from .strength import labelled, weakness
 
 Field = BinaryField | PrimeField
 
-_SUFFICIENT_BITS = 112  # the least that NIST accepts
 _COUNTABLE_BITS = 12  # Up to here, counting the points one by one takes a moment.
 
 
@@ -72,10 +72,12 @@ class Curve(ABC):
     @property
     def weakness(self) -> str:
         """Why it is weak today, or empty. Only its size and the field's degree are looked at."""
-        reasons = ["small"] if self.security_bits < _SUFFICIENT_BITS else []
-        if isinstance(self.field, BinaryField) and not is_prime(self.field.m):
-            reasons.append("composite m")  # which opens it to Weil descent
-        return f"weak: {', '.join(reasons)}" if reasons else ""
+        return weakness(self.security_bits, self.field.m if self.field.kind == "binary" else None)
+
+    @property
+    def label(self) -> str:
+        """Its name, and its weakness if it has one."""
+        return labelled(self.name, self.weakness)
 
     @property
     @abstractmethod

@@ -12,9 +12,10 @@ from itertools import count
 from math import gcd
 from operator import xor
 
-from ..errors import DesignError, InputError
+from ..errors import DesignError, InputError, check_type
 from .binary_field import MAX_DEGREE, MIN_DEGREE, BinaryField, is_irreducible, set_bits
 from .primes import is_prime
+from .strength import labelled, weakness
 
 _HIGHEST_TYPE = 10  # that of NIST's largest field. A multiplier grows in proportion to the type.
 
@@ -40,12 +41,11 @@ class NormalBasis:
     """
 
     def __init__(self, field: BinaryField) -> None:
-        if not isinstance(field, BinaryField):
-            raise DesignError("a normal basis is of a BinaryField")
+        check_type(field, BinaryField)
         if (kind := basis_type(field.m)) is None:
             sides = range(field.m, MIN_DEGREE - 1, -1), range(field.m, MAX_DEGREE + 1)
             near = (next(filter(basis_type, side), None) for side in sides)
-            names = (f"{m}{'' if is_prime(m) else ' (composite, so weak)'}" for m in near if m)
+            names = (labelled(str(m), weakness(m // 2, m)) for m in near if m)
             raise DesignError(
                 f"{field.symbol} has no optimal normal basis, nor a prime m with a Gaussian one "
                 f"of type {_HIGHEST_TYPE} or less; the nearest m that do are {' and '.join(names)}"

@@ -32,7 +32,7 @@ class Opcode(IntEnum):
         return self.name.lower()
 
 
-Operations = str | Iterable[str | Opcode]
+Operations = str | Opcode | Iterable[str | Opcode] | None
 """Names, as a list or with commas between them."""
 
 
@@ -40,8 +40,11 @@ def get_operations(names: Operations) -> tuple[Opcode, ...]:
     """These and multiplication, which every core has, in the order of their codes."""
     known = {opcode.label: opcode for opcode in Opcode}
     chosen = {Opcode.MULTIPLY}
-    for name in filter(None, names.split(",")) if isinstance(names, str) else names:
-        label = name.label if isinstance(name, Opcode) else str(name).strip().lower()
+    if not isinstance(names, Iterable | None):
+        names = [names]
+    listed = names.split(",") if isinstance(names, str) else names or ()
+    labels = (name.label if isinstance(name, Opcode) else str(name) for name in listed)
+    for label in filter(None, (label.strip().lower() for label in labels)):
         if label not in known:
             raise DesignError(f"unknown operation {excerpt(label)}; there are {', '.join(known)}")
         chosen.add(known[label])

@@ -137,7 +137,8 @@ def best(
         c
         for c in front
         if all(
-            n <= (limit or n) for n, limit in zip((c.luts, c.cycles, c.dsps), limits, strict=True)
+            limit is None or n <= limit
+            for n, limit in zip((c.luts, c.cycles, c.dsps), limits, strict=True)
         )
     ]
     if max_luts or max_dsps:

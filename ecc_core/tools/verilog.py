@@ -10,6 +10,7 @@ from amaranth.lib import wiring
 from ..errors import InputError, excerpt
 from ..hardware.top import Top
 from ..model.catalogue import CurveLike
+from ..model.strength import labelled
 from ..program.plan import Plan
 from ..program.requests import Operations
 from ..version import __version__
@@ -87,8 +88,7 @@ def _ports(component: wiring.Component) -> list[str]:
 def _header(plan: Plan, top: Top, name: str) -> str:
     curve = plan.curve
     parameters = {
-        "curve": f"{ascii(curve.name)[1:-1]}, {curve.equation}"
-        + (f" ({curve.weakness})" if curve.weakness else ""),
+        "curve": labelled(f"{ascii(curve.name)[1:-1]}, {curve.equation}", curve.weakness),
         "field": curve.field.description,
         "a": f"{curve.a:#x}",
         "b": f"{curve.b:#x}",

@@ -14,7 +14,7 @@ def test_curves_lists_both_names(cli):
     status, out, _ = cli("curves")
     assert (status, len(out.splitlines())) == (0, 29)
     assert re.search(r"sect163r2 +B-163 .* x\^163 \+ x\^7", out)
-    assert re.search(r"sect163r2 .* weak: small .*\n(.*\n)*onb270 .* weak: composite m", out)
+    assert re.search(r"sect163r2 .*weak: small.*\n(.*\n)*onb270 .*weak: composite m", out)
     assert re.search(r"secp256r1 +P-256 .* 2\^256 - 2\^224 \+ 2\^192 \+ 2\^96 - 1\n", out)
 
 
@@ -135,6 +135,9 @@ def test_check_skips_the_curves_that_a_design_is_not_for(cli, tmp_path):
     status, out, _ = cli("check", tmp_path / "keys.rsp", "--stages", 2)
     assert (status, out.splitlines()[-1]) == (0, "1 passed, 0 failed, 1 skipped")
     assert re.search("skipped, as balanced has no choice of stages.*: P-192", out)
+    # This one shows only when the multiplier is fitted to its budget.
+    status, out, _ = cli("check", tmp_path / "keys.rsp", "--design", "compact", "--digit", 113)
+    assert (status, out.splitlines()[-1]) == (0, "1 passed, 0 failed, 1 skipped")
 
 
 def test_check_does_not_pass_by_checking_nothing(cli, tmp_path):
@@ -154,6 +157,7 @@ def test_check_does_not_pass_by_checking_nothing(cli, tmp_path):
                 *((c, "balanced") for c in (*NIST_BINARY, *NIST_PRIME) if c != "P-256"),
                 ("K-163", "hossain"),
                 ("B-163", "cheung"),
+                *(("P-256", design) for design in ("fast", "compact", "jacobian")),
             )
         ),
     ],

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ecc_core import DesignError, PrimeField, get_curve, standard_curves
+from ecc_core import DesignError, PrimeField, get_curve, standard_curves, units
 from ecc_core.hardware.prime.multiplier import TiledMultiplier
 from ecc_core.program.plan import Plan
 from ecc_core.program.prime.multiplier import multiplier_shape
@@ -159,9 +159,9 @@ def test_doubling_and_addition_are_right_for_every_pair_of_points(a, b):
     )
 
 
-def test_a_binary_field_is_refused():
-    curve = get_curve("B-163")
-    with pytest.raises(DesignError, match="takes a PrimeField"):
-        ModularAdder(curve.field)
-    with pytest.raises(DesignError, match="B-163 is binary"):
-        JacobianDoubler(curve)
+@pytest.mark.parametrize("name", units.__all__)
+def test_every_unit_refuses_the_other_kind_of_field(name):
+    unit = getattr(units, name)
+    curve = get_curve("P-256" if ".binary." in unit.__module__ else "B-163")
+    with pytest.raises(DesignError, match=r"takes a \w+, not a|B-163 is binary"):
+        unit(curve if name.startswith("Jacobian") else curve.field)

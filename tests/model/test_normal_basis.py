@@ -50,7 +50,9 @@ def test_the_element_never_changes():
 
 
 def test_a_degree_with_no_basis_gets_the_nearest_that_have_one():
-    with pytest.raises(DesignError, match=r"GF\(2\^16\).* are 14 \(composite, so weak\) and 17$"):
+    with pytest.raises(
+        DesignError, match=r"GF\(2\^16\).* are 14 \(weak: small, composite m\) and 17 "
+    ):
         NormalBasis(random_field(16))
 
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from ecc_core import Core, DesignError
+from ecc_core import Core, DesignError, Opcode
 from ecc_core.benchmark.targets import CYCLE_TARGETS, PRIME_TARGETS, harb_cycles, li_cycles
 from ecc_core.program.plan import Plan
 from support import ROOT
@@ -41,6 +41,12 @@ def test_a_ladder_step_takes_the_fewest_cycles_that_one_multiplier_allows(curve,
 def test_an_impossible_design_fails_in_the_constructor(options):
     with pytest.raises(DesignError):
         Core("B-163", **options)
+
+
+@pytest.mark.parametrize("names", ["add", " Add, ", Opcode.ADD, ["multiply", Opcode.ADD, "add"]])
+def test_operations_are_named_in_several_ways(names):
+    assert Plan.of("B-163", operations=names).opcodes == (Opcode.MULTIPLY, Opcode.ADD)
+    assert Plan.of("B-163", operations=None) == Plan.of("B-163")
 
 
 def test_the_model_and_the_program_do_without_amaranth():

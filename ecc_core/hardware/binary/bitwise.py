@@ -4,16 +4,10 @@ from typing import Any
 
 from amaranth import Module, Mux, Signal, Value
 
-from ...errors import DesignError
+from ...errors import check_type
 from ...model.binary_field import BinaryField
 from ..iterating import IteratingUnit
 from ..logic import held, mux_tree, named
-
-
-def _polynomial(field: BinaryField) -> int:
-    if not isinstance(field, BinaryField):
-        raise DesignError(f"this unit takes a BinaryField, not a {type(field).__name__}")
-    return field.polynomial
 
 
 def _times_x(value: Value, polynomial: int) -> Value:
@@ -31,7 +25,8 @@ class BitSerialMultiplier(IteratingUnit):
     """
 
     def __init__(self, field: BinaryField) -> None:
-        self._polynomial = _polynomial(field)
+        check_type(field, BinaryField)
+        self._polynomial = field.polynomial
         super().__init__(field.m, "ab", field.m)
 
     def elaborate(self, platform: Any) -> Module:
@@ -55,7 +50,8 @@ class EuclideanInverter(IteratingUnit):
     """
 
     def __init__(self, field: BinaryField) -> None:
-        self._polynomial = _polynomial(field)
+        check_type(field, BinaryField)
+        self._polynomial = field.polynomial
         super().__init__(field.m, "a", 2 * field.m + 1)
 
     def elaborate(self, platform: Any) -> Module:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ...errors import check_type
 from ...model.binary_field import BinaryField
 from ...program.binary.compiler import compile_routines
 from ...program.binary.designs import BALANCED, STAGES
@@ -28,6 +29,7 @@ class Inverter(Processor):
     """
 
     def __init__(self, field: BinaryField, *, stages: int = 3) -> None:
+        check_type(field, BinaryField)
         if stages is not None:
             check_choice("stages", stages, STAGES)
         design = replace(BALANCED, stages=stages or BALANCED.stages)

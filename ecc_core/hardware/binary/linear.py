@@ -7,7 +7,7 @@ from amaranth import Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ...errors import DesignError
+from ...errors import DesignError, check_type
 from ...model.binary_field import BinaryField, set_bits
 from ..logic import concatenate, xor_tree
 
@@ -75,6 +75,7 @@ class Reducer(LinearMap):
     """
 
     def __init__(self, field: BinaryField, *, width: int | None = None) -> None:
+        check_type(field, BinaryField)
         super().__init__(reduction_images(field, width or 2 * field.m - 1), field.m)
 
 
@@ -88,6 +89,7 @@ class Squarer(LinearMap):
     """
 
     def __init__(self, field: BinaryField, *, times: int = 1) -> None:
+        check_type(field, BinaryField)
         if type(times) is not int or times < 0:
             raise DesignError(f"times must be a whole number that is not negative, not {times!r}")
         super().__init__(squaring_images(field, times), field.m)

@@ -7,6 +7,7 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ...errors import check_type
 from ...model.binary_field import BinaryField
 from ...program.design import check_choice, check_target
 from ..logic import delay
@@ -47,6 +48,7 @@ class Multiplier(wiring.Component):
         target: str = "generic",
         _cuts: Sequence[int] | None = None,
     ) -> None:
+        check_type(field, BinaryField)
         check_choice("stages", stages, range(1, 9))
         check_target(target)
         self._field, self._late_addend, self._target, self._cuts = field, late_addend, target, _cuts

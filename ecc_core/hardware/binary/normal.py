@@ -7,6 +7,7 @@ from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from ...errors import check_type
 from ...model.normal_basis import NormalBasis
 from ...program.design import check_choice
 from ..logic import delay, held, index_width, mux_tree, named, xor_tree
@@ -29,6 +30,7 @@ class NormalMultiplier(wiring.Component):
     """
 
     def __init__(self, basis: NormalBasis, *, digit: int = 1) -> None:
+        check_type(basis, NormalBasis)
         width = basis.field.m
         check_choice("the digit", digit, range(1, width + 1))
         self._basis, self._digit = basis, digit

@@ -6,17 +6,11 @@ from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ...errors import DesignError
+from ...errors import check_type
 from ...model.prime_field import PrimeField
 from ..iterating import IteratingUnit
 from ..logic import delay, held, mux_tree, named
 from .sums import plus
-
-
-def _modulus(field: PrimeField) -> int:
-    if not isinstance(field, PrimeField):
-        raise DesignError(f"this unit takes a PrimeField, not a {type(field).__name__}")
-    return field.p
 
 
 class _OneCycle(wiring.Component):
@@ -24,7 +18,8 @@ class _OneCycle(wiring.Component):
     _more: ClassVar[dict[str, Any]] = {}
 
     def __init__(self, field: PrimeField) -> None:
-        self._p = _modulus(field)
+        check_type(field, PrimeField)
+        self._p = field.p
         super().__init__({"a": In(field.m), "b": In(field.m), "result": Out(field.m), **self._more})
 
 
@@ -72,7 +67,8 @@ class InterleavedMultiplier(IteratingUnit):
     """
 
     def __init__(self, field: PrimeField) -> None:
-        self._p = _modulus(field)
+        check_type(field, PrimeField)
+        self._p = field.p
         super().__init__(field.m, "ab", field.m + 1)
 
     def elaborate(self, platform: Any) -> Module:
