@@ -17,7 +17,7 @@ _AREA = ("cycles", "LUTs", "DSPs", "flip-flops", "depth", "carry, bits")
 def blocks() -> Iterator[tuple[str, str | bytes]]:
     designs = ("balanced", "fast", "compact", "jacobian")
     measured = on_every_core(Measured.of, [Plan.of(c, d, "xc7") for c in _CURVES for d in designs])
-    rows = (
+    rows: Iterator[tuple[object, ...]] = (
         (
             m.plan.curve.name,
             f"`{m.plan.design.name}`",
@@ -31,11 +31,10 @@ def blocks() -> Iterator[tuple[str, str | bytes]]:
     yield "prime-targets", limits_table(_limits(measured))
 
     others = [c for c in standard_curves("prime").values() if c.name not in _CURVES]
-    measured = on_every_core(Measured.unrouted, [Plan.of(c, target="xc7") for c in others])
-    yield (
-        "prime-curves",
-        table(("curve", *_AREA), ((m.plan.curve.name, *_area(m)) for m in measured)),
-    )
+    plans = [Plan.of("P-256", target="xc7", dsps=80), *(Plan.of(c, target="xc7") for c in others)]
+    measured = on_every_core(Measured.unrouted, plans)
+    rows = ((m.plan.curve.name, m.plan.design.options["dsps"], *_area(m)) for m in measured)
+    yield "prime-curves", table(("curve", "`--dsps`", *_AREA), rows)
 
 
 def _area(m: Measured) -> tuple[int, ...]:

@@ -109,7 +109,7 @@ def _alternative(board: BoardSpec, plan: Plan) -> str:
     """Something that does fit: by preference, the same curve on the same board."""
     kind = plan.curve.field.kind
     for design in DESIGNS[kind].values():
-        if design.packed and _fits(board, replace(plan, design=design)):
+        if design.packed and _fits(board, replace(plan, design=design.suited_to(plan.curve.field))):
             return f"--design {design.name} fits, with its own default options"
     advice = [f"--board {other.name}" for other in BOARDS if _fits(other, plan)][:1]
     for curve in standard_curves(kind).values():

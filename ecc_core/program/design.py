@@ -1,7 +1,7 @@
 """Designs: the choices that trade speed for area. Each published processor is one of them."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from ..errors import DesignError, excerpt
 from ..model.curve import Field
@@ -43,6 +43,10 @@ class Design:
     def caution(self) -> str:
         """What a user must know before relying on it; empty if nothing."""
         return ""
+
+    def suited_to(self, field: Field) -> Self:
+        """This design, with the defaults that depend on the field."""
+        return self
 
     def basis(self, field: Field) -> NormalBasis | None:
         """The basis of the core's ports, if it is not the field's own."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import DesignError, excerpt, nearest
+from ..model.curve import Field
 from .binary import designs as binary
 from .design import OPTIONS, Design, check_choice
 from .prime import designs as prime
@@ -24,12 +25,13 @@ def design_name(name: str) -> str:
     return name.lower()
 
 
-def get_design(kind: str, name: str = "balanced", **options: int | None) -> Design:
-    """A named design for a kind of field, with the options that are given in place of its own."""
+def get_design(field: Field, name: str = "balanced", **options: int | None) -> Design:
+    """A named design for a field, with the options that are given in place of its own."""
+    kind = field.kind
     designs, name = DESIGNS[kind], design_name(name)
     if name not in designs:
         raise DesignError(f"{name} is not for {kind} curves: choose {', '.join(designs)}")
-    design, given = designs[name], dict[str, Any]()
+    design, given = designs[name].suited_to(field), dict[str, Any]()
     for key, value in options.items():
         if value is None:
             continue

@@ -1,7 +1,7 @@
 """The whole way from a curve and a design to a program."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 from ..model.catalogue import CurveLike, get_curve
@@ -43,12 +43,9 @@ class Plan:
         **options: int | None,
     ) -> "Plan":
         curve = get_curve(curve)
-        kind, m = curve.field.kind, curve.field.m
-        if kind == "binary" and options.get("digit") is not None:
-            check_choice("the digit", options["digit"], range(1, m + 1))
-        chosen = get_design(kind, design, **options)
-        if kind == "binary" and (chosen.digit or 0) > m:
-            chosen = replace(chosen, digit=m)
+        if curve.field.kind == "binary" and options.get("digit") is not None:
+            check_choice("the digit", options["digit"], range(1, curve.field.m + 1))
+        chosen = get_design(curve.field, design, **options)
         return cls(curve, chosen, target, get_operations(operations))
 
     def __str__(self) -> str:

@@ -94,7 +94,7 @@ def test_report_counts_cycles_and_area(cli):
 def test_report_counts_a_prime_cores_dsps_and_carry_chain(cli):
     report = json.loads(cli("report", "--curve", TOY_FILES["prime"], "--json")[1])
     assert report["cycles"] == sum(report["breakdown"].values())
-    assert 1 <= report["dsps"] < report["max_dsps"] == 80
+    assert 1 <= report["dsps"] < report["max_dsps"]
     assert report["carry"] > 7
 
 

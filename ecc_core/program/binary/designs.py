@@ -1,6 +1,7 @@
 """The designs for binary curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from ...model.curve import Field
 from ...model.normal_basis import NormalBasis, normal_basis
@@ -49,6 +50,9 @@ class BinaryDesign(Design):
     @property
     def caution(self) -> str:
         return "its time depends on the scalar: it is not for secret scalars" if self.affine else ""
+
+    def suited_to(self, field: Field) -> Self:
+        return replace(self, digit=min(self.digit, field.m)) if self.digit else self
 
     def basis(self, field: Field) -> NormalBasis | None:
         return normal_basis(field) if self.normal else None

@@ -1,8 +1,11 @@
 """The designs for prime curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
+from ...model.curve import Field
 from ..design import MAX_DIGIT, Design
+from .fold import Fold
 
 _DSPS = range(3, 4097)
 
@@ -16,6 +19,13 @@ class PrimeDesign(Design):
     """The register file's. With fewer than four, the multipliers and the adder share them."""
     bypasses: bool = False
     """Whether a result can be an operand as it emerges."""
+    short_dsps: int | None = None
+    """In place of ``dsps`` for a prime of up to 256 bits that is reduced by folding."""
+
+    def suited_to(self, field: Field) -> Self:
+        if self.short_dsps and field.m <= 256 and Fold.of(field.size, 2 * field.m + 16):
+            return replace(self, dsps=self.short_dsps)
+        return self
 
 
 JACOBIAN = PrimeDesign(
@@ -31,6 +41,8 @@ DESIGNS = (
         name="balanced",
         summary="the best product of area and time",
         dsps=80,
+        # More would be as good in area times time, but too congested for nextpnr to route.
+        short_dsps=32,
         choices={"dsps": _DSPS},
     ),
     PrimeDesign(
