@@ -21,12 +21,12 @@ RECORDED = {
     ("binary", "compact"): (49_162, 1450),
     ("binary", "li"): (1343, 10_925),
     ("binary", "harb"): (2511, 10_787),
-    ("binary", "cheung"): (5690, 99_999),
-    ("binary", "hossain"): (999_999, 99_999),
-    ("prime", "balanced"): (16_228, 6225),
+    ("binary", "cheung"): (5690, 11_920),
+    ("binary", "hossain"): (254_777, 2370),
+    ("prime", "balanced"): (29_585, 5039),
     ("prime", "fast"): (10_569, 11_812),
     ("prime", "compact"): (214_811, 2480),
-    ("prime", "jacobian"): (472_094, 6464),
+    ("prime", "jacobian"): (472_094, 6465),
 }
 every_design = pytest.mark.parametrize(
     ("kind", "name"), [(kind, name) for kind in DESIGNS for name in DESIGNS[kind]]

@@ -28,6 +28,7 @@ from . import normal
 from .tables import table
 
 Figures = tuple[int, Area]
+_SAME = "the same algorithm, by another tool"
 _PATIENCE = 10_000  # cycles
 
 
@@ -88,7 +89,7 @@ def _rows() -> Iterator[Row]:
         why = "y recovery overlaps the inversion; ours has more registers, and checks its input"
         yield _processor("Li and Li", curve, "li", why)
     for curve in ("B-163", "B-233"):
-        why = "their formula's cycles; ours also recovers y, and checks its input"
+        why = "the cycles are their formula's; ours also checks its input"
         yield _processor("Harb et al.", curve, "harb", why)
 
     def hossain(
@@ -96,16 +97,12 @@ def _rows() -> Iterator[Row]:
     ) -> Row:
         return Row("Hossain et al.", subject, "K-163", cycles, f"{luts:,}, Kintex-7", measure, why)
 
-    yield hossain(
-        "multiplier", 163, 385, partial(_unit, BitSerialMultiplier, "K-163"), "no operand shifts"
-    )
-    yield hossain(
-        "inverter", 327, 2007, partial(_unit, EuclideanInverter, "K-163"), "the same algorithm"
-    )
+    yield hossain("multiplier", 163, 385, partial(_unit, BitSerialMultiplier, "K-163"), _SAME)
+    yield hossain("inverter", 327, 2007, partial(_unit, EuclideanInverter, "K-163"), _SAME)
     for subject, luts, operation in (("doubling", 4264, "double"), ("addition", 8347, "add")):
-        why = "ours is the whole core, and most of its cycles check the input"
+        why = "ours is the whole core, and checks its input"
         yield hossain(subject, 1636, luts, partial(_core, "K-163", "hossain", operation), why)
-    why = "ours is for a scalar of all ones, the slowest; its steps take three products each"
+    why = "ours is for a scalar of all ones, the slowest; doubling and addition overlap"
     yield _processor("Hossain et al.", "K-163", "hossain", why)
 
     options = min(normal.smallest_winners(), key=lambda plan: area_of(plan).luts).design.options
@@ -120,11 +117,23 @@ def _rows() -> Iterator[Row]:
     )
 
     for subject, cycles, luts, unit, why in (
-        ("adder", 1, 768, ModularAdder, "p is a constant"),
-        ("subtractor", 1, 1023, ModularSubtractor, "p is a constant"),
-        ("multiplier", 257, 1470, InterleavedMultiplier, "p is a constant"),
-        ("doubling", 1031, 19_095, JacobianDoubler, "three products deep, on 3 multipliers for 7"),
-        ("addition", 1546, 31_393, JacobianAdder, "five products deep, on 6 multipliers for 16"),
+        ("adder", 1, 768, ModularAdder, _SAME),
+        ("subtractor", 1, 1023, ModularSubtractor, _SAME),
+        ("multiplier", 257, 1470, InterleavedMultiplier, _SAME),
+        (
+            "doubling",
+            1031,
+            19_095,
+            JacobianDoubler,
+            "three products deep, on 3 multipliers where they have 7",
+        ),
+        (
+            "addition",
+            1546,
+            31_393,
+            JacobianAdder,
+            "five products deep, on 6 multipliers where they have 16",
+        ),
     ):
         measure = partial(_unit, unit, "secp256k1")
         yield Row("prime-field", subject, "secp256k1", cycles, f"{luts:,}, Virtex-7", measure, why)
