@@ -66,7 +66,7 @@ def test_a_fold_is_congruent_and_its_bound_is_reached(p, extra, data):
 def lowered(routine, lowering=PrimeLowering):
     shape = multiplier_shape(P256.field.p, 263, 80, None)
     bounds = Bounds(shape.p, shape.extent)
-    return bounds, lowering(routine, equip(DESIGNS[0], routine, shape), bounds).listing
+    return bounds, lowering(routine, equip(DESIGNS[0], [routine], shape), bounds).listing
 
 
 def test_the_width_follows_the_sums():
