@@ -101,6 +101,7 @@ def test_each_kind_of_fault_in_the_built_in_simulator():
     survive(2 * len(FAULTS), "builtin", seed=0)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("verilator")
 def test_over_a_thousand_faults_give_no_wrong_answer_and_no_hang():
     survive(120 * len(FAULTS), "verilator", seed=1)

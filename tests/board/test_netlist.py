@@ -10,7 +10,7 @@ from ecc_core import Board, get_curve
 from ecc_core.board.line import SerialLine
 from ecc_core.tools.synthesis import XILINX_COMMAND, measure, yosys, yosys_version
 from ecc_core.tools.verilator import VerilatorBench
-from support import TOY_FILE, SimulatedPort
+from support import TOY_FILE, TOY_FILES, SimulatedPort
 
 # Yosys has no model of the PLL. This one passes the clock through, and takes a while to lock.
 SURROUNDINGS = """
@@ -31,7 +31,9 @@ endmodule
 
 @pytest.mark.needs("verilator")
 @pytest.mark.parametrize(
-    "curve", [TOY_FILE, pytest.param("B-163", marks=pytest.mark.slow)], ids=["toy", "B-163"]
+    "curve",
+    [TOY_FILE, *(pytest.param(c, marks=pytest.mark.slow) for c in (TOY_FILES["prime"], "B-163"))],
+    ids=["toy", "toy_prime", "B-163"],
 )
 def test_the_netlist_multiplies_over_its_uart_pins(cli, tmp_path, monkeypatch, curve):
     monkeypatch.setattr("ecc_core.board.build.Project.missing_tools", lambda _: ["vivado"])

@@ -85,7 +85,9 @@ def test_the_example_runs_on_a_board(port, monkeypatch, capsys):
 
 
 @pytest.mark.needs("verilator")
-@pytest.mark.parametrize("curve", ["B-163", "P-256", pytest.param("K-233", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "curve", ["P-256", *(pytest.param(c, marks=pytest.mark.slow) for c in ("B-163", "K-233"))]
+)
 def test_nists_key_pairs_pass_through_the_uart_pins(cli, virtual_board, nist_vectors, curve):
     port = virtual_board("--curve", curve, "--simulator", "verilator")
     status, out, _ = cli("check", nist_vectors / "KeyPair.rsp", "--port", port)

@@ -19,7 +19,9 @@ def multiply(
     """
     parent.submodules[name] = m = Module()
     size, count = tiling.segment_bits, tiling.segments
-    a, b = _widened(m, "a", a, size * count), _widened(m, "b", b, tiling.b_bits)
+    # b keeps its own width. Yosys 0.69 loses the sign of a product whose register holds copies of
+    # it, when it moves that register into the DSP block.
+    a, b = _widened(m, "a", a, size * count), b if isinstance(b, Const) else named(m, "b", b)
     if count == 1:
         segment, b = held(m, "a", a), held(m, "b", b)
     else:
@@ -33,7 +35,9 @@ def multiply(
     m.submodules.tiles = tiles = Module()
     terms = []
     for i, j in product(*tiling.limbs(target)):
-        tile = _limb(segment, i) * _limb(b, j)
+        if j.start >= len(b):
+            continue
+        tile = _limb(segment, i, is_signed=True) * _limb(b, j, is_signed=b.shape().signed)
         register = Signal(tile.shape(), name=f"tile_{i.start}_{j.start}", reset_less=True)
         tiles.d.sync += register.eq(tile)
         terms.append(Term(register, i.start + j.start))
@@ -56,9 +60,9 @@ def segments(word: Value, size: int) -> list[Value]:
     return [*parts, word[-1 - size :]]
 
 
-def _limb(word: Value, bits: Span) -> Value:
+def _limb(word: Value, bits: Span, *, is_signed: bool) -> Value:
     limb = word[bits.start : bits.stop]
-    return limb.as_signed() if bits.stop == len(word) else limb
+    return limb.as_signed() if is_signed and bits.stop >= len(word) else limb
 
 
 def _widened(m: Module, name: str, word: Value, bits: int) -> Value:
