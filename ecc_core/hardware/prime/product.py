@@ -18,6 +18,7 @@ def multiply(
     The operands are needed only with ``start``, which may come again ``tiling.segments`` later.
     """
     parent.submodules[name] = m = Module()
+    constant = isinstance(a, Const) or isinstance(b, Const)
     size, count = tiling.segment_bits, tiling.segments
     # b keeps its own width. Yosys 0.69 loses the sign of a product whose register holds copies of
     # it, when it moves that register into the DSP block.
@@ -38,7 +39,12 @@ def multiply(
         if j.start >= len(b):
             continue
         tile = _limb(segment, i, is_signed=True) * _limb(b, j, is_signed=b.shape().signed)
-        register = Signal(tile.shape(), name=f"tile_{i.start}_{j.start}", reset_less=True)
+        # Yosys 0.69 can build a product by a constant wrongly when it moves registers into the
+        # block. It leaves one outside if it does not start at zero, as the block's own do.
+        ones = Const(-constant, tile.shape()).value
+        register = Signal(
+            tile.shape(), name=f"tile_{i.start}_{j.start}", init=ones, reset_less=True
+        )
         tiles.d.sync += register.eq(tile)
         terms.append(Term(register, i.start + j.start))
 
