@@ -10,9 +10,7 @@ from typing import NamedTuple
 
 from ..model.curve import Curve
 from .requests import Opcode, Status, requests
-from .trace import Node, Routine, Tracer, Verdict
-
-Pair = tuple[Node, Node]
+from .trace import Node, Pair, Routine, Tracer, Verdict
 
 POINT_OPERATIONS = (Opcode.ADD, Opcode.SUBTRACT, Opcode.DOUBLE)
 
@@ -42,6 +40,13 @@ class Group(ABC):
     @abstractmethod
     def checks(self, x: str, y: str) -> tuple[Node, ...]:
         """Flags that are all set exactly when these inputs are a point of the curve."""
+
+    def product_verdicts(self, zero_at_infinity: Node) -> tuple[Verdict, ...]:
+        """A multiplication's: the input is refused, or else the result is infinity."""
+        return (
+            *(Verdict(Status.NOT_ON_CURVE, if_clear=(check,)) for check in self.checks("x", "y")),
+            Verdict(Status.INFINITY, if_set=(self.tracer.is_zero(zero_at_infinity),)),
+        )
 
     def negative(self, p: Pair) -> Pair:
         return p[0], -p[1] - self.a1 * p[0]
@@ -123,10 +128,7 @@ def double_and_add(group: Group) -> Routine:
     with t.phase("double and add"):
         x, y, finite = t.repeat(curve.scalar_bits, step, zero, zero, zero)
     with t.phase("curve check"):
-        verdicts = (
-            *(Verdict(Status.NOT_ON_CURVE, if_clear=(check,)) for check in group.checks("x", "y")),
-            Verdict(Status.INFINITY, if_set=(t.is_zero(finite),)),
-        )
+        verdicts = group.product_verdicts(finite)
     return Routine(curve.field, ("x", "y"), {"x": x, "y": y}, verdicts, curve.scalar_bits)
 
 

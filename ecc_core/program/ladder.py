@@ -6,9 +6,7 @@ so the scalar only picks which of the two to double.
 
 from collections.abc import Callable
 
-from .trace import Node, Tracer
-
-Pair = tuple[Node, Node]
+from .trace import Node, Pair, Tracer
 
 
 def ladder(

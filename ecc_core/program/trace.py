@@ -92,6 +92,9 @@ class Node:
         return self.kind is Kind.CONSTANT and self.number == number
 
 
+Pair = tuple[Node, Node]
+
+
 @dataclass(frozen=True)
 class Verdict:
     """The response has status ``code``, and no values, if all of these conditions hold."""

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import groupby
 
 from .allocate import home
 from .machine import Action
 from .microcode import Cycle, Jump, Setting, Word
 from .operations import Operation, Term
+from .runs import runs
 from .schedule import Schedule
 
 _JUMP_DELAY = 4  # from a flag's emerging to the first cycle that it can skip
@@ -126,7 +126,4 @@ class Words:
             turns = range(stretch.start, stretch.end + 1, stretch.period)
             needed.update(cycle for turn in turns for cycle in (turn - 1, turn))
         for flag, cycles in guarded.items():
-            for _, run in groupby(enumerate(sorted(cycles - needed)), lambda p: p[1] - p[0]):
-                first, *rest = (cycle for _, cycle in run)
-                if rest:
-                    yield range(first, rest[-1] + 1), flag
+            yield from ((run, flag) for run in runs(cycles - needed) if len(run) > 1)

@@ -145,6 +145,7 @@ DESIGNS = (
         "scalar: it is not for secret scalars",
         choices={},
         accumulates=False,
+        squarings=((0,),),
         affine=True,
         packed=False,
     ),

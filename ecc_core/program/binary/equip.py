@@ -97,8 +97,6 @@ def cascade(design: BinaryDesign, field: BinaryField) -> Cascade:
     """
     if design.normal:  # Any rotation is only wires.
         return (tuple(range(1, field.m)),)
-    if design.affine:
-        return ((0,),)
     if design.squarings:
         return design.squarings
     if field.m < 192:

@@ -4,8 +4,7 @@ from ...model.binary_curve import BinaryCurve
 from ...model.binary_field import BinaryField
 from ..affine import Group
 from ..ladder import in_order, ladder
-from ..requests import Status
-from ..trace import Node, Routine, Tracer, Verdict
+from ..trace import Node, Routine, Tracer
 from . import formulas
 from .designs import BinaryDesign
 
@@ -50,10 +49,7 @@ def by_ladder(curve: BinaryCurve, design: BinaryDesign) -> Routine:
         # then gives P. If (k + 1)P is the one, kP is -P, so hand it -P in P's place.
         signed_y = t.select(t.is_zero(following[1]), x + y, y)
         out_x, out_y = formulas.recover((x, signed_y), result, following, sum_z * double_z, inverse)
-        verdicts = (
-            Verdict(Status.NOT_ON_CURVE, if_clear=group.checks("x", "y")),
-            Verdict(Status.INFINITY, if_set=(t.is_zero(result[1]),)),
-        )
+        verdicts = group.product_verdicts(result[1])
     return Routine(field, ("x", "y"), {"x": out_x, "y": out_y}, verdicts, curve.scalar_bits)
 
 

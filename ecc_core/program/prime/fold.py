@@ -8,11 +8,11 @@ to the input, and within a stated range of a few times p.
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 from math import log2
 from typing import NamedTuple
 
 from ...model.primes import signed_digits
+from ..runs import runs
 from .bounds import Extent
 from .sums import LEVELS_IN_A_STAGE, Span, levels, stages
 
@@ -113,8 +113,6 @@ def _round(n: int, c: list[tuple[int, int]], bits: int, *, thorough: bool) -> Ro
         # A bit can be on a diagonal more than once. Each time belongs to another run.
         remaining = Counter(members)
         while remaining:
-            for _, run in groupby(enumerate(sorted(remaining)), lambda pair: pair[1] - pair[0]):
-                indices = [i for _, i in run]
-                pieces.append(Piece(Span(indices[0], indices[-1] + 1), shift, sign))
+            pieces += [Piece(Span(run.start, run.stop), shift, sign) for run in runs(remaining)]
             remaining -= Counter(remaining.keys())
     return Round(bits, tuple(pieces), Extent(low, high))

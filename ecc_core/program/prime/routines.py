@@ -4,8 +4,7 @@ from ...model.prime_curve import PrimeCurve
 from ...model.prime_field import PrimeField
 from ..affine import Group
 from ..ladder import in_order, ladder
-from ..requests import Status
-from ..trace import Node, Routine, Tracer, Verdict
+from ..trace import Node, Routine, Tracer
 from . import formulas
 
 Triple = tuple[Node, Node, Node]
@@ -122,12 +121,6 @@ def _inverse(t: Tracer, field: PrimeField, value: Node) -> Node:
 
 def _checked(t: Tracer, curve: PrimeCurve, affine: tuple[Node, Node], z: Node) -> Routine:
     """The routine that answers with this point, unless the input is bad or ``z`` is 0."""
-    verdicts = (
-        *(
-            Verdict(Status.NOT_ON_CURVE, if_clear=(c,))
-            for c in PrimeGroup(curve, t).checks("x", "y")
-        ),
-        Verdict(Status.INFINITY, if_set=(t.is_zero(z),)),
-    )
+    verdicts = PrimeGroup(curve, t).product_verdicts(z)
     outputs = dict(zip("xy", affine, strict=True))
     return Routine(curve.field, ("x", "y"), outputs, verdicts, curve.scalar_bits)
