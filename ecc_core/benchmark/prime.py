@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from ..interfaces.gateware import Gateware
-from ..model.catalogue import standard_curves
 from ..program.plan import Plan
 from ..tools.flow.synthesis import Area, synthesise
 from ..tools.flow.verilog import convert
@@ -30,7 +29,7 @@ def blocks() -> Iterator[tuple[str, str | bytes]]:
     yield "prime-designs", table(header, rows) + provenance(measured)
     yield "prime-targets", limits_table(_limits(measured))
 
-    others = [c for c in standard_curves("prime").values() if c.name not in _CURVES]
+    others = ("P-192", "P-224", "brainpoolP256r1", "P-384", "P-521")
     plans = [Plan.of("P-256", target="xc7", dsps=80), *(Plan.of(c, target="xc7") for c in others)]
     measured = on_every_core(Measured.unrouted, plans)
     rows = ((m.plan.curve.name, m.plan.design.options["dsps"], *_area(m)) for m in measured)

@@ -43,7 +43,7 @@ def test_p_256_has_three_names(name):
 
 
 def test_the_catalogue_gives_its_binary_curves_unless_asked():
-    assert [len(standard_curves(*kind)) for kind in ((), ["prime"], ["all"])] == [18, 7, 25]
+    assert [len(standard_curves(*kind)) for kind in ((), ["prime"], ["all"])] == [18, 11, 29]
 
 
 def test_a_compressed_x_that_is_not_below_p_is_not_reduced():
