@@ -18,9 +18,10 @@ from .errors import (
 from .hardware.core import Core
 from .model.binary_curve import BinaryCurve
 from .model.binary_field import BinaryField
-from .model.catalogue import get_curve, standard_curves
+from .model.catalogue import standard_curves
 from .model.curve import Point
 from .model.ecdsa import Signature
+from .model.lookup import get_curve
 from .model.normal_basis import NormalBasis
 from .model.prime_curve import PrimeCurve
 from .model.prime_field import PrimeField

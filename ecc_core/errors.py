@@ -1,7 +1,10 @@
 """The exceptions that ecc-core raises. Each message is one line that names the cause."""
 
 import difflib
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
+
+_WITHHELD = "(withheld, as it may be a secret)"
 
 
 class EccError(Exception):
@@ -43,9 +46,39 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     return ", ".join(by_lower_case[match] for match in matches)
 
 
+def discreet(text: str) -> str:
+    """The user's text, unless it looks like a secret that was typed in the wrong place.
+
+    Error messages end up in logs and bug reports, and a key with one wrong digit is still the key.
+    """
+    packed = re.sub(r"[\s:,]", "", text)
+    digits = len(re.findall(r"[0-9a-fA-F]", packed))
+    number = digits >= max(8, 0.75 * len(packed))
+    base64 = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)\w[\w+/-]{42,}=*", packed)
+    return _WITHHELD if number or base64 or "PRIVATE KEY" in text else text
+
+
 def excerpt(text: str) -> str:
-    """Quote the user's text so that it fits in a one-line message."""
+    """Quote the user's text so that it fits in a one-line message, and gives away no secret."""
+    if discreet(text) is not text:
+        return _WITHHELD
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def choose(
+    what: str, value: object, choices: Collection[str], error: type[InputError] = InputError
+) -> str:
+    """The one of these lower-case choices that ``value`` names, in any letter case."""
+    if isinstance(value, str) and value.lower() in choices:
+        return value.lower()
+    raise error(f"unknown {what} {excerpt(str(value))}: choose {', '.join(choices)}")
+
+
+def check_flag(name: str, value: object, error: type[InputError] = InputError) -> bool:
+    """A yes-or-no option. Text is refused, as Python would take even "false" for true."""
+    if value not in (None, False, True):
+        raise error(f"{name} must be True or False, not {excerpt(str(value))}")
+    return bool(value)
 
 
 def check_type(value: object, kind: type) -> None:

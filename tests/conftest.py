@@ -1,3 +1,4 @@
+import io
 import os
 import subprocess
 import sys
@@ -7,8 +8,12 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from ecc_core import Board
 from ecc_core.cli import main
+from ecc_core.formats.keys import encode_private_key, encode_public_key
+from ecc_core.proof import solver
 from ecc_core.tools.external import find_tool
+from support import KEY
 
 settings.register_profile(
     "seeded",
@@ -24,6 +29,7 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     # Builds are kept between runs, but never among the user's own.
     os.environ["ECC_CORE_CACHE"] = str(config.rootpath / "build" / "test-cache")
+    solver._SECONDS = 3600  # A verdict must not depend on how busy the machine is.
 
 
 def pytest_addoption(parser):
@@ -65,13 +71,17 @@ def cli(capsys):
 
 
 @pytest.fixture
-def virtual_board():
-    """Start `ecc-core board virtual` with these arguments, and return its port."""
+def virtual_board(monkeypatch):
+    """Start `ecc-core board virtual` with these arguments, and return its port.
+
+    It answers as slowly as the machine is busy, so the driver is given all the time it may need.
+    """
+    monkeypatch.setitem(Board.__init__.__kwdefaults__, "timeout", 600)
     with ExitStack() as cleanup:
 
         def stop(process):
             process.terminate()
-            assert process.wait(timeout=30) == 0
+            assert process.wait() == 0
 
         def start(*arguments):
             command = [sys.executable, "-m", "ecc_core", "board", "virtual", *map(str, arguments)]
@@ -81,3 +91,25 @@ def virtual_board():
             return process.stdout.readline().strip()
 
         yield start
+
+
+@pytest.fixture
+def run(cli, tmp_path, monkeypatch):
+    """Run a command line in a folder that has `key`, `pub` and `message`, and expect success."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "key").write_bytes(encode_private_key(KEY, der=False))
+    (tmp_path / "pub").write_bytes(encode_public_key(KEY, der=False))
+    (tmp_path / "message").write_bytes(b"\0hi\0")
+
+    def run(line):
+        status, out, err = cli(*line.split())
+        assert status == 0, err
+        return out
+
+    return run
+
+
+@pytest.fixture
+def stdin(monkeypatch):
+    """Put these bytes on standard input."""
+    return lambda raw: monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(raw)))

@@ -1,6 +1,8 @@
 """Fields, curves and strategies that several test modules use."""
 
+import base64
 import random
+import subprocess
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -8,7 +10,8 @@ from pathlib import Path
 from amaranth.sim import Simulator
 from hypothesis import strategies as st
 
-from ecc_core import BinaryCurve, BinaryField, CurveError, PrimeCurve, PrimeField
+from ecc_core import BinaryCurve, BinaryField, CurveError, PrimeCurve, PrimeField, get_curve
+from ecc_core.formats.keys import Key
 from ecc_core.model.primes import is_prime
 from ecc_core.proof.jobs import point_near
 
@@ -16,6 +19,8 @@ ROOT = Path(__file__).parent.parent
 TOY_FILE = ROOT / "examples" / "toy.toml"
 TOY_FILES = {"binary": TOY_FILE, "prime": ROOT / "examples" / "toy_prime.toml"}
 TWO_WORDS_FILE = ROOT / "tests" / "two_words.toml"
+CURVE = get_curve(TWO_WORDS_FILE)
+KEY = Key(CURVE, 0x1234_5678, CURVE.multiply(0x1234_5678, CURVE.generator))
 NIST_PRIME = [f"P-{m}" for m in (192, 224, 256, 384, 521)]
 NIST_BINARY = [f"{kind}-{m}" for m in (163, 233, 283, 409, 571) for kind in "KB"]
 
@@ -99,6 +104,18 @@ def prime_curves(draw, largest):
         lambda c: (4 * c[0] ** 3 + 27 * c[1] ** 2) % p
     )
     return prime_curve_with(p, *draw(smooth))
+
+
+def openssh_line(point):
+    """A point of P-256 as OpenSSH writes it."""
+    strings = (b"ecdsa-sha2-nistp256", b"nistp256", b"\4" + b"".join(n.to_bytes(32) for n in point))
+    blob = b"".join(len(string).to_bytes(4) + string for string in strings)
+    return f"ecdsa-sha2-nistp256 {base64.b64encode(blob).decode()} me@home\n"
+
+
+def shell(line):
+    """Run a command line that has to succeed, and return what it prints."""
+    return subprocess.run(line, shell=True, check=True, capture_output=True).stdout
 
 
 def simulate(dut, testbench, *, clocked=True):

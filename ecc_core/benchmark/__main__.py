@@ -10,8 +10,8 @@ from pathlib import Path
 from amaranth.hdl import UnusedElaboratable
 
 from ..errors import EccError, InputError
-from ..model.encoding import read_text
-from ..tools.files import replacing
+from ..model.reading import read_text
+from ..tools.outputs import PICTURE, Outputs
 from . import binary, hardening, operations, papers, physical, prime, soak, sweep, vectors
 
 Blocks = Callable[[], Iterator[tuple[str, str | bytes]]]
@@ -40,8 +40,8 @@ def update(page: Path, name: str, content: str) -> None:
     text, found = block.subn(lambda _: content, read_text(page, limit=1 << 20), count=1)
     if not found:
         raise InputError(f"{page} has no <!-- {name} --> block")
-    with replacing(page) as file:
-        file.write(text)
+    with Outputs(force=True).file(page) as file:  # It is to be edited in place.
+        file.write(text.encode())
 
 
 def run(page: Path | None, blocks: Blocks) -> None:
@@ -51,8 +51,8 @@ def run(page: Path | None, blocks: Blocks) -> None:
             if page:
                 update(page, name, content)
         elif page:
-            with replacing(page.with_name(name)) as file:
-                file.buffer.write(content)
+            with Outputs().file(page.with_name(name), PICTURE) as file:
+                file.write(content)
 
 
 def main() -> int:
@@ -61,7 +61,7 @@ def main() -> int:
         "--update", type=Path, metavar="PAGE", help="rewrite it, and the plots beside it"
     )
     parser.add_argument("--cycles-only", action="store_true", help="skip synthesis and routing")
-    parser.add_argument("--only", choices=PARTS, help="measure only this part")
+    parser.add_argument("--only", type=str.lower, choices=PARTS, help="measure only this part")
     args = parser.parse_args()
     warnings.simplefilter("ignore", UnusedElaboratable)
     try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import ceil
 
-from ..model.catalogue import get_curve
+from ..model.lookup import get_curve
 from ..program.binary.cycle_model import normal_basis_cycles
 from ..program.plan import Plan
 from ..tools.flow.estimate import estimate

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..errors import DeviceError
 from ..hardware.top import Top
-from ..model.catalogue import get_curve
+from ..model.lookup import get_curve
 from ..program.plan import Plan
 from ..tools.flow.published import PUBLISHED
 from ..tools.flow.synthesis import XILINX_COMMAND, Area, area_of, synthesise, yosys_version

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import DeviceError
 from ..formats.vectors import read_vectors
-from ..model.catalogue import get_curve
+from ..model.lookup import get_curve
 from ..tools.host import conformance
 from ..tools.simulation.simulator import Simulator
 from .tables import on_every_core, table
@@ -27,9 +27,10 @@ def _passed(curve: str) -> list[int]:
         curve, operations=conformance.OPCODES.values(), backend="verilator", progress=False
     ) as core:
         for name in FILES:
-            subject, cases = read_vectors(FOLDER / name)
-            cases = [case for case in cases if case.curve == curve]
-            for case, fault in zip(cases, conformance.faults(core, subject, cases), strict=True):
+            vectors = read_vectors(FOLDER / name)
+            cases = [case for case in vectors.cases if case.curve == curve]
+            faults = conformance.faults(core, vectors.subject, cases, digests=vectors.of_digests)
+            for case, fault in zip(cases, faults, strict=True):
                 if fault:
                     raise DeviceError(f"{name}, line {case.line}: {fault}")
             counts.append(len(cases))
@@ -37,7 +38,7 @@ def _passed(curve: str) -> list[int]:
 
 
 def blocks() -> Iterator[tuple[str, str | bytes]]:
-    files = [read_vectors(FOLDER / name)[1] for name in FILES]
+    files = [read_vectors(FOLDER / name).cases for name in FILES]
     curves = list(dict.fromkeys(case.curve or "" for cases in files for case in cases))
     passed = map(sum, zip(*on_every_core(_passed, curves), strict=True))
     rows = (

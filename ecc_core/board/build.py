@@ -11,14 +11,24 @@ from typing import BinaryIO
 from amaranth.build import ResourceError
 
 from ..errors import InputError, ToolError
-from ..tools.external import find_tool, telling_line, tool_variable
-from ..tools.files import make_folder, replacing
+from ..tools.external import cause, find_tool, tool_variable
 from ..tools.flow.route import PLACERS
+from ..tools.outputs import Outputs, adopt, differing, previous
 from .demo import Demo
 from .pll import MHZ
 
 BITSTREAM = "top.bit"
 SCRIPT = "build_top.sh"
+RECORD = "options.json"
+
+_PRODUCTS = (
+    *(
+        f"top.{kind}"
+        for kind in ["bit", "bin", "config", "fasm", "frames", "json", "log", "rpt", "svf", "tim"]
+    ),
+    *("top_*.rpt", "top_*.dcp", "build.log"),
+)
+"""What the tools write."""
 
 _MARGIN = 0.9  # Another run places differently, so advise a clock below the one reached.
 
@@ -75,32 +85,34 @@ class Project:
             return []  # The build script sources that file, which sets up the tools.
         return [tool for tool in self._needed_tools() if not find_tool(tool)]
 
-    def write(self) -> None:
-        """Write the sources. A bitstream that was built from other ones is moved aside."""
-        make_folder(self._folder)
-        changed = {
-            path: text
-            for name, text in self._sources().items()
-            if not (path := self._folder / name).is_file() or path.read_bytes() != text.encode()
-        }
-        if changed and self.bitstream.exists():
-            self.bitstream.replace(self.bitstream.with_suffix(".previous.bit"))
-        for path, text in changed.items():
-            with replacing(path) as file:
-                file.write(text)
+    def write(self, record: str, outputs: Outputs, *, adopting: bool) -> list[Path]:
+        """Write the sources and the ``record`` of their options.
+
+        A bitstream that was built from other sources is moved aside. With ``adopting``, the folder
+        is known to be an earlier build's; the copies that ``adopt`` makes are returned.
+        """
+        sources = self._sources()
+        files, stale = {RECORD: record, **sources}, differing(self._folder, sources)
+        copies = adopt(self._folder, files) if adopting else []
+        outputs.check_folder(self._folder, files, also=_PRODUCTS)
+        if stale and self.bitstream.exists():
+            self.bitstream.replace(previous(self.bitstream))
+        outputs.folder(self._folder, files)
+        return copies
 
     def build(self) -> float:
         """Run the tools unless that has been done, and return the clock that they reached.
 
         A build that was run by hand has to show that it met timing too.
         """
-        try:
-            if not self.bitstream.exists():
+        if not self.bitstream.exists():
+            try:
                 self._run_tools()
-            reached = self._reached()
-        except BaseException:
-            self.bitstream.unlink(missing_ok=True)  # It must never be flashed.
-            raise
+                self._reached()
+            except BaseException:
+                self.bitstream.unlink(missing_ok=True)  # It must never be flashed.
+                raise
+        reached = self._reached()
         if reached is None:
             raise ToolError(
                 f"cannot confirm the timing: {self._folder / self.toolchain.log} names no clock; "
@@ -145,9 +157,8 @@ class Project:
             status = _run_script(self._folder, os.environ | tools, output)
         if status or not self.bitstream.exists():
             self._reached()  # Missing timing is the likeliest cause, and has its own advice.
-            raise ToolError(
-                f"the build failed: {telling_line(log.read_text(errors='replace'))} (see {log})"
-            )
+            reason = cause(status, log.read_text(errors="replace"))
+            raise ToolError(f"the build failed: {reason} (see {log})")
 
     def _reached(self) -> float | None:
         """The clock that the log says was reached. Too slow a one is an error."""

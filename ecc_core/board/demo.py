@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import isfinite
+from numbers import Real
 from typing import Any
 
 from amaranth.vendor import LatticePlatform, XilinxPlatform
@@ -48,8 +49,8 @@ def family_of(board: BoardSpec) -> Family:
 
 
 def check_baud(baud: int) -> None:
-    if not DEFAULT_BAUD <= baud <= MAX_BAUD:
-        raise InputError(f"the baud rate must be from {DEFAULT_BAUD} to {MAX_BAUD}, not {baud}")
+    if not (isinstance(baud, Real) and DEFAULT_BAUD <= float(baud) <= MAX_BAUD):
+        raise InputError(f"the baud rate must be from {DEFAULT_BAUD} to {MAX_BAUD}, not {baud!r}")
 
 
 class Demo:

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import DeviceError, InputError
 from ..interfaces import protocol
 from ..interfaces.protocol import Identity, Kind, Message, Refusal
-from ..model.catalogue import CurveLike, get_curve
+from ..model.lookup import CurveLike, get_curve
 from ..model.normal_basis import normal_basis
 from ..program.requests import Status
 from ..tools.host.device import Device
@@ -49,10 +49,12 @@ class Board(Device):
         wanted = None if curve is None else get_curve(curve)
         if baud is not None:
             check_baud(baud)
-        if not timeout > 0:
-            raise InputError("the time-out must be more than 0 seconds")
+        if not (isinstance(timeout, int | float) and timeout > 0):
+            raise InputError("the time-out must be a number of seconds, more than 0")
         if isinstance(port, str | os.PathLike):
             port = open_port(os.fspath(port), baud or DEFAULT_BAUD, timeout)
+        elif not hasattr(port, "timeout"):
+            raise InputError(f"the port must be a name or an open port, not {type(port).__name__}")
         elif not port.timeout:
             raise InputError("the open port needs a time-out")
         self._link = Link(port)

@@ -9,6 +9,7 @@ from typing import Any
 from amaranth_boards import arty_a7, ulx3s
 
 from ..errors import InputError, excerpt, nearest
+from ..model.reading import STANDARD_STREAM, on_disk, shown
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +71,7 @@ def get_board(name: str) -> BoardSpec:
     Case, separators and the part's last letter do not matter, and ``arty`` or ``ulx3s`` alone
     means the first of its kind.
     """
-    if name.endswith(".py"):
+    if name.lower().endswith(".py") or name == STANDARD_STREAM:
         return _load(name)
 
     def plain(text: str) -> str:
@@ -87,9 +88,10 @@ def get_board(name: str) -> BoardSpec:
 
 def _load(path: str) -> BoardSpec:
     try:
-        board = runpy.run_path(path).get("BOARD")
+        with on_disk(path, "board.py") as file:
+            board = runpy.run_path(str(file)).get("BOARD")
     except Exception as error:  # The user's file can fail in any way.
-        raise InputError(f"cannot load {path}: {type(error).__name__}: {error}") from None
+        raise InputError(f"cannot load {shown(path)}: {type(error).__name__}: {error}") from None
     if not isinstance(board, BoardSpec):
-        raise InputError(f"{path} does not set BOARD to a BoardSpec")
+        raise InputError(f"{shown(path)} does not set BOARD to a BoardSpec")
     return board

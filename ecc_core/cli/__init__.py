@@ -1,16 +1,19 @@
 """The ``ecc-core`` command. Each subcommand is a module with ``configure`` and ``run``."""
 
 import argparse
+import io
 import os
+import re
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, NoReturn
 
 from amaranth.hdl import UnusedElaboratable
 
-from ..errors import EccError, InputError
+from ..errors import EccError, InputError, discreet
 from ..version import __version__
 from . import (
     board,
@@ -40,11 +43,27 @@ _COMMANDS = (
 
 
 class _Parser(argparse.ArgumentParser):
+    """Its choices match in any letter case, and its errors are ours, and repeat no secret."""
+
+    def _get_values(self, action: argparse.Action, arg_strings: list[str]) -> Any:
+        if action.choices and arg_strings:  # A subcommand is followed by its own arguments.
+            arg_strings = [arg_strings[0].lower(), *arg_strings[1:]]
+        return super()._get_values(action, arg_strings)
+
     def error(self, message: str) -> NoReturn:
+        message = re.sub(r"'([^']*)'", lambda quoted: f"'{discreet(quoted[1])}'", message)
         raise InputError(f"{message} (see `{self.prog} --help`)")
 
+    def parse_all(self, arguments: Sequence[str] | None) -> argparse.Namespace:
+        args, strays = self.parse_known_args(arguments)
+        if strays:
+            flags = [word.partition("=")[0] for word in strays if re.match(r"--?[a-z]", word)]
+            values = " ".join(word for word in strays if not re.match(r"--?[a-z]", word))
+            self.error(f"unrecognized arguments: {' '.join([*flags, discreet(values)]).strip()}")
+        return args
 
-def _parser() -> argparse.ArgumentParser:
+
+def _parser() -> _Parser:
     parser = _Parser(
         prog="ecc-core",
         description="Generate, simulate and measure elliptic-curve hardware.",
@@ -60,24 +79,39 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """Take a request to stop as an exception, so that no draft of a file is left behind."""
+    with ExitStack() as cleanup:
+        for name in ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK"):
+            number = getattr(signal, name, None)  # No system has them all.
+            if number and signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+                before = signal.signal(number, lambda number, _: sys.exit(128 + number))
+                cleanup.callback(signal.signal, number, before)
+        yield
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status."""
     warnings.simplefilter("ignore", UnusedElaboratable)
     warnings.formatwarning = lambda message, *_, **__: f"ecc-core: warning: {message}\n"
-    # Unwind on a request to stop, so that no draft file is left behind.
-    previous = signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may have letters that it cannot encode.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        args = _parser().parse_args(arguments)
-        status = args.run(args)
-        sys.stdout.flush()
+        with _unwinding_on_signals():
+            if sys.stdout is None:
+                raise InputError("standard output is closed")
+            args = _parser().parse_all(arguments)
+            options.resolve_files(args)
+            status = args.run(args)
+            sys.stdout.flush()
         return status
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (EccError, OSError) as error:
-        print("ecc-core: error:", *str(error).splitlines(), file=sys.stderr)
+    except (EccError, OSError, MemoryError) as error:
+        message = "out of memory" if isinstance(error, MemoryError) else str(error)
+        print("ecc-core: error:", *message.splitlines(), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         return 130
-    finally:
-        signal.signal(signal.SIGTERM, previous)

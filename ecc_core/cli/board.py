@@ -6,25 +6,27 @@ import shlex
 import sys
 import time
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from ..board.build import BITSTREAM, SCRIPT, TOOLCHAINS, Project
+from ..board.build import BITSTREAM, RECORD, SCRIPT, TOOLCHAINS, Project
 from ..board.demo import DEFAULT_BAUD, Demo
 from ..board.flash import flash, loader
 from ..board.pll import MHZ
 from ..board.specs import BOARDS, BoardSpec, get_board
 from ..board.virtual import VirtualBoard
 from ..errors import InputError, NotOnCurveError, ToolError
-from ..model.encoding import read_text
+from ..model.curve import Curve
+from ..model.curve_file import curve_from_table, curve_to_table
+from ..model.reading import on_disk, read_text, shown
 from ..program.design import OPTIONS
 from ..program.plan import Plan
-from ..tools.files import replacing
 from ..tools.progress import progress_bar, waiting
 from . import options
 
 _DEFAULT_CURVE = "B-163"
 _BUILD_OPTIONS = ("curve", "design", "operations", *OPTIONS, "clock", "baud", "toolchain")
-_RECORD = "options.json"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -52,14 +54,13 @@ def configure(parser: ArgumentParser) -> None:
 
     for sub in (parsers["build"], parsers["flash"]):
         sub.add_argument("--clock", type=float, metavar="MHZ", help="default: by the logic depth")
-        sub.add_argument("--toolchain", type=str.lower, choices=TOOLCHAINS)
+        sub.add_argument("--toolchain", choices=TOOLCHAINS)
         sub.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: build/<board>")
+        options.add_force(sub)
     parsers["flash"].add_argument(
         "--to", choices=["sram", "flash"], default="sram", help="flash survives a power cycle"
     )
-    parsers["flash"].add_argument(
-        "--bitstream", type=Path, metavar="FILE", help="one built elsewhere"
-    )
+    parsers["flash"].add_argument("--bitstream", metavar="FILE", help="one built elsewhere")
     options.add_port(parsers["demo"], default="auto")
     parsers["demo"].add_argument("--count", type=int, default=20, metavar="N", help="default: 20")
     parsers["demo"].add_argument("--seed", type=int, metavar="N", help="to repeat a run")
@@ -89,13 +90,13 @@ def _bitstream(args: Namespace, *, required: bool) -> None:
     clock = None if args.clock is None else args.clock * MHZ
     demo, folder = Demo(args.board, _plan(args), clock=clock, baud=_baud(args)), _folder(args)
     project = Project(demo, folder, args.toolchain)
+    record = {name: getattr(args, name) for name in _BUILD_OPTIONS} | {"board": args.board.name}
+    if isinstance(args.curve, Curve):  # It came from standard input, which will not give it again.
+        record["curve"] = curve_to_table(args.curve)
     with waiting("writing the project"):
-        project.write()
-    with replacing(folder / _RECORD) as file:
-        json.dump(
-            {name: getattr(args, name) for name in _BUILD_OPTIONS} | {"board": args.board.name},
-            file,
-        )
+        copies = project.write(json.dumps(record), args.outputs, adopting=_is_build(folder))
+    if copies:
+        print(f"in case they were edited, kept {', '.join(map(str, copies))}")
     print(f"{folder}: {demo}", flush=True)
     options.warn_of_design(demo.plan)
     current = project.bitstream.exists()
@@ -115,18 +116,33 @@ def _bitstream(args: Namespace, *, required: bool) -> None:
     print(f"{outcome}: timing is met, up to {reached / MHZ:.1f} MHz")
 
 
+def _read_record(folder: Path) -> tuple[str, dict[str, Any]]:
+    """The board and the options of the folder's last build."""
+    path = folder / RECORD
+    try:
+        record = json.loads(read_text(path, limit=1 << 16))
+        board, recalled = record["board"], {name: record.get(name) for name in _BUILD_OPTIONS}
+        if isinstance(recalled["curve"], dict):
+            recalled["curve"] = curve_from_table(recalled["curve"], name="custom")
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is damaged: give the options of the build again") from None
+    return board, recalled
+
+
+def _is_build(folder: Path) -> bool:
+    with suppress(InputError):
+        return bool(_read_record(folder)) and (folder / SCRIPT).exists()
+    return False
+
+
 def _recall(args: Namespace) -> None:
     """Take the options of the folder's last build, if there was one."""
-    path = _folder(args) / _RECORD
-    if path.exists():
-        try:
-            record = json.loads(read_text(path, limit=1 << 16))
-            board, recalled = record["board"], {name: record.get(name) for name in _BUILD_OPTIONS}
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{path} is damaged: give the options of the build again") from None
+    folder = _folder(args)
+    if (folder / RECORD).exists():
+        board, recalled = _read_record(folder)
         if board != args.board.name:
             raise InputError(
-                f"{path.parent} was built for {board}, not {args.board.name}: give its --board"
+                f"{folder} was built for {board}, not {args.board.name}: give its --board"
             )
         vars(args).update(recalled)
 
@@ -149,9 +165,9 @@ def _flash(args: Namespace) -> int:
         if not specific:
             _recall(args)
         _bitstream(args, required=True)
-    with waiting(f"writing to {args.to}"):
-        flash(board, bitstream, persistent=args.to == "flash")
-    print(f"wrote {bitstream} to {board.name}'s {args.to}; now run `ecc-core board demo`")
+    with on_disk(bitstream, BITSTREAM) as file, waiting(f"writing to {args.to}"):
+        flash(board, file, persistent=args.to == "flash")
+    print(f"wrote {shown(bitstream)} to {board.name}'s {args.to}; now run `ecc-core board demo`")
     return 0
 
 
@@ -195,8 +211,7 @@ def _demo(args: Namespace) -> int:
 def _virtual(args: Namespace) -> int:
     """Simulate a board behind a pseudo-terminal, whose path is printed first."""
     plan = _plan(args)
-    # In a log that takes both streams, the path has to stay the first line.
-    with waiting(f"building {plan}", enabled=sys.stderr.isatty()):
+    with waiting(f"building {plan}"):
         board = VirtualBoard(plan, args.simulator or "auto", _baud(args))
     try:
         print(board.path, flush=True)

@@ -4,17 +4,17 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..interfaces.bus.software import driver_files
-from ..tools.files import make_folder, replacing
+from . import options
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, type=Path, metavar="DIR")
+    options.add_force(parser)
 
 
 def run(args: Namespace) -> int:
-    make_folder(args.output)
-    for name, text in driver_files().items():
-        with replacing(args.output / name) as file:
-            file.write(text)
+    files = driver_files()
+    args.outputs.folder(args.output, files)
+    for name in files:
         print(f"wrote {args.output / name}")
     return 0

@@ -3,23 +3,23 @@
 from argparse import ArgumentParser, Namespace
 
 from ..formats import ciphertext
-from ..model.encoding import read_bytes
+from ..model.reading import read_bytes
 from ..program.requests import Opcode
 from ..tools.progress import progress_bar
-from . import keyed
+from . import keyed, options
 
 
 def configure(parser: ArgumentParser) -> None:
     keyed.add_key(parser, private=False)
     parser.add_argument("file", metavar="FILE")
-    keyed.add_output(parser)
+    options.add_output(parser)
 
 
 def run(args: Namespace) -> int:
     plaintext = read_bytes(args.file, limit=ciphertext.LONGEST_PLAINTEXT)
     with (
         keyed.with_public_key(args, Opcode.EMBED, Opcode.ENCRYPT) as (device, public),
-        keyed.output(args, args.output, private=False) as file,
+        args.outputs.file(args.output) as file,
     ):
         blocks = ciphertext.to_blocks(plaintext, device.curve)
         bar = progress_bar("encrypting", iterable=blocks, unit="block")

@@ -7,13 +7,14 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ..errors import InputError
-from ..model.catalogue import get_curve
+from ..model.lookup import get_curve
+from ..model.reading import STANDARD_STREAM
 from ..program.designs import design_name
 from ..program.plan import Plan
-from ..tools.files import replacing
 from ..tools.flow.explore import Candidate, best, curves_for, pareto_front, plans
 from ..tools.flow.plot import plot, plot_format
 from ..tools.flow.synthesis import yosys_version
+from ..tools.outputs import PICTURE
 from ..tools.progress import progress_bar
 from . import options
 
@@ -36,6 +37,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--plot", type=Path, metavar="FILE", help="plot the front: .svg, .png or .pdf"
     )
+    options.add_force(parser)
 
 
 def run(args: Namespace) -> int:
@@ -46,7 +48,7 @@ def run(args: Namespace) -> int:
         raise InputError("give either --curve or --security")
     kind, design = args.plot and plot_format(args.plot), args.design and design_name(args.design)
     curves = curves_for(args.security, design) if args.security else [get_curve(args.curve)]
-    with replacing(args.plot) if args.plot else nullcontext() as picture:
+    with args.outputs.file(args.plot, PICTURE) if args.plot else nullcontext() as picture:
         searched = [plan for curve in curves for plan in plans(curve, design)]
         everything = progress_bar("estimating", iterable=searched, unit="design")
         front = pareto_front(map(Candidate.estimated, everything))
@@ -57,7 +59,7 @@ def run(args: Namespace) -> int:
             bar = progress_bar("synthesising", iterable=near, unit="design", delay=0)
             front, source = pareto_front(map(Candidate.synthesised, bar)), yosys_version()
         if picture:
-            picture.buffer.write(plot(front, source, kind))
+            picture.write(plot(front, source, kind))
 
     chosen = best(front, *limits)
     row = "{:2}{:60}{:>8}{:>10}{:>10}{:>7}{:>7}{:>7}".format
@@ -81,6 +83,7 @@ def run(args: Namespace) -> int:
         return 1
     options.warn_of_design(chosen.plan)
     curve = chosen.plan.curve.name if args.security else args.curve
+    curve = curve if isinstance(curve, str) else STANDARD_STREAM
     command = f"ecc-core generate --curve {shlex.quote(curve)} {_flags(chosen.plan)}"
     print(f"To generate the best (*):\n{command} --target xc7 -o core.v")
     return 0

@@ -2,32 +2,36 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext
 
-from ..tools.files import replacing
+from ..model.reading import STANDARD_STREAM
+from ..program.plan import Plan
 from ..tools.flow.verilog import core_verilog
+from ..tools.outputs import VERILOG
 from ..tools.progress import waiting
 from . import options
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_curve(parser)
-    parser.add_argument(
-        "-o", "--output", required=True, metavar="FILE", help="or - for standard output"
-    )
+    options.add_output(parser)
     options.add_verilog(parser)
     options.add_design(parser)
 
 
 def run(args: Namespace) -> int:
     plan = options.plan(args, args.target)
-    options.protect_inputs(args, args.output)
-    with nullcontext(sys.stdout) if args.output == "-" else replacing(args.output) as file:
-        with waiting(f"generating {plan}"):
-            verilog = core_verilog(plan, args.name, args.bus)
-        file.write(verilog)
+    with args.outputs.file(args.output, VERILOG) as file, waiting(f"generating {plan}"):
+        file.write(core_verilog(plan, args.name, args.bus).encode())
     options.warn_of_design(plan)
-    if args.output != "-":
+    if args.output != STANDARD_STREAM:
         remark = f"; the curve is {plan.curve.weakness}" if plan.curve.weakness else ""
-        print(f"wrote {args.output}: {plan}, {plan.program.cycles} cycles{remark}", file=sys.stderr)
+        print(f"wrote {args.output}: {_summary(plan)}{remark}", file=sys.stderr)
     return 0
+
+
+def _summary(plan: Plan) -> str:
+    entries = plan.program.entries
+    if len(entries) == 1:
+        return f"{plan}, {plan.program.cycles} cycles"
+    counts = (f"{opcode.label} {entry.cycles}" for opcode, entry in entries.items())
+    return f"{plan.curve.name}, {plan.design}; cycles: {', '.join(counts)}"

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..model.encoding import parse_hex, parse_point
+from ..model.encoding import parse_hex, parse_named_point
 from . import options
 from .results import print_result
 
@@ -13,18 +13,18 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--point",
         metavar="X,Y",
-        help="in hexadecimal, or as a SEC 1 octet string (default: the generator)",
+        help="in hexadecimal, or a SEC 1 octet string, or G (default: G, the generator)",
     )
     parser.add_argument("--vcd", metavar="FILE", help="write a waveform of the simulation")
+    options.add_force(parser)
     options.add_json(parser)
     options.add_device(parser)
 
 
 def run(args: Namespace) -> int:
     k = parse_hex(args.scalar, "the scalar")
-    options.protect_inputs(args, args.vcd)
     with options.open_device(args, args.curve, vcd=args.vcd) as device:
-        point = ... if args.point is None else parse_point(args.point, device.curve)
+        point = ... if args.point is None else parse_named_point(args.point, device.curve)
         result = device.multiply(k, point)
     print_result(args, device.curve, result)
     return 0

@@ -1,23 +1,26 @@
 """The options that several commands share."""
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 from typing import Any
 
 from ..board.driver import Board
 from ..errors import InputError
-from ..formats.keys import holds_private_key
 from ..interfaces.bus.buses import BUSES
-from ..model.catalogue import CurveLike
+from ..model.catalogue import find_curve
+from ..model.lookup import CurveLike, get_curve
+from ..model.reading import STANDARD_STREAM
 from ..program.design import OPTIONS, TARGETS
 from ..program.designs import SUMMARIES, design_name
 from ..program.plan import Plan
 from ..program.requests import GROUPS, Opcode, get_operations
 from ..tools.flow.verilog import DEFAULT_NAME
 from ..tools.host.device import Device
+from ..tools.outputs import Outputs
 from ..tools.simulation.simulator import BACKENDS, Simulator
+
+_INPUTS = ("curve", "key", "peer", "signature", "file", "board", "bitstream")
+"""Every option that can name a file to read."""
 
 
 def add_subcommand(commands: Any, name: str, summary: str | None) -> ArgumentParser:
@@ -27,7 +30,7 @@ def add_subcommand(commands: Any, name: str, summary: str | None) -> ArgumentPar
 
 def add_curve(parser: ArgumentParser, *, default: str | None = None) -> None:
     """``--curve`` is required unless there is a ``default`` to describe. The command applies it."""
-    text = "a NIST or SEC name (see `ecc-core curves`), or the path of a curve file"
+    text = "a NIST or SEC name (see `ecc-core curves`), a curve file, or OpenSSL's parameters"
     text += f" (default: {default})" if default else ""
     parser.add_argument("--curve", required=not default, metavar="C", help=text)
 
@@ -57,7 +60,7 @@ def add_verilog(parser: ArgumentParser) -> None:
     text = "generic, the default, uses no vendor primitive; the others pack the logic into LUTs"
     parser.add_argument("--target", choices=TARGETS, default="generic", help=text)
     text = "put the core behind 32-bit registers, in place of its own ports"
-    parser.add_argument("--bus", type=str.lower, choices=BUSES, help=text)
+    parser.add_argument("--bus", choices=BUSES, help=text)
 
 
 def add_simulator(parser: ArgumentParser) -> None:
@@ -76,6 +79,32 @@ def add_device(parser: ArgumentParser) -> None:
     add_simulator(parser)
     add_port(parser)
     add_design(parser)
+
+
+def add_output(parser: ArgumentParser) -> None:
+    text = "or - for standard output"
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help=text)
+    add_force(parser)
+
+
+def add_force(parser: ArgumentParser) -> None:
+    text = "overwrite a file that is private, or that is not ours"
+    parser.add_argument("--force", action="store_true", help=text)
+
+
+def resolve_files(args: Namespace) -> None:
+    """Give ``args.outputs``, which guards the inputs; and read a curve from standard input once."""
+    inputs = {name: path for name in _INPUTS if (path := getattr(args, name, None))}
+    piped = [name for name, path in inputs.items() if path == STANDARD_STREAM]
+    if len(piped) > 1:
+        raise InputError(
+            f"standard input can be only one file, not both the {' and the '.join(piped)}"
+        )
+    if "curve" in inputs and find_curve(inputs["curve"]):  # It is a name, and no file is read.
+        del inputs["curve"]
+    if piped == ["curve"]:
+        args.curve = get_curve(STANDARD_STREAM)
+    args.outputs = Outputs(inputs=inputs.values(), force=getattr(args, "force", False))
 
 
 def add_json(parser: ArgumentParser) -> None:
@@ -125,7 +154,8 @@ def open_device(args: Namespace, curve: CurveLike | None, *, vcd: str | None = N
         raise InputError("--baud goes with --port")
     if curve is None:
         raise InputError("give --curve, or the --port of a board")
-    return Simulator(curve, backend=args.simulator or "auto", vcd=vcd, **design_options(args))
+    settings = {"backend": args.simulator or "auto", "vcd": vcd, "_outputs": args.outputs}
+    return Simulator(curve, **settings, **design_options(args))
 
 
 def include(args: Namespace, *opcodes: Opcode) -> None:
@@ -133,15 +163,10 @@ def include(args: Namespace, *opcodes: Opcode) -> None:
     args.operations = ",".join([args.operations or "", *(opcode.label for opcode in opcodes)])
 
 
+def warn(message: str) -> None:
+    print(f"ecc-core: warning: {message}", file=sys.stderr)
+
+
 def warn_of_design(plan: Plan) -> None:
     if caution := plan.design.caution:
-        print(f"ecc-core: warning: {plan.design.name}: {caution}", file=sys.stderr)
-
-
-def protect_inputs(args: Namespace, output: str | None) -> None:
-    """Refuse to write over the curve file or a private key."""
-    if output and holds_private_key(output):
-        raise InputError(f"{output} holds a private key: write to another file")
-    with suppress(OSError):
-        if output and args.curve and os.path.samefile(output, args.curve):
-            raise InputError(f"{output} is the curve file: write to another")
+        warn(f"{plan.design.name}: {caution}")

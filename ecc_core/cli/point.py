@@ -2,8 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..model.curve import Curve, Point
-from ..model.encoding import parse_point
+from ..model.encoding import parse_named_point
 from ..program.requests import Opcode
 from . import options
 from .results import print_result
@@ -31,13 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     options.include(args, args.opcode)
     with options.open_device(args, args.curve) as device:
-        points = [_read(text, device.curve) for text in args.points]
+        points = [parse_named_point(text, device.curve) for text in args.points]
         result = getattr(device, args.opcode.label)(*points)
     print_result(args, device.curve, result)
     return 0
-
-
-def _read(text: str, curve: Curve) -> Point | None:
-    names = {"g": curve.generator, "infinity": None, "00": None}
-    word = text.strip().lower()
-    return names[word] if word in names else parse_point(text, curve)

@@ -2,21 +2,24 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..formats.keys import encode_signature
+from ..formats.signatures import encode_signature
 from ..program.requests import Opcode
-from . import keyed
+from . import keyed, options, signing
 
 
 def configure(parser: ArgumentParser) -> None:
     keyed.add_key(parser, private=True)
-    keyed.add_message(parser)
-    keyed.add_output(parser)
+    signing.add_message(parser)
+    options.add_output(parser)
 
 
 def run(args: Namespace) -> int:
     with (
         keyed.with_private_key(args, Opcode.SIGN) as (device, key),
-        keyed.output(args, args.output, private=False) as file,
+        args.outputs.file(args.output) as file,
     ):
-        file.write(encode_signature(device.sign(key, keyed.digest(args), hash=args.hash)))
+        digest, hash = signing.digest_and_hash(args)
+        signature = device.sign(key, digest, hash=hash)
+        file.write(encode_signature(signature, args.signature_format, device.curve))
+    signing.warn_of_hash(hash, device.curve)
     return 0

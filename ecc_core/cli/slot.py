@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from ..model.reading import shown
 from ..program.requests import Opcode
 from ..tools.host.request import Slot
 from . import keyed, options
@@ -34,7 +35,7 @@ def _load(args: Namespace) -> str:
     with keyed.with_private_key(args, Opcode.LOAD_KEY) as (board, key):
         assert isinstance(key, int)
         board.load_key(slot.number, key, signing=args.signing)
-    return f"slot {slot.number} holds {args.key}"
+    return f"slot {slot.number} holds {shown(args.key)}"
 
 
 def _clear(args: Namespace) -> str:

@@ -1,7 +1,6 @@
 """The file that ``encrypt`` writes, as ``docs/keys.md`` specifies it."""
 
 import hashlib
-import os
 import struct
 import zlib
 from collections.abc import Iterable, Sequence
@@ -9,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from ..errors import InputError, RefusedError
 from ..model.curve import Curve, Point
 from ..model.curve_file import fingerprint
-from ..model.encoding import coordinate_bytes, read_bytes
+from ..model.encoding import coordinate_bytes
+from ..model.reading import FileName, read_bytes, shown
 from ..program.binary.embedding import SPARE_BITS
 
 FORMAT = 1
@@ -44,9 +44,9 @@ def encode(pairs: Iterable[Pair], length: int, curve: Curve) -> bytes:
     return raw + _CHECKSUM.pack(zlib.crc32(raw))
 
 
-def read(path: str | os.PathLike[str], curve: Curve) -> tuple[list[Pair], int]:
+def read(path: FileName, curve: Curve) -> tuple[list[Pair], int]:
     """The pairs of points, and the plaintext's length."""
-    raw, name = read_bytes(path, limit=16 * LONGEST_PLAINTEXT), os.fspath(path)
+    raw, name = read_bytes(path, limit=16 * LONGEST_PLAINTEXT), shown(path)
     if not raw.startswith(_MAGIC):
         raise InputError(f"{name} is not a ciphertext that `ecc-core encrypt` wrote, or is damaged")
     if raw[4:5] not in (b"", bytes([FORMAT])):

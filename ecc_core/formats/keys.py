@@ -1,75 +1,76 @@
-"""Keys and signatures, in the forms that OpenSSL reads and writes."""
+"""Key files, in the forms that OpenSSL reads and writes, and the public keys of other tools."""
 
-import os
+import base64
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
-from asn1crypto import algos, core, keys, pem
+from asn1crypto import core, keys, pem, x509
 
-from ..errors import EccError, InputError
-from ..model.binary_curve import BinaryCurve
-from ..model.binary_field import BinaryField, set_bits
-from ..model.catalogue import find_curve, standard_curves
+from ..errors import EccError, InputError, RefusedError
+from ..model.asn1 import PARSING_ERRORS, Block, parsing, pem_blocks
+from ..model.catalogue import find_curve
 from ..model.curve import Curve, Point
-from ..model.ecdsa import Signature
-from ..model.encoding import coordinate_bytes, decode_text, encode_point, parse_point, read_bytes
-from ..model.prime_curve import PrimeCurve
-from ..model.prime_field import PrimeField
+from ..model.ecdsa import order_bytes
+from ..model.encoding import coordinate_bytes, encode_point, parse_point
+from ..model.parameters import decode_parameters, encode_parameters
+from ..model.reading import FileName, decode_text, naming, read_bytes
+from . import foreign
 
-Path = str | os.PathLike[str]
-
-_LIMIT = 64 << 10
-_BASIS = "1.2.840.10045.1.2.3"  # as in X9.62; asn1crypto's names for these stand for other numbers
-_PROTECTED = "it is password-protected: decrypt it first, with `openssl pkey -in FILE -out PLAIN`"
-_DAMAGED = "it is truncated or damaged, or is no key in PKCS #8, SEC 1 or SubjectPublicKeyInfo form"
+_LIMIT = 1 << 20
+_DAMAGED = "it is truncated or damaged"
+_NO_KEY = (
+    "it is no key in PKCS #8, SEC 1, SubjectPublicKeyInfo or OpenSSH's form, and no certificate"
+)
+_SSH_KEY = re.compile(r"(?<!\S)((?:ssh|ecdsa|sk)-[\w@.-]+)\s+(AAAA[A-Za-z0-9+/]+=*)")
+_SPELL_OUT = "-param_enc explicit -out NEW"
 
 
 @dataclass(frozen=True)
 class Key:
-    """A file's key. Whether it is valid is for a core to say."""
+    """A file's key. Its two halves agree; whether they are valid is for a core to say."""
 
     curve: Curve
-    private: int | None
+    private: int | None = field(repr=False)
     public: Point | None
 
 
-def read_key(path: Path, curve: Curve | None = None) -> Key:
-    """A private or public key, as PEM or DER. ``curve`` serves for one that names none."""
+def read_key(path: FileName, curve: Curve | None = None) -> Key:
+    """A private or a public key. ``curve`` serves for one that names none."""
     raw = read_bytes(path, limit=_LIMIT)
-    with _explained(path, _DAMAGED):
-        text = decode_text(raw)
-        if "-----BEGIN" not in text:
-            return _decode(raw, curve)
-        lines = "\n".join(line.strip() for line in text.split("\n"))
-        blocks = list(pem.unarmor(lines.encode("ascii", "replace"), multiple=True))
-        if len(blocks) != text.count("-----BEGIN"):
-            raise InputError(_DAMAGED)
-        for label, _, der in blocks:
-            if label == "EC PARAMETERS":
-                curve = _curve(keys.ECDomainParameters.load(der, strict=True))
-        found = [block for block in blocks if block[0].endswith("PRIVATE KEY")]
-        found = found or [block for block in blocks if block[0].endswith("PUBLIC KEY")]
-        if len(found) != 1:
-            labels = ", ".join(label for label, *_ in blocks)
-            raise InputError(f"it has to hold one key, and holds {labels}")
-        ((label, headers, der),) = found
-        if "ENCRYPTED" in headers.get("Proc-Type", ""):
-            raise InputError(_PROTECTED)
-        if not re.match(r"(EC |ENCRYPTED )?P", label):
-            raise InputError(f"it holds an {label}, not an elliptic-curve key in OpenSSL's forms")
-        return _decode(der, curve)
+    with naming(path):
+        try:
+            key = decode_key(raw, curve)
+        except InputError as error:
+            raise type(error)(foreign.with_file(str(error), path)) from None
+        _check_halves(key)
+    return key
 
 
-def holds_private_key(path: Path) -> bool:
-    """Whether it does, of any algorithm, and password-protected or not."""
-    with suppress(ValueError, TypeError, LookupError):
-        if not os.path.isfile(path):
-            return False
-        if "PRIVATE KEY-----" in decode_text(raw := read_bytes(path, limit=_LIMIT)):
-            return True
+def decode_key(raw: bytes, curve: Curve | None = None) -> Key:
+    text = decode_text(raw)
+    try:
+        with parsing(_DAMAGED):
+            if blocks := pem_blocks(text):
+                return _from_pem(blocks, curve)
+            if found := set(_SSH_KEY.findall(text)):
+                return _from_openssh(found)
+            return _from_der(raw, curve, "DER") if _is_der(raw) else _from_point(raw, curve)
+    except InputError:
+        if named := foreign.container(raw):
+            raise InputError(named) from None
+        raise
+
+
+def holds_private_key(raw: bytes) -> bool:
+    """Whether a file does, of any algorithm, and password-protected or not."""
+    text = decode_text(raw)
+    if re.search(r"PRIVATE KEY( BLOCK)?-----|PuTTY-User-Key-File", text):
+        return True
+    if '"kty"' in text and re.search(r'"[dk]"\s*:', text):
+        return True
+    with suppress(*PARSING_ERRORS):
         members = core.Sequence.load(raw, strict=True)
         if isinstance(members[0], core.Integer):  # A version, or else the r of a signature.
             return len(members) > 2 or not isinstance(members[1], core.Integer)
@@ -82,144 +83,171 @@ def encode_private_key(
 ) -> bytes:
     """As PKCS #8, or else as SEC 1. ``parameters`` puts a block of them before a PEM key."""
     assert key.public
-    domain = _domain(key.curve)
+    domain = encode_parameters(key.curve)
     inner = keys.ECPrivateKey({"version": 1, "private_key": key.private})
     inner["public_key"] = encode_point(key.public, key.curve, compressed=compressed)
     if sec1:
         inner["parameters"] = domain
-    inner.set_key_size((key.curve.order.bit_length() + 7) // 8)
-    algorithm = {"algorithm": "ec", "parameters": _domain(key.curve)}
+    inner.set_key_size(order_bytes(key.curve))
+    algorithm = {"algorithm": "ec", "parameters": encode_parameters(key.curve)}
     outer = {"version": 0, "private_key_algorithm": algorithm, "private_key": inner}
     encoded = (inner if sec1 else keys.PrivateKeyInfo(outer)).dump()
     if der:
         return encoded
-    preface = pem.armor("EC PARAMETERS", _domain(key.curve).dump()) if parameters else b""
+    preface = pem.armor("EC PARAMETERS", encode_parameters(key.curve).dump()) if parameters else b""
     return preface + pem.armor("EC PRIVATE KEY" if sec1 else "PRIVATE KEY", encoded)
 
 
 def encode_public_key(key: Key, *, der: bool, compressed: bool = False) -> bytes:
     assert key.public
     point = encode_point(key.public, key.curve, compressed=compressed)
-    algorithm = {"algorithm": "ec", "parameters": _domain(key.curve)}
+    algorithm = {"algorithm": "ec", "parameters": encode_parameters(key.curve)}
     encoded = keys.PublicKeyInfo({"algorithm": algorithm, "public_key": point}).dump()
     return encoded if der else pem.armor("PUBLIC KEY", encoded)
 
 
-def check_writable(curve: Curve) -> None:
-    """Raise ``InputError`` if no key file can describe the curve."""
-    _domain(curve)
+def _check_halves(key: Key) -> None:
+    """Otherwise it would sign and encrypt, and then neither verify nor decrypt."""
+    if key.private is None or key.public is None:
+        return
+    if not 0 < key.private < key.curve.order:
+        raise RefusedError("its private key is not from 1 to n - 1")
+    if key.curve.multiply(key.private, key.curve.generator) != key.public:
+        raise InputError(
+            "its two halves do not match: the stored public key is not the private key's"
+        )
 
 
-def read_signature(path: Path) -> Signature:
-    """Strict DER only: any other spelling of the same numbers is a different, forged file."""
-    raw = read_bytes(path, limit=_LIMIT)
-    with _explained(path, "it is truncated or damaged, or is no ECDSA signature in DER"):
-        parsed = algos.DSASignature.load(raw, strict=True)
-        signature = Signature(parsed["r"].native, parsed["s"].native)
-        if encode_signature(signature) != raw:
-            raise ValueError
-        return signature
+def _from_pem(blocks: list[Block], curve: Curve | None) -> Key:
+    """Its private key; or else its public key; or else the first certificate's, as in a chain."""
+    for block in blocks:
+        if block.label.endswith(("EC PARAMETERS", "SM2 PARAMETERS")):
+            domain = keys.ECDomainParameters.load(block.der, strict=True)
+            with suppress(EccError):  # A key that names the same curve gives the better advice.
+                curve = decode_parameters(domain, "")
+    private, public, certificates = (
+        [block for block in blocks if block.label.endswith(kind)]
+        for kind in ("PRIVATE KEY", "PUBLIC KEY", "CERTIFICATE")
+    )
+    if len(found := private or public or certificates[:1]) != 1:
+        labels = ", ".join(block.label for block in blocks)
+        raise InputError(f"it has to hold one key, and holds {labels}")
+    (block,) = found
+    if "ENCRYPTED" in block.headers.get("Proc-Type", ""):
+        raise InputError(foreign.PROTECTED)
+    if block.label == "TRUSTED CERTIFICATE":  # OpenSSL's settings follow the certificate.
+        return _from_der(core.Sequence.load(block.der).dump(), curve, "PEM")
+    return _from_der(block.der, curve, "PEM")
 
 
-def encode_signature(signature: Signature) -> bytes:
-    return algos.DSASignature(signature._asdict()).dump()
+def _is_der(raw: bytes) -> bool:
+    """Whether it is one whole sequence, of members that are whole too."""
+    with suppress(*PARSING_ERRORS):
+        members = core.Sequence.load(raw, strict=True)
+        return isinstance(members[0], core.Integer | core.Sequence) and len(members) > 1
+    return False
 
 
-@contextmanager
-def _explained(path: Path, otherwise: str) -> Iterator[None]:
-    try:
-        yield
-    except EccError as error:
-        raise type(error)(f"{os.fspath(path)}: {error}") from None
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
-        raise InputError(f"{os.fspath(path)}: {otherwise}") from None  # asn1crypto raises them all.
-
-
-def _decode(der: bytes, curve: Curve | None) -> Key:
-    """The tags of the first two members tell the structures apart."""
-    members = core.Sequence.load(der, strict=True)
-    match type(members[0]), type(members[1]):
-        case core.Sequence, core.BitString:
+def _from_der(der: bytes, curve: Curve | None, form: str) -> Key:
+    """The types of the first two members tell the structures apart."""
+    members, source = core.Sequence.load(der, strict=True), f"-inform {form} -in FILE"
+    match members[0], members[1]:
+        case core.Sequence(), core.BitString():
             info = keys.PublicKeyInfo.load(der)
-            curve = _algorithms_curve(info["algorithm"])
-            return Key(curve, None, parse_point(info["public_key"].native.hex(), curve))
-        case core.Sequence, core.OctetString:
-            raise InputError(_PROTECTED)
-        case core.Integer, core.Sequence:
-            info = keys.PrivateKeyInfo.load(der)
-            return _private(
-                info["private_key"].parsed, _algorithms_curve(info["private_key_algorithm"])
-            )
-    return _private(keys.ECPrivateKey.load(der), curve)
+            return _public(info, f"openssl ec -pubin {source} {_SPELL_OUT}")
+        case core.Sequence(), core.Sequence():
+            info = x509.Certificate.load(der).public_key
+            extract = f"openssl x509 {source} -pubkey -noout"
+            return _public(info, f"{extract} | openssl ec -pubin {_SPELL_OUT}")
+        case core.Sequence(), core.OctetString():
+            raise InputError(foreign.PROTECTED)
+        case core.Integer(), core.Integer():
+            raise InputError("it is a pair of numbers, such as a signature or an RSA public key")
+        case core.Integer() as version, core.Sequence() if version.native == 1 and len(members) > 4:
+            raise InputError("it holds only a curve's parameters, which go with --curve")
+    spell_out = f"openssl ec {source} {_SPELL_OUT}"
+    if isinstance(members[1], core.Sequence):
+        info = keys.PrivateKeyInfo.load(der)
+        curve = _algorithms_curve(info["private_key_algorithm"], spell_out)
+        return _private(info["private_key"].parsed, curve, spell_out)
+    return _private(keys.ECPrivateKey.load(der), curve, spell_out)
 
 
-def _private(key: Any, curve: Curve | None) -> Key:
+def _public(info: Any, spell_out: str) -> Key:
+    curve = _algorithms_curve(info["algorithm"], spell_out)
+    return Key(curve, None, parse_point(info["public_key"].native.hex(), curve))
+
+
+def _private(key: Any, curve: Curve | None, spell_out: str) -> Key:
     if key["version"].native != "ecPrivkeyVer1":
-        raise ValueError
+        raise InputError(_DAMAGED)
     if not isinstance(key["parameters"], core.Void):
-        curve = _curve(key["parameters"])
+        curve = decode_parameters(key["parameters"], spell_out)
     if curve is None:
         raise InputError("the key does not name its curve: give --curve")
     point = key["public_key"].native
     return Key(curve, key["private_key"].native, parse_point(point.hex(), curve) if point else None)
 
 
-def _algorithms_curve(algorithm: Any) -> Curve:
+def _algorithms_curve(algorithm: Any, spell_out: str) -> Curve:
     if (name := algorithm["algorithm"].native) != "ec":
-        raise InputError(f"its algorithm is {name}, not ECDSA or ECDH on a Weierstrass curve")
-    return _curve(algorithm["parameters"])
+        raise InputError(foreign.other_algorithm(name))
+    return decode_parameters(algorithm["parameters"], spell_out)
 
 
-def _curve(domain: Any) -> Curve:
-    if domain.name == "named":
-        if curve := find_curve(domain.native):
-            return curve
-        raise InputError(
-            f"its curve, {domain.native}, is not in the catalogue: spell the curve out, with "
-            "`openssl ec -param_enc explicit`"
-        )
-    spec = domain.chosen.native
-    field = spec["field_id"]["parameters"]
-    if isinstance(field, int):
-        kind: Any = PrimeCurve
-        field = PrimeField(field)
-    elif (terms := field["parameters"]) is None:
-        raise InputError("its curve is given in a normal basis: only a polynomial one is read")
-    else:
-        middle = [terms] if isinstance(terms, int) else terms.values()
-        kind, field = BinaryCurve, BinaryField.from_exponents(field["m"], *middle, 0)
-    given = {name: int.from_bytes(spec["curve"][name]) for name in "ab"}
-    given |= {"order": spec["order"], "cofactor": spec["cofactor"]}
-    unchecked = kind(field, generator=None, _trusted=True, **given)
-    curve = kind(field, generator=parse_point(spec["base"].hex(), unchecked), **given)
-    return next((known for known in standard_curves("all").values() if known == curve), curve)
+def _from_openssh(found: set[tuple[str, str]]) -> Key:
+    """A line of a ``.pub`` or ``authorized_keys`` file, as in RFC 5656, section 3.1."""
+    if len(found) > 1:
+        raise InputError(f"it has to hold one key, and holds {len(found)} of OpenSSH's")
+    ((kind, encoded),) = found
+    if "-cert-" in kind:
+        raise InputError("it is an OpenSSH certificate: give the .pub file that it was made from")
+    if not (curve := find_curve(kind.removeprefix("ecdsa-sha2-"))):
+        raise InputError(foreign.other_algorithm(kind))
+    blob, strings = base64.b64decode(encoded), []
+    while blob:
+        end = 4 + int.from_bytes(blob[:4])
+        if end > len(blob):
+            raise InputError(_DAMAGED)
+        strings.append(blob[4:end])
+        blob = blob[end:]
+    stated_kind, _, point = strings
+    if stated_kind != kind.encode():
+        raise InputError(_DAMAGED)
+    return Key(curve, None, parse_point(point.hex(), curve))
 
 
-def _domain(curve: Curve) -> Any:
-    """A standard curve by its name, and any other spelt out."""
-    for name, known in standard_curves("all").items():
-        if known == curve:
-            return keys.ECDomainParameters("named", name.lower())
-    field: dict[str, Any]
-    if isinstance(curve.field, PrimeField):
-        field = {"field_type": "prime_field", "parameters": curve.field.p}
-    else:
-        match set_bits(curve.field.polynomial):
-            case [0, k, m]:
-                basis = {"m": m, "basis": f"{_BASIS}.2", "parameters": core.Integer(k)}
-            case [0, k1, k2, k3, m]:
-                terms = keys.Pentanomial({"k1": k1, "k2": k2, "k3": k3})
-                basis = {"m": m, "basis": f"{_BASIS}.3", "parameters": terms}
-            case _:
-                raise InputError("a key file can only hold a polynomial of three or five terms")
-        field = {"field_type": "characteristic_two_field", "parameters": basis}
+def _from_point(raw: bytes, curve: Curve | None) -> Key:
+    """x then y, or a SEC 1 octet string; as bytes or in hexadecimal."""
+    advice, octets = foreign.armour(raw) or ("", raw)
+    if advice and _is_der(octets):
+        raise InputError(advice)
+    if curve is None:
+        raise InputError(_why_no_key(raw, "if it is a raw point, give --curve"))
     size = coordinate_bytes(curve)
-    spec = {
-        "version": 1,
-        "field_id": field,
-        "curve": {"a": curve.a.to_bytes(size), "b": curve.b.to_bytes(size)},
-        "base": encode_point(curve.generator, curve),
-        "order": curve.order,
-        "cofactor": curve.cofactor,
-    }
-    return keys.ECDomainParameters("specified", spec)
+    if len(octets) == 2 * size:
+        octets = b"\4" + octets
+    forms = {size + 1: b"\2\3", 2 * size + 1: b"\4\6\7"}.get(len(octets), b"")
+    if octets and octets[0] in forms:
+        return Key(curve, None, parse_point(octets.hex(), curve))
+    if len(octets) == order_bytes(curve):
+        raise InputError(
+            f"it is one number, not a point on {curve.name}: a private key has to be in PKCS #8 "
+            "or SEC 1, and an x needs 02 or 03 before it"
+        )
+    sizes = f"{2 * size} bytes, or {size + 1} or {2 * size + 1} with SEC 1's prefix"
+    raise InputError(_why_no_key(raw, f"a raw point on {curve.name} is {sizes}"))
+
+
+def _why_no_key(raw: bytes, about_points: str) -> str:
+    with suppress(*PARSING_ERRORS):
+        if _is_der(der := core.Sequence.load(raw).dump()):
+            return (
+                f"it is padded, with {len(raw) - len(der)} bytes after its DER: cut them off with "
+                f"`head -c {len(der)} FILE > NEW`"
+            )
+    if re.match(rb"(?s)\x30(\x81.|\x82..|[^\x81\x82])(\x02\x01[\0\1]|\x30)", raw):
+        return _DAMAGED  # It begins as a key does.
+    if raw.startswith(b"\x06"):
+        return "it holds only a curve's name, which goes with --curve"
+    return f"{_NO_KEY}; {about_points}" if raw.strip() else "it is empty"

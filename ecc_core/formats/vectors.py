@@ -1,12 +1,12 @@
 """NIST's files of test vectors: key pairs, public keys, shared secrets and signatures."""
 
-import os
 import re
 from dataclasses import dataclass
 from enum import Enum
 
 from ..errors import InputError, excerpt
-from ..model.encoding import parse_hex, parse_octets, read_text
+from ..model.encoding import parse_hex, parse_octets
+from ..model.reading import FileName, read_text, shown
 
 
 class Subject(Enum):
@@ -16,6 +16,7 @@ class Subject(Enum):
     PUBLIC_KEY = "public key", ("Qx", "Qy", "Result")
     SECRET = "shared secret", ("QCAVSx", "QCAVSy", "dIUT", "QIUTx", "QIUTy", "ZIUT")
     SIGNATURE = "signature", ("Msg", "d", "Qx", "Qy", "k", "R", "S")
+    SIGNED_MESSAGE = "signed message", ("Msg", "Qx", "Qy", "R", "S")
     VERIFICATION = "verification", ("Msg", "Qx", "Qy", "R", "S", "Result")
 
     def __init__(self, noun: str, fields: tuple[str, ...]) -> None:
@@ -34,7 +35,19 @@ class Case:
     message: bytes
 
 
-def read_vectors(path: str | os.PathLike[str]) -> tuple[Subject, list[Case]]:
+@dataclass(frozen=True)
+class Vectors:
+    """A file's cases, and what its opening comments say of them."""
+
+    subject: Subject
+    cases: list[Case]
+    of_digests: bool
+    """Whether its title is that of a component test, whose ``Msg`` is already the digest."""
+    hash: str | None
+    """SHA-1 in a file of FIPS 186-2, which had no other hash, and so names none."""
+
+
+def read_vectors(path: FileName) -> Vectors:
     """Every case in the file. Anything that is not understood is an error, never skipped."""
     text = read_text(path, limit=64 << 20)
     lines = [raw.partition("#")[0].strip().strip("\x1a") for raw in text.split("\n")]
@@ -44,10 +57,17 @@ def read_vectors(path: str | os.PathLike[str]) -> tuple[Subject, list[Case]]:
             reader.take(line)
         reader.finish_section()
     except InputError as error:
-        raise InputError(f"{os.fspath(path)}, line {reader.line}: {error}") from None
+        raise InputError(f"{shown(path)}, line {reader.line}: {error}") from None
     if not reader.cases:
-        raise InputError(f"{os.fspath(path)} holds no key pairs, nor any other test case")
-    return reader.subject, reader.cases
+        raise InputError(f"{shown(path)} holds no key pairs, nor any other test case")
+    comments = "\n".join(re.findall(r"(?m)^\s*#.*", text))
+    return Vectors(
+        reader.subject,
+        reader.cases,
+        of_digests=bool(re.search(r'(?i)"Sig(Gen|Ver) ?Component"', comments)),
+        # Later files say "Curves/SHAs selected".
+        hash="SHA-1" if re.search(r"(?i)Curves selected", comments) else None,
+    )
 
 
 def _subject(lines: list[str]) -> Subject:
@@ -84,7 +104,8 @@ class _Reader:
         elif line:
             *most, last = self.subject.fields.values()
             noun = self.subject.noun.replace(" ", "-")
-            raise InputError(f"a {noun} file has {', '.join(most)} and {last}, not {excerpt(line)}")
+            found = excerpt(key)  # Its value may be a secret.
+            raise InputError(f"a {noun} file has {', '.join(most)} and {last}, not {found}")
 
     def finish_section(self) -> None:
         self._finish_record()

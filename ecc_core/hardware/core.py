@@ -1,6 +1,6 @@
 """The core, as users make it."""
 
-from ..model.catalogue import CurveLike
+from ..model.lookup import CurveLike
 from ..program.plan import Plan
 from ..program.requests import Operations
 from .processor import Processor

@@ -1,18 +1,18 @@
 """The standard curves, by name."""
 
-import os
 import re
 import tomllib
 from functools import cache
 from importlib import resources
 from typing import Any
 
-from ..errors import CurveError, InputError, excerpt, nearest
+from ..errors import choose, nearest
 from .curve import Curve
-from .curve_file import curve_from_table, load_curve
+from .curve_file import curve_from_table
 from .strength import labelled
 
-CurveLike = Curve | str | os.PathLike[str]
+# What OpenSSL, OpenSSH and we ourselves print around a name.
+_DECORATION = re.compile(r"^(asn1oid:|nistcurve:|nist|curve)|\(weak.*\)$")
 
 
 @cache
@@ -42,8 +42,7 @@ def standard_curves(kind: str = "binary") -> dict[str, Curve]:
 
     A curve's ``name`` is its NIST name, if it has one.
     """
-    if kind not in ("binary", "prime", "all"):
-        raise InputError(f"the kind must be binary, prime or all, not {excerpt(str(kind))}")
+    kind = choose("kind of curve", kind, ("binary", "prime", "all"))
     curves = {sec_name: _load(sec_name) for sec_name in _read("catalogue.toml")}
     return {name: curve for name, curve in curves.items() if kind in (curve.field.kind, "all")}
 
@@ -57,24 +56,15 @@ def find_curve(name: str) -> Curve | None:
     """The catalogue curve of this name, in any letter case and with or without its hyphen."""
 
     def plain(text: str) -> str:
-        return re.sub(r"[-_\s]", "", text).lower()
+        # A name that was copied from a document may have any of Unicode's dashes.
+        return _DECORATION.sub("", re.sub(r"[-_\s\u2010-\u2015\u2212]", "", text).lower())
 
     return next(
         (_load(sec) for known, sec in _names().items() if plain(known) == plain(name)), None
     )
 
 
-def get_curve(curve: CurveLike) -> Curve:
-    """The curve for a NIST or SEC name, or for the path of a curve file."""
-    if isinstance(curve, Curve):
-        return curve
-    if isinstance(curve, os.PathLike):
-        return load_curve(curve)
-    if not isinstance(curve, str):
-        raise CurveError(f"a curve is a name, a path or a curve object, not {type(curve).__name__}")
-    if found := find_curve(curve):
-        return found
-    if os.path.exists(curve) or os.sep in curve or curve.lower().endswith(".toml"):
-        return load_curve(curve)
-    near = (labelled(n, _load(_names()[n]).weakness) for n in nearest(curve, _names()).split(", "))
-    raise CurveError(f"unknown curve {excerpt(curve)}; the nearest are {', '.join(near)}")
+def nearest_curves(name: str) -> str:
+    """The names most like this one, for an error message."""
+    near = nearest(name, _names()).split(", ")
+    return ", ".join(labelled(each, _load(_names()[each]).weakness) for each in near)

@@ -34,6 +34,7 @@ class Curve(ABC):
 
     ``order`` is the generator's, and need not be prime. A ``cofactor`` that is left out is
     derived, and stays None only if the order is too small to determine it.
+    It follows from the other numbers, so curves that differ only in knowing it are equal.
     """
 
     field: Field
@@ -42,7 +43,7 @@ class Curve(ABC):
     b: int
     generator: Point
     order: int
-    cofactor: int | None = None
+    cofactor: int | None = dataclasses.field(default=None, compare=False)
     name: str = dataclasses.field(default="custom", compare=False)
     _trusted: InitVar[bool] = False
 

@@ -1,16 +1,15 @@
 """The TOML description of a curve, as ``docs/curves.md`` specifies it."""
 
-import os
+import re
 import tomllib
 import zlib
-from pathlib import Path
 from typing import Any
 
 from ..errors import CurveError, InputError, excerpt, nearest
 from .binary_curve import BinaryCurve
 from .binary_field import BinaryField
 from .curve import Curve, Field, Point
-from .encoding import parse_hex, read_text
+from .encoding import parse_hex
 from .prime_curve import PrimeCurve
 from .prime_field import PrimeField
 
@@ -19,20 +18,48 @@ FORMAT = 1
 _FIELD_KEYS = ("polynomial", "p", "prime")
 _REQUIRED = ("a", "b", "gx", "gy", "order")
 _KEYS = (*_FIELD_KEYS, *_REQUIRED, "cofactor", "name", "format")
+_OTHER_NAMES = {
+    **dict.fromkeys(("n", "r"), "order"),
+    "h": "cofactor",
+    **dict.fromkeys(("x", "g_x", "xg"), "gx"),
+    **dict.fromkeys(("y", "g_y", "yg"), "gy"),
+    **dict.fromkeys(("g", "generator", "base"), "gx and gy"),
+    **dict.fromkeys(("f", "m", "poly"), "polynomial"),
+    **dict.fromkeys(("modulus", "field"), "p or polynomial"),
+}
+"""What standards and papers call our keys."""
 
 
-def load_curve(path: str | os.PathLike[str]) -> Curve:
-    """Read and validate a curve file."""
+def curve_from_text(text: str, *, name: str) -> Curve:
+    """Parse and validate a curve file. ``name`` serves if it gives none."""
     try:
-        text = read_text(path, limit=64 << 10)
-    except InputError as error:
-        raise CurveError(str(error)) from None
-    try:
-        return curve_from_table(tomllib.loads(text), name=Path(path).stem[:64])
-    except InputError as error:
-        raise CurveError(f"{os.fspath(path)}: {error}") from None
+        table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise CurveError(f"{os.fspath(path)} is not valid TOML: {error}") from None
+        bare = re.search(r"(?mi)^\s*(\w+)\s*=\s*(0\d+|\d*[a-f][0-9a-f]*)\s*(#.*)?$", text)
+        advice = f"; {bare[1]} needs quotes or 0x, if it is hexadecimal" if bare else ""
+        raise CurveError(f"it is not valid TOML: {error}{advice}") from None
+    try:
+        return curve_from_table(table, name=name)
+    except InputError as error:
+        raise CurveError(_blame_decimal_strings(table, name, str(error))) from None
+
+
+def _blame_decimal_strings(table: dict[str, Any], name: str, failure: str) -> str:
+    """Why a table failed, if it has strings that their writer may have meant as decimal."""
+    decimal = {
+        key: int(value)
+        for key, value in table.items()
+        if isinstance(value, str) and key.lower() != "name"
+        if re.fullmatch(r"\s*-?[1-9][0-9]{1,400}\s*", value)
+    }
+    if not decimal:
+        return failure
+    rule = "a number in quotes is read as hexadecimal"
+    try:
+        curve_from_table(table | decimal, name=name)
+    except InputError:
+        return f"{failure}; {rule}, so if {' or '.join(decimal)} is decimal, leave out its quotes"
+    return f"{rule}, and the digits of {', '.join(decimal)} are decimal: leave out the quotes"
 
 
 def curve_from_table(table: dict[str, Any], *, name: str, trusted: bool = False) -> Curve:
@@ -43,7 +70,11 @@ def curve_from_table(table: dict[str, Any], *, name: str, trusted: bool = False)
     if entries.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
         found = excerpt(str(entries["format"]))
         raise CurveError(f"this release reads format {FORMAT}, not {found}")
-    for key in entries:
+    for key, value in entries.items():
+        if key in _OTHER_NAMES:
+            raise CurveError(f"unknown key {excerpt(key)}: write {_OTHER_NAMES[key]} in its place")
+        if key not in _KEYS and isinstance(value, dict):
+            raise CurveError(f"{excerpt(key)} is a heading: leave it out, as a file is one curve")
         if key not in _KEYS:
             raise CurveError(f"unknown key {excerpt(key)}; the nearest are {nearest(key, _KEYS)}")
     fields = [key for key in _FIELD_KEYS if key in entries]

@@ -1,32 +1,101 @@
-"""The parts of ECDSA that the caller does: cutting the digest, and choosing the nonce."""
+"""The parts of ECDSA that the caller does: the digest, the nonce, and a signature's encodings."""
 
 import hashlib
 import hmac
+import re
 import secrets
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..errors import InputError, excerpt
+from asn1crypto import algos
 
-HASHES = ("sha1", *(f"{family}{n}" for family in ("sha", "sha3_") for n in (224, 256, 384, 512)))
+from ..errors import InputError, excerpt
+from .asn1 import parsing
+from .curve import Curve
+from .lookup import CurveLike, get_curve
+
+_SIZES = (224, 256, 384, 512)
+HASHES = (
+    "sha1",
+    *(f"sha{n}" for n in _SIZES),
+    *("sha512_224", "sha512_256"),
+    *(f"sha3_{n}" for n in _SIZES),
+)
+_SHA1_STRENGTH = 63  # bits: what the collision of Stevens et al. (2017) cost
 
 
 class Signature(NamedTuple):
+    """An ECDSA signature. Only ``verify`` says whether its numbers are in range."""
+
     r: int
     s: int
 
+    @classmethod
+    def from_der(cls, der: bytes) -> "Signature":
+        """From strict DER: any other spelling of the same numbers is a different, forged file."""
+        with parsing("it is no ECDSA signature in strict DER"):
+            parsed = algos.DSASignature.load(_octets(der), strict=True)
+            signature = cls(parsed["r"].native, parsed["s"].native)
+            if signature.to_der() != der:
+                raise ValueError
+        return signature
+
+    def to_der(self) -> bytes:
+        """As OpenSSL and X.509 have it."""
+        return algos.DSASignature(self._asdict()).dump()
+
+    @classmethod
+    def from_raw(cls, raw: bytes, curve: CurveLike) -> "Signature":
+        """From r and then s, big-endian, each in as many bytes as the curve's order."""
+        raw, curve = _octets(raw), get_curve(curve)
+        if len(raw) != 2 * (size := order_bytes(curve)):
+            raise InputError(f"a raw signature on {curve.name} is {2 * size} bytes, not {len(raw)}")
+        return cls(int.from_bytes(raw[:size]), int.from_bytes(raw[size:]))
+
+    def to_raw(self, curve: CurveLike) -> bytes:
+        """As JWS, PKCS #11 and secure elements have it."""
+        size = order_bytes(curve := get_curve(curve))
+        if not all(0 <= number < 256**size for number in self):
+            raise InputError(f"r or s does not fit the {size} bytes that it has on {curve.name}")
+        return self.r.to_bytes(size) + self.s.to_bytes(size)
+
+
+def _octets(signature: bytes) -> bytes:
+    if not isinstance(signature, bytes | bytearray | memoryview):
+        raise InputError(f"an encoded signature must be bytes, not {type(signature).__name__}")
+    return bytes(signature)
+
+
+def order_bytes(curve: Curve) -> int:
+    return (curve.order.bit_length() + 7) // 8
+
 
 def hash_name(text: str) -> str:
-    """As hashlib spells it. Letter case, hyphens and underscores do not matter."""
+    """As hashlib spells it. Letter case and separators do not matter, and SHA2-256 is SHA-256."""
     plain = {name.replace("_", ""): name for name in HASHES}
-    if found := plain.get(str(text).lower().replace("-", "").replace("_", "")):
+    if found := plain.get(re.sub(r"[-_/\s]|(?<=sha)2[-_](?=\d{3})", "", str(text).lower())):
         return found
     raise InputError(f"unknown hash {excerpt(str(text))}; there are {', '.join(HASHES)}")
 
 
+def digest_bytes(hash: str) -> int:
+    return hashlib.new(hash).digest_size
+
+
+def stronger_hash(hash: str, curve: Curve) -> str | None:
+    """The SHA-2 that is as strong as the curve, if this hash's collisions come cheaper.
+
+    Strengths go in steps of 16 bits, which pairs curves and hashes as SP 800-57 and RFC 5639 do.
+    """
+    needed = min(curve.security_bits // 16 * 16, 256)
+    if (_SHA1_STRENGTH if hash == "sha1" else 4 * digest_bytes(hash)) >= needed:
+        return None
+    return next(f"sha{n}" for n in (256, 384, 512) if n >= 2 * needed)
+
+
 def likely_hash(digest: bytes) -> str:
     """The first that gives a digest of this length, or else SHA-256."""
-    return next((n for n in HASHES if hashlib.new(n).digest_size == len(digest)), "sha256")
+    return next((n for n in HASHES if digest_bytes(n) == len(digest)), "sha256")
 
 
 def leftmost_bits(octets: bytes, order: int) -> int:
@@ -44,7 +113,7 @@ def deterministic_nonces(key: int, digest: bytes, order: int, hash: str) -> Iter
     """Those of RFC 6979, section 3.2. Any after the first is for when r or s comes out as 0."""
     size = (order.bit_length() + 7) // 8
     seed = key.to_bytes(size) + (leftmost_bits(digest, order) % order).to_bytes(size)
-    v = b"\1" * hashlib.new(hash).digest_size
+    v = b"\1" * digest_bytes(hash)
     k = bytes(len(v))
     for suffix in (b"\0" + seed, b"\1" + seed):
         k = hmac.digest(k, v + suffix, hash)

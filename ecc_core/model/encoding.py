@@ -1,42 +1,20 @@
-"""Numbers, points and text files as people write them."""
+"""Numbers and points as people write them."""
 
-import codecs
-import os
 import re
 
-from ..errors import InputError, NotOnCurveError, excerpt
+from ..errors import InputError, NotOnCurveError
 from .curve import Curve, Point
 
 
-def read_bytes(path: str | os.PathLike[str], *, limit: int) -> bytes:
-    """Read a file of at most ``limit`` bytes."""
-    try:
-        with open(path, "rb") as file:
-            raw = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {os.fspath(path)}: {error.strerror}") from None
-    if len(raw) > limit:
-        raise InputError(f"{os.fspath(path)} is larger than {limit >> 10} KiB")
-    return raw
-
-
-def decode_text(raw: bytes) -> str:
-    """Text, whatever its byte-order mark and line ends."""
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # Whatever matters in our formats is ASCII, so a comment in a legacy encoding is harmless.
-    text = raw.decode("utf-16" if wide else "utf-8-sig", errors="replace")
-    return re.sub(r"\r+\n?", "\n", text)
-
-
-def read_text(path: str | os.PathLike[str], *, limit: int) -> str:
-    return decode_text(read_bytes(path, limit=limit))
-
-
 def _hex_digits(text: str, what: str) -> str:
-    match = re.fullmatch(r"(?:0[xX])?([0-9a-fA-F]+)", re.sub(r"[\s:]", "", text))
-    if not match:
-        raise InputError(f"{what} is not hexadecimal: {excerpt(text)}")
-    return match[1]
+    """The text may be a secret, so an error points at the wrong character and quotes no other."""
+    valid = re.match(r"[\s:]*(?:0[xX])?([0-9a-fA-F\s:]*)", text)
+    assert valid
+    if (place := valid.end()) < len(text):
+        raise InputError(f"{what} is not hexadecimal: character {place + 1} is {text[place]!r}")
+    if not (digits := re.sub(r"[\s:]", "", valid[1])):
+        raise InputError(f"{what} is not hexadecimal: it has no digits")
+    return digits
 
 
 def parse_hex(text: str, what: str) -> int:
@@ -90,3 +68,10 @@ def parse_point(text: str, curve: Curve) -> Point:
         f"the point must be X,Y or a SEC 1 string: on {curve.name}, "
         f"04 and {2 * size} digits, or 02 or 03 and {size} digits"
     )
+
+
+def parse_named_point(text: str, curve: Curve) -> Point | None:
+    """As ``parse_point``, or ``G`` for the generator, or ``infinity``."""
+    names = {"g": curve.generator, "infinity": None, "00": None}
+    word = text.strip().lower()
+    return names[word] if word in names else parse_point(text, curve)

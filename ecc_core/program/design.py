@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ..errors import DesignError, excerpt
+from ..errors import DesignError, choose
 from ..model.curve import Field
 from ..model.normal_basis import NormalBasis
 
@@ -73,6 +73,6 @@ def check_choice(what: str, value: object, allowed: tuple[int, ...] | range) -> 
         raise DesignError(f"{what} must be {expected}, not {value!r}")
 
 
-def check_target(target: str) -> None:
-    if target not in TARGETS:
-        raise DesignError(f"unknown target {excerpt(str(target))}: choose {', '.join(TARGETS)}")
+def check_target(target: str) -> str:
+    """The target as it is spelt here."""
+    return choose("target", target, TARGETS, DesignError)

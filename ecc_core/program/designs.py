@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ..errors import DesignError, excerpt, nearest
+from ..errors import DesignError, check_flag, excerpt, nearest
 from ..model.curve import Field
 from .binary import designs as binary
 from .design import OPTIONS, Design, check_choice
@@ -36,14 +36,16 @@ def get_design(field: Field, name: str = "balanced", **options: int | None) -> D
         if value is None:
             continue
         if key == "harden":
+            given[key] = check_flag(key, value, DesignError)
             if value and (design.caution or design.lanes > 1):
                 raise DesignError(f"{name} cannot be hardened; balanced, fast and compact can")
-            given[key] = bool(value)
         elif key in design.choices:
             check_choice(f"{name}'s {key}", value, design.choices[key])
             given[key] = value
         elif key not in OPTIONS:
             raise DesignError(f"unknown option {excerpt(key)}; there are {', '.join(OPTIONS)}")
+        elif type(value) is not int:
+            raise DesignError(f"{key} must be an integer, not {type(value).__name__}")
         elif value != getattr(design, key, None):
             others = [d.name for d in designs.values() if len(d.choices.get(key, ())) > 1]
             hint = f"{others[0]} has" if others else f"no design for {kind} curves has"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ..errors import DesignError
-from ..model.catalogue import CurveLike, get_curve
 from ..model.curve import Curve
+from ..model.lookup import CurveLike, get_curve
 from ..model.normal_basis import NormalBasis
 from .binary import compiler as binary
 from .design import Design, check_choice, check_target
@@ -33,7 +33,7 @@ class Plan:
     opcodes: tuple[Opcode, ...] = (Opcode.MULTIPLY,)
 
     def __post_init__(self) -> None:
-        check_target(self.target)
+        object.__setattr__(self, "target", check_target(self.target))
         self.design.basis(self.curve.field)  # The field may have none.
         if self.design.harden:
             Hardening.of(self.curve)  # The curve may not allow it.
@@ -68,9 +68,12 @@ class Plan:
 
     @property
     def program(self) -> Program:
-        return _compile(self.curve, self.design, self.opcodes)
+        return _compile(self.curve, self.curve.cofactor, self.design, self.opcodes)
 
 
 @lru_cache(maxsize=64)
-def _compile(curve: Curve, design: Design, opcodes: tuple[Opcode, ...]) -> Program:
+def _compile(
+    curve: Curve, cofactor: int | None, design: Design, opcodes: tuple[Opcode, ...]
+) -> Program:
+    """``cofactor`` is part of the cache's key: a curve that knows it gets another program."""
     return _COMPILERS[curve.field.kind](curve, design, opcodes)

@@ -79,22 +79,4 @@ def _open(subject: Subject, ground: Ground) -> Bench:
     ports = {
         n: len(netlist[n]) for n in (*netlist.inputs, *netlist.outputs) if n not in ("clk", "rst")
     }
-    return VerilatorBench(subject.verilog + _cell_models(subject.plan.target), subject.name, ports)
-
-
-def _cell_models(target: str) -> str:
-    """The few primitives that a packed core has."""
-
-    def lut(pins: Sequence[str], output: str) -> str:
-        ports = f"input {', '.join(pins)}, output {output}"
-        return (
-            f"module LUT{len(pins)} #(parameter [63:0] INIT = 0) ({ports});"
-            f" assign {output} = INIT[{{{', '.join(reversed(pins))}}}]; endmodule\n"
-        )
-
-    if target == "ecp5":
-        return lut("ABCD", "Z") + (
-            'module TRELLIS_FF #(parameter CEMUX = "1") (input CLK, LSR, DI, output reg Q);'
-            " always @(posedge CLK) Q <= DI; endmodule\n"
-        )
-    return "".join(lut([f"I{i}" for i in range(size)], "O") for size in range(1, 7))
+    return VerilatorBench(subject.verilog, subject.name, ports)

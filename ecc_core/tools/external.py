@@ -3,12 +3,26 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sysconfig
+import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import ToolError
+
+_OUT_OF_MEMORY = (
+    r"(?i)cannot allocate memory|bad_alloc|MemoryError|out of memory|memory exhausted"
+    r"|memory allocation of \d+ bytes failed|Killed signal terminated|failed to map segment"
+)
+_TELLING = (
+    r"^(ERROR:|%Error(?!.*exited with))|: (fatal )?error: ",
+    r"(?i)not found|unable to|no such file|no space left|^timing is not met|timing is not met$",
+    r"(?i)\*\*\* |\berror\b",
+)
+"""Lines that say why a tool failed, the most telling first."""
 
 
 def tool_variable(name: str) -> str:
@@ -52,13 +66,33 @@ def run_tool(
     except OSError as error:
         raise ToolError(f"cannot run {name}: {error.strerror}") from None
     if done.returncode:
-        reason = telling_line(done.stdout + done.stderr)
-        raise ToolError(f"{name} failed with status {done.returncode}: {reason}")
+        raise ToolError(f"{name} failed: {cause(done.returncode, done.stdout + done.stderr)}")
     return done.stdout + done.stderr if merge else done.stdout
 
 
-def telling_line(output: str) -> str:
-    """The line of a program's output that most likely says why it failed."""
-    lines = [line.strip() for line in output.splitlines() if line.strip()]
-    errors = [line for line in lines if re.search(r"(?i)\berror\b|not found|unable to", line)]
-    return (errors or lines[-1:] or ["no message"])[0][:300]
+def cause(status: int, output: str) -> str:
+    """Why a program failed, in one line, from its exit status and what it printed."""
+    if re.search(_OUT_OF_MEMORY, output):
+        return (
+            "it ran out of memory, or of address space: raise any `ulimit -v`, as a tool in "
+            "WebAssembly reserves over 4 GiB"
+        )
+    scratch = tempfile.gettempdir()
+    if re.search(r"directories containing spaces|yosys-abc-", output) and re.search(r"\s", scratch):
+        return f"it cannot work in {scratch}, which has a space: set TMPDIR to another folder"
+    # Vivado echoes each line of its script after a "#", whether or not that line is run.
+    lines = [line.strip() for line in output.splitlines() if line.strip()[:1] not in ("", "#")]
+    if "Traceback (most recent call last):" in lines:
+        lines = [line for line in lines if re.match(r"[\w.]*(Error|Exception|Trap)\b", line)][-1:]
+    telling = [line for pattern in _TELLING for line in lines if re.search(pattern, line)]
+    if number := _fatal_signal(status):
+        hint = ", as it is when memory runs out" if number.name == "SIGKILL" else ""
+        return "; ".join([f"it was stopped by {number.name}{hint}", *telling[:1]])[:300]
+    return (telling or lines[-1:] or [f"it exited with status {status}, and no message"])[0][:300]
+
+
+def _fatal_signal(status: int) -> signal.Signals | None:
+    """Python gives a signal as a negative status, and a shell as 128 more than its number."""
+    with suppress(ValueError):
+        return signal.Signals(-status if status < 0 else status - 128)
+    return None

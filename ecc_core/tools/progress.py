@@ -1,4 +1,4 @@
-"""Progress on standard error, for runs that turn out to take more than a moment."""
+"""Progress on a terminal, for runs that turn out to take more than a moment."""
 
 import sys
 import threading
@@ -12,10 +12,10 @@ _PATIENCE = 3.0  # seconds
 
 
 def progress_bar(label: str, *, enabled: bool = True, **options: Any) -> "tqdm[Any]":
-    """A bar that appears after a few seconds. In a log file it moves only now and then."""
+    """A bar that appears after a few seconds, if standard error is a terminal."""
     options.setdefault("delay", _PATIENCE)
-    interval = 0.1 if sys.stderr.isatty() else 2.0
-    return tqdm(desc=label, disable=not enabled, leave=False, mininterval=interval, **options)
+    hidden = not (enabled and sys.stderr and sys.stderr.isatty())
+    return tqdm(desc=label, disable=hidden, leave=False, **options)
 
 
 @contextmanager
@@ -23,6 +23,9 @@ def waiting(label: str, *, enabled: bool = True) -> Iterator[None]:
     """A running clock, for a step that cannot say how far it has come."""
     finished = threading.Event()
     with progress_bar(label, enabled=enabled, bar_format="{desc} [{elapsed}]", miniters=0) as bar:
+        if bar.disable:
+            yield
+            return
 
         def tick() -> None:
             while not finished.wait(0.5):

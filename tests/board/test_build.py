@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -117,6 +118,56 @@ def test_a_build_that_misses_timing_fails_and_names_a_clock_that_passes(
     assert (status, "timing is met" in out, (tmp_path / "out/top.bit").exists()) == (0, True, True)
 
 
+def test_a_late_failure_of_vivado_is_not_blamed_on_the_script_that_it_echoes(cli, tools):
+    echo = 'while read -r line; do echo "# $line"; done < top.tcl'
+    tools("vivado", f"{echo}; echo 'ERROR: [DRC NSTD-1] Unspecified I/O Standard'; exit 1")
+    status, _, err = cli("board", "build", *ON_TOY)
+    assert (status, "failed: ERROR: [DRC NSTD-1]" in err, "timing" in err) == (1, True, False)
+
+
+@pytest.mark.parametrize("name", ["top.v", "top.xdc", "options.json", "top.bit", "build.log"])
+def test_a_build_replaces_none_of_the_users_own_files(cli, tmp_path, name):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / name).write_text("my work")
+    status, _, err = cli("board", "build", *ON_TOY, "-o", "out")
+    assert (status, f"{name} exists" in err) == (2, True)
+    assert {path.name: path.read_text() for path in tmp_path.glob("out/*")} == {name: "my work"}
+    assert cli("board", "build", *ON_TOY, "-o", "out", "--force")[0] == 0
+
+
+def test_a_build_replaces_its_own_files_until_they_are_edited(cli, tmp_path):
+    build, xdc = ("board", "build", *ON_TOY, "-o", "out"), tmp_path / "out/top.xdc"
+    assert (cli(*build)[0], cli(*build, "--stages", 2)[0]) == (0, 0)
+    xdc.write_text(xdc.read_text() + "# mine")
+    (tmp_path / "out/top.bit").write_text("built by hand")
+    before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    assert "top.xdc exists, and is not as ecc-core wrote it" in cli(*build)[2]
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+def test_a_folder_from_before_the_ledger_is_rebuilt_and_its_files_are_kept(cli, tmp_path):
+    build = ("board", "build", *ON_TOY, "-o", "out")
+    cli(*build)
+    (tmp_path / "out/.ecc-core.sha256").unlink()
+    (tmp_path / "out/top.v").write_text("edited, or not")
+    status, out, _ = cli(*build)
+    assert (status, "kept out/top.previous.v" in out) == (0, True)
+    assert (tmp_path / "out/top.previous.v").read_text() == "edited, or not"
+    assert "module top" in (tmp_path / "out/top.v").read_text()
+
+
+def test_a_board_a_curve_and_a_bitstream_can_come_from_standard_input(cli, tools, stdin, tmp_path):
+    stdin((ROOT / "boards/nexys4ddr.py").read_bytes())
+    assert "for nexys4ddr" in cli("board", "build", "--board", "-", *ON_TOY)[1]
+    stdin(TOY_FILE.read_bytes())
+    assert cli("board", "build", "--curve", "-")[0] == 0
+    tools("openFPGALoader", 'read -r line < "$4"; echo "$line" > loaded')
+    assert "custom, balanced" in cli("board", "flash")[1]  # The folder remembers the curve.
+    stdin(b"bits\n")
+    assert cli("board", "flash", "--bitstream", "-")[0] == 0
+    assert (tmp_path / "loaded").read_text() == "bits\n"
+
+
 def test_another_xilinx_toolchain_runs_on_request(cli, tools, tmp_path):
     build = ("board", "build", *ON_TOY, "--toolchain", "xray", "-o", "out", "--clock")
     assert "nextpnr-xilinx" in cli(*build, 100)[2]
@@ -164,8 +215,13 @@ def test_stopping_a_build_stops_its_tools(tools, tmp_path):
     with pytest.raises(SystemExit):
         main(["board", "build", *map(str, ON_TOY), "-o", "out"])
     status = Path("/proc", (tmp_path / "out/pid").read_text().strip(), "stat")
-    time.sleep(0.5)
-    assert not status.exists() or " Z " in status.read_text()
+    for _ in range(6000):  # A signal takes a moment to land. Only a failure waits for long.
+        with suppress(FileNotFoundError, ProcessLookupError):
+            if " Z " not in status.read_text():
+                time.sleep(0.1)
+                continue
+        return
+    pytest.fail("the tool is still running")
 
 
 def test_a_design_that_is_too_large_is_refused_with_one_that_fits(cli, tmp_path):

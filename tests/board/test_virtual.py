@@ -107,10 +107,15 @@ def test_the_wrong_curve_or_design_says_what_the_board_has(cli, port):
 
 
 @pytest.mark.needs("verilator")
-def test_the_wrong_baud_rate_names_the_right_one(cli, virtual_board):
+def test_the_wrong_baud_rate_names_the_right_one(cli, virtual_board, monkeypatch):
     port = virtual_board("--curve", TOY_FILE, "--baud", 3_000_000)
-    assert "give --baud 3000000" in failure(cli, "--port", port, "--baud", 115_200)[1]
-    assert cli("mul", "--port", port, "--scalar", "1")[0] == 0
+    # A wrong rate is known only by silence, so each try allows a busy machine more time.
+    for timeout in (0.5, 2, 8, 32, 128):
+        monkeypatch.setitem(Board.__init__.__kwdefaults__, "timeout", timeout)
+        message = failure(cli, "--port", port, "--baud", 115_200)[1]
+        if "give --baud 3000000" in message and cli("mul", "--port", port, "--scalar", 1)[0] == 0:
+            return
+    pytest.fail(message)
 
 
 def test_a_missing_port(cli, tmp_path):

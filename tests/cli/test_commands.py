@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from ecc_core import get_curve
+from ecc_core import Core, get_curve
 from support import NIST_BINARY, NIST_PRIME, TOY_FILE, TOY_FILES
 
 TOY = get_curve(TOY_FILE)
@@ -12,7 +12,7 @@ ON_TOY = ("--curve", TOY_FILE)
 
 def test_curves_lists_both_names(cli):
     status, out, _ = cli("curves")
-    assert (status, len(out.splitlines())) == (0, 29)
+    assert (status, len(out.splitlines())) == (0, 33)
     assert re.search(r"sect163r2 +B-163 .* x\^163 \+ x\^7", out)
     assert re.search(r"sect163r2 .*weak: small.*\n(.*\n)*onb270 .*weak: composite m", out)
     assert re.search(r"secp256r1 +P-256 .* 2\^256 - 2\^224 \+ 2\^192 \+ 2\^96 - 1\n", out)
@@ -80,6 +80,24 @@ def test_generate_names_the_module(cli, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["core.v"]
 
 
+def test_generate_reports_the_cycles_of_each_operation(cli, tmp_path):
+    err = cli("generate", *ON_TOY, "--operations", "ecdsa", "-o", tmp_path / "core.v")[2]
+    latencies = Core(TOY, operations="ecdsa").latencies
+    assert "cycles: multiply {multiply}, sign {sign}, verify {verify};".format(**latencies) in err
+
+
+def test_choices_match_in_any_letter_case(cli):
+    for line in (
+        "generate --target xc7 --bus axi-lite --design compact --operations ecdh -o -",
+        "mul --scalar 5 --point g --simulator builtin",
+        "point double g",
+    ):
+        shouted = [word if word.startswith("-") else word.upper() for word in line.split()]
+        expected = cli(*line.split(), *ON_TOY)
+        assert (expected[0], cli(*shouted, *ON_TOY)) == (0, expected)
+    assert cli("mul", *ON_TOY, "--scalar", 5, "--point", "G") == cli("mul", *ON_TOY, "--scalar", 5)
+
+
 def test_report_counts_cycles_and_area(cli):
     report = json.loads(cli("report", *ON_TOY, "--json")[1])
     assert report["cycles"] == sum(report["breakdown"].values())
@@ -120,7 +138,7 @@ def key_file(path, heading="[toy]", wrong=0):
 def test_check_passes_good_keys_and_names_the_line_of_a_bad_one(cli, tmp_path):
     status, out, err = cli("check", key_file(tmp_path / "good.rsp", ""), *ON_TOY)
     assert (status, out.splitlines()[-1]) == (0, "3 passed, 0 failed")
-    assert "0/3" in err
+    assert err == ""
     status, out, _ = cli("check", key_file(tmp_path / "bad.rsp", wrong=1), *ON_TOY)
     assert (status, out.splitlines()[-1]) == (1, "2 passed, 1 failed")
     assert "FAILED at line 6" in out

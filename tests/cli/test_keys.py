@@ -9,10 +9,7 @@ import pytest
 
 from ecc_core import get_curve
 from ecc_core.formats.keys import Key, encode_private_key, encode_public_key, read_key
-from support import TWO_WORDS_FILE
-
-CURVE = get_curve(TWO_WORDS_FILE)
-KEY = Key(CURVE, 0x1234_5678, CURVE.multiply(0x1234_5678, CURVE.generator))
+from support import CURVE, KEY, TWO_WORDS_FILE
 
 # "abc" for KEY, as the first release with `encrypt` wrote it. It has to open in every later one.
 FORMAT_1 = bytes.fromhex(
@@ -20,22 +17,6 @@ FORMAT_1 = bytes.fromhex(
     "93864f069a0b008501e4a111e0035f6a8a19011d0387bd0623047595007e6edf740475958a2a07cf01af1a02"
     "48b7c94206d0920ba2b67cdedb"
 )
-
-
-@pytest.fixture
-def run(cli, tmp_path, monkeypatch):
-    """Run a command line in a folder that has `key`, `pub` and `message`, and expect success."""
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "key").write_bytes(encode_private_key(KEY, der=False))
-    (tmp_path / "pub").write_bytes(encode_public_key(KEY, der=False))
-    (tmp_path / "message").write_bytes(b"\0hi\0")
-
-    def run(line):
-        status, out, err = cli(*line.split())
-        assert status == 0, err
-        return out
-
-    return run
 
 
 def openssl(line):
@@ -220,16 +201,3 @@ def test_both_directions_against_openssl(run, tmp_path, name):
 def test_a_seeded_sample_of_nists_vectors_passes(run, nist_vectors, file, curve):
     options = f"--curve {curve} --sample 10 --operations all --simulator verilator"
     assert run(f"check {nist_vectors / file} {options}").endswith("10 passed, 0 failed\n")
-
-
-def test_check_fails_a_case_that_goes_the_wrong_way_and_names_what_it_skips(run, cli, tmp_path):
-    case = "Qx = {:x}\nQy = {:x}\nResult = ".format(*KEY.public)
-    (tmp_path / "pkv").write_text(
-        f"{case}P (0 )\n{case}F (2)\nQx = {1 << 36:x}\nQy = 1\nResult = F"
-    )
-    status, out, _ = cli("check", "pkv", "--curve", TWO_WORDS_FILE)
-    assert (status, out.splitlines()[-1]) == (1, "2 passed, 1 failed")
-    assert "line 4: the hardware accepts it" in out
-    case = f"Msg = 00\nR = 1\nS = 1\n{case}F\n"
-    (tmp_path / "ver").write_text(f"[two_words,SHA-1]\n{case}[two_words,MD5]\n{case}")
-    assert "unknown: [two_words,MD5]\n1 passed" in run(f"check ver --curve {TWO_WORDS_FILE}")

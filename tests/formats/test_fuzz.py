@@ -6,12 +6,14 @@ from hypothesis import strategies as st
 
 from ecc_core import EccError, get_curve
 from ecc_core.formats import ciphertext
-from ecc_core.formats.keys import Key, encode_private_key, read_key, read_signature
+from ecc_core.formats.keys import Key, encode_private_key, encode_public_key, read_key
+from ecc_core.formats.signatures import read_digest, read_signature
 from ecc_core.formats.vectors import read_vectors
 from ecc_core.interfaces.protocol import ESCAPE, FLAG, Identity, Message
-from ecc_core.model.curve_file import load_curve
 from ecc_core.model.encoding import parse_hex, parse_point
-from support import TOY_FILES, TWO_WORDS_FILE
+from ecc_core.model.lookup import load_curve
+from ecc_core.model.parameters import encode_parameters
+from support import TOY_FILES, TWO_WORDS_FILE, openssh_line
 
 CURVE = get_curve(TWO_WORDS_FILE)
 KEY = Key(CURVE, 1, CURVE.generator)
@@ -27,7 +29,16 @@ SAMPLES = {
     ),
     "PEM key": (read_key, encode_private_key(KEY, der=False, sec1=True, parameters=True)),
     "DER key": (read_key, encode_private_key(KEY, der=True, compressed=True)),
-    "signature": (read_signature, bytes.fromhex("3006 020101 020102")),
+    "parameters": (load_curve, encode_parameters(CURVE).dump()),
+    "public key": (read_key, encode_public_key(KEY, der=True)),
+    "raw point": (lambda path: read_key(path, CURVE), bytes(10)),
+    "OpenSSH key": (read_key, openssh_line(get_curve("P-256").generator).encode()),
+    "signature": (
+        lambda path: read_signature(path, "der", CURVE),
+        bytes.fromhex("3006 020101 020102"),
+    ),
+    "raw signature": (lambda path: read_signature(path, "raw", CURVE), bytes(10)),
+    "digest": (lambda path: read_digest(path, None), b"ab" * 32 + b"  message\n"),
     "ciphertext": (
         lambda path: ciphertext.read(path, CURVE),
         ciphertext.encode([(CURVE.generator,) * 2] * 3, 1, CURVE),

@@ -22,7 +22,7 @@ Qy = d
 
 def read(tmp_path, content):
     (tmp_path / "keys.rsp").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_vectors(tmp_path / "keys.rsp")[1]
+    return read_vectors(tmp_path / "keys.rsp").cases
 
 
 @pytest.mark.parametrize(

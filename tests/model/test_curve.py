@@ -37,7 +37,8 @@ def test_points_lists_the_whole_curve_and_the_cofactor_counts_it(m):
 @pytest.mark.parametrize("name", standard_curves("all"))
 def test_a_catalogue_curve_is_valid(name):
     curve = get_curve(name)
-    assert replace(curve, cofactor=None) == curve  # A copy is validated, and derives the cofactor.
+    copy = replace(curve, cofactor=None)  # It is validated, and derives the cofactor.
+    assert (copy, copy.cofactor) == (curve, curve.cofactor)
     assert is_prime(curve.order)
 
 

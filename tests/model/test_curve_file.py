@@ -78,3 +78,24 @@ def test_a_missing_file_is_not_taken_for_a_name():
 
 def test_a_curve_with_no_name_takes_the_file_name():
     assert get_curve(TOY_FILE).name == "toy"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("order =", "n =", "'n': write order"),
+        ("cofactor =", "H =", "'h': write cofactor"),
+        ("format = 1", "[curve]", "is a heading"),
+        ("b = 0x1", "b = 0a1", "b needs quotes or 0x"),
+        (
+            "0x04000000000000000000020108a2e0cc0d99f8a5ef",
+            f'"{get_curve("K-163").order}"',
+            "the digits of order are decimal: leave out the quotes",
+        ),
+        ("b = 0x1", 'b = "12"', "not on the curve.*if b is decimal"),
+    ],
+    ids=range(6),
+)
+def test_a_file_in_other_terms_is_told_ours(tmp_path, old, new, message):
+    with pytest.raises(CurveError, match=message):
+        load(tmp_path, FORMAT_1.replace(old, new))

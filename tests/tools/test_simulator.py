@@ -64,14 +64,23 @@ def test_without_verilator_only_asking_for_it_fails(monkeypatch):
         Simulator(TOY, backend="verilator").multiply(1)
 
 
-def test_progress_is_shown_only_once_a_run_is_long(monkeypatch, capsys):
-    Simulator(TOY).multiply(1)
-    assert capsys.readouterr().err == ""
-    monkeypatch.setattr(progress, "_PATIENCE", 0)
-    Simulator(TOY, progress=False).multiply(1)
-    assert capsys.readouterr().err == ""
-    Simulator(TOY).multiply(1)
-    assert "simulating" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("terminal", "patience", "asked", "shown"),
+    [
+        (True, 0, True, True),
+        (False, 0, True, False),
+        (True, 1e9, True, False),
+        (True, 0, False, False),
+    ],
+)
+def test_progress_is_shown_only_on_a_terminal_once_a_run_is_long(
+    monkeypatch, capsys, terminal, patience, asked, shown
+):
+    monkeypatch.setattr(progress, "_PATIENCE", patience)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    Simulator(TOY, progress=asked).multiply(1)
+    err = capsys.readouterr().err
+    assert "simulating" in err if shown else err == ""
 
 
 def test_auto_falls_back_if_verilator_does_not_work(monkeypatch):

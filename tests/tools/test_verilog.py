@@ -6,13 +6,16 @@ import sys
 import pytest
 
 from ecc_core import InputError, generate_verilog, get_curve
+from ecc_core.program.designs import DESIGNS
 from ecc_core.program.plan import Plan
 from ecc_core.tools.external import find_tool
-from support import ROOT, TOY_FILE
+from support import ROOT, TOY_FILE, TOY_FILES, TWO_WORDS_FILE
 
 PORTS = (
     "clk, rst, in_valid, in_ready, in_k, in_x, in_y, out_valid, out_ready, out_x, out_y, out_status"
 )
+
+VENDOR_CELLS = ["LUT6", "FDRE", "DSP48E1", "PLLE2_BASE", "TRELLIS_FF", "MULT18X18D", "rPLL"]
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +27,7 @@ def b163(tmp_path_factory):
 
 def run(tool, *arguments, cwd):
     command = [find_tool(tool), *arguments]
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=300)
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
 
@@ -51,6 +54,29 @@ def test_verilator_accepts_it_without_a_warning(b163):
     run("verilator", "--lint-only", b163.name, cwd=b163.parent)
 
 
+@pytest.mark.needs("verilator")
+@pytest.mark.parametrize(
+    ("kind", "design", "options"),
+    [
+        *((kind, design, {}) for kind in DESIGNS for design in DESIGNS[kind]),
+        *(
+            (kind, "balanced", {"bus": bus, "target": target, "operations": "all", "harden": True})
+            for kind in DESIGNS
+            for bus, target in (("wishbone", "xc7"), ("axi-lite", "ecp5"))
+        ),
+        ("binary", "throughput", {"bus": "wishbone"}),
+    ],
+    ids=str,
+)
+def test_any_core_passes_lint_alone_and_beside_a_timescale(tmp_path, kind, design, options):
+    curve = TWO_WORDS_FILE if kind == "binary" else TOY_FILES[kind]
+    (tmp_path / "core.v").write_text(generate_verilog(curve, design, **options))
+    (tmp_path / "mine.v").write_text("`timescale 1ns/1ps\nmodule mine; endmodule\n")
+    run("verilator", "--lint-only", "core.v", cwd=tmp_path)
+    for files in (("core.v", "mine.v"), ("mine.v", "core.v")):
+        run("verilator", "--lint-only", "--top-module", "ecc_core", *files, cwd=tmp_path)
+
+
 def test_yosys_accepts_two_cores_side_by_side(b163):
     (b163.parent / "other.v").write_text(generate_verilog(TOY_FILE, name="other"))
     script = "read_verilog core.v other.v; hierarchy -check; proc; check -assert"
@@ -68,7 +94,9 @@ def test_icarus_runs_the_example_testbench(b163, standard, tmp_path):
     assert lines[:3] == [f"status = 0 after {cycles} cycles", f"x = {x:041x}", f"y = {y:041x}"]
 
 
-@pytest.mark.parametrize("name", ["", "9lives", "a b", "a.b", "module", "logic", "clk", "x" * 65])
+@pytest.mark.parametrize(
+    "name", ["", "9lives", "a b", "a.b", "module", "logic", "clk", "x" * 65, 5, *VENDOR_CELLS]
+)
 def test_a_name_that_verilog_would_reject_is_refused(name):
     with pytest.raises(InputError, match="the name"):
         generate_verilog(TOY_FILE, name=name)

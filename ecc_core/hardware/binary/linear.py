@@ -76,6 +76,8 @@ class Reducer(LinearMap):
 
     def __init__(self, field: BinaryField, *, width: int | None = None) -> None:
         check_type(field, BinaryField)
+        if width is not None and (type(width) is not int or width < 0):
+            raise DesignError(f"width must be a whole number that is not negative, not {width!r}")
         super().__init__(reduction_images(field, width or 2 * field.m - 1), field.m)
 
 

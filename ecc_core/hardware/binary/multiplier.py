@@ -7,7 +7,7 @@ from amaranth import Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ...errors import check_type
+from ...errors import check_flag, check_type
 from ...model.binary_field import BinaryField
 from ...program.design import check_choice, check_target
 from ..logic import delay
@@ -50,7 +50,7 @@ class Multiplier(wiring.Component):
     ) -> None:
         check_type(field, BinaryField)
         check_choice("stages", stages, range(1, 9))
-        check_target(target)
+        target, late_addend = check_target(target), check_flag("late_addend", late_addend)
         self._field, self._late_addend, self._target, self._cuts = field, late_addend, target, _cuts
         self.latency = stages
         self.interval = 1

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...errors import DesignError
-from ...model.catalogue import CurveLike, get_curve
+from ...model.lookup import CurveLike, get_curve
 from ...model.prime_curve import PrimeCurve
 from ...program.microcode import Program
 from ...program.prime import routines

@@ -141,9 +141,10 @@ class Registers(wiring.Component):
     def _hits(self, m: Module, register: rm.Register, value: Any) -> Value:
         """Whether the address is that of one of the value's words."""
         first, address = register.address // 4, self.access.address
-        return named(
-            m, f"at_{register.name}", (address >= first) & (address < first + len(_words(value)))
-        )
+        within = address < first + len(_words(value))
+        if first:  # Linters object to a comparison that cannot fail.
+            within = (address >= first) & within
+        return named(m, f"at_{register.name}", within)
 
 
 def _words(value: Any) -> list[Value]:

@@ -15,8 +15,8 @@ from amaranth.lib.wiring import In, Out
 from ...errors import DesignError, ToolError
 from ...hardware.top import Top
 from ...program.plan import Plan
-from ..external import require_tool, run_tool, telling_line
-from ..files import cached
+from ..cache import cached
+from ..external import cause, require_tool, run_tool
 from .estimate import ROUTABLE, estimate
 from .synthesis import yosys, yosys_version
 from .verilog import convert
@@ -140,7 +140,7 @@ def _routes(command: list[str], folder: Path) -> bool:
                     return False
                 lines.append(line)
             if process.wait():
-                raise ToolError(f"nextpnr failed: {telling_line(''.join(lines))}")
+                raise ToolError(f"nextpnr failed: {cause(process.returncode, ''.join(lines))}")
         finally:
             process.kill()
     return True

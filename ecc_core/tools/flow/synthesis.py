@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ...program.plan import Plan
+from ..cache import cached
 from ..external import require_tool, run_tool
-from ..files import cached
 from .verilog import DEFAULT_NAME, core_verilog
 
 XILINX_COMMAND = "synth_xilinx -family xc7 -flatten -abc9 -nowidelut -noiopad -noclkbuf"

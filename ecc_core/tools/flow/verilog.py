@@ -8,16 +8,17 @@ from importlib import resources
 from amaranth.back import rtlil
 from amaranth.lib import wiring
 
-from ...errors import InputError, excerpt
+from ...errors import InputError, choose, excerpt
 from ...hardware.top import Top
 from ...interfaces.bus.buses import BUSES
-from ...model.catalogue import CurveLike
 from ...model.curve_file import fingerprint
+from ...model.lookup import CurveLike
 from ...model.strength import labelled
 from ...program.plan import Plan
 from ...program.requests import USAGE, Operations, Status
 from ...version import __version__
 from ..external import run_tool
+from .cells import vendor_cells, with_models
 
 DEFAULT_NAME = "ecc_core"
 
@@ -36,8 +37,11 @@ _PORT_NOTES = {
     "out_status": "0 a point, 1 infinity, 2 input not on the curve",
 }
 
-# Operands are extended by Verilog's own rules, and some words feed other bits of themselves.
-_HARMLESS_WARNINGS = ("WIDTH", "UNOPTFLAT")
+_HARMLESS_WARNINGS = (
+    "WIDTH",  # Operands are extended by Verilog's own rules.
+    "UNOPTFLAT",  # Some words feed other bits of themselves.
+    "TIMESCALEMOD",  # There are no delays. A timescale here would be asked of the user's files too.
+)
 
 
 def generate_verilog(
@@ -56,19 +60,21 @@ def generate_verilog(
 
 def core_verilog(plan: Plan, name: str = DEFAULT_NAME, bus: str | None = None) -> str:
     keywords = resources.files(__package__).joinpath("verilog_keywords.txt").read_text().split()
+    if not isinstance(name, str):
+        raise InputError(f"the name must be a string, not {type(name).__name__}")
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", name):
         raise InputError(
             f"the name {excerpt(name)} is not a Verilog identifier of at most 64 characters"
         )
-    if bus not in (None, *BUSES):
-        raise InputError(f"unknown bus {excerpt(str(bus))}: choose {' or '.join(BUSES)}")
-    top = BUSES[bus](plan) if bus else Top(plan)
+    if name != DEFAULT_NAME and name in vendor_cells():
+        raise InputError(f"the name {excerpt(name)} is that of a vendor's cell: choose another")
+    top = Top(plan) if bus is None else BUSES[choose("bus", bus, BUSES)](plan)
     if name in (*keywords, *_ports(top)):
         raise InputError(f"the name {excerpt(name)} is reserved in Verilog, or is a port's")
-    return _header(plan, top, name) + convert(top, name)
+    return _header(plan, top, name) + convert(top, name, plan.target)
 
 
-def convert(component: wiring.Component, name: str) -> str:
+def convert(component: wiring.Component, name: str, target: str = "generic") -> str:
     """A clocked component with plain ports, as Verilog.
 
     ``amaranth.back.verilog`` would use whichever Yosys is installed, and leaves ``always @*``
@@ -88,6 +94,8 @@ def convert(component: wiring.Component, name: str) -> str:
     # A fixed order of ports, for those who connect them by position.
     declaration = f"module {name}({', '.join(_ports(component))});"
     body = re.sub(rf"^module {name}\(.*?\);", declaration, body, count=1, flags=re.M | re.S)
+    if target != "generic":
+        body = with_models(body, name, target)
     waivers = "".join(f"/* verilator lint_off {warning} */\n" for warning in _HARMLESS_WARNINGS)
     return f"{waivers}\n{body}{waivers.replace('lint_off', 'lint_on')}"
 

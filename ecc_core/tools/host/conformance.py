@@ -1,12 +1,13 @@
 """NIST's test cases on a device."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import fmean
 
-from ...errors import InputError, RefusedError
+from ...errors import RefusedError
 from ...formats.vectors import Case, Subject
 from ...model.curve import Curve
-from ...model.ecdsa import hash_name
+from ...model.ecdsa import hash_name, leftmost_bits
 from ...program.requests import Opcode
 from .device import Device
 from .request import coordinates, fitted
@@ -18,6 +19,7 @@ OPCODES = {
     Subject.PUBLIC_KEY: Opcode.VALIDATE,
     Subject.SECRET: Opcode.COFACTOR_ECDH,
     Subject.SIGNATURE: Opcode.SIGN,
+    Subject.SIGNED_MESSAGE: Opcode.VERIFY,
     Subject.VERIFICATION: Opcode.VERIFY,
 }
 
@@ -29,8 +31,20 @@ def check_fit(case: Case, curve: Curve) -> None:
         fitted(curve, "the scalar", numbers[name], curve.scalar_bits)
     if "qcavsx" in numbers:
         coordinates(curve, (numbers["qcavsx"], numbers["qcavsy"]))
-    if "msg" in numbers and case.hash is None:
-        raise InputError("no heading names the hash, as in [P-256,SHA-256]")
+
+
+def signs_digests(cases: Iterable[tuple[Case, Curve]]) -> bool:
+    """Whether these cases show by their own numbers that ``Msg`` is the digest.
+
+    A case that gives its key and nonce does, if s k = Msg + r d modulo n. On a toy curve that can
+    be chance, so most of them have to.
+    """
+
+    def shows_it(case: Case, order: int) -> bool:
+        n, e = case.numbers, leftmost_bits(case.message, order)
+        return "k" in n and (n["s"] * n["k"] - e - n["r"] * n["d"]) % order == 0
+
+    return fmean(shows_it(case, curve.order) for case, curve in cases) > 0.5
 
 
 def too_wide(case: Case, curve: Curve) -> bool:
@@ -39,8 +53,13 @@ def too_wide(case: Case, curve: Curve) -> bool:
     return "result" in case.numbers and widest.bit_length() > curve.coordinate_bits
 
 
-def faults(device: Device, subject: Subject, cases: Sequence[Case]) -> Iterator[str]:
-    """For each case, what the hardware got wrong; empty if nothing."""
+def faults(
+    device: Device, subject: Subject, cases: Sequence[Case], *, digests: bool
+) -> Iterator[str]:
+    """For each case, how the hardware differs from it; empty if it does not.
+
+    With ``digests`` every ``Msg`` is taken as it is, and otherwise through its case's hash.
+    """
     if subject is Subject.KEY_PAIR:  # A board takes several of these at once.
         results = device.multiply_many((c.numbers["d"], device.curve.generator) for c in cases)
         for case, result in zip(cases, results, strict=True):
@@ -49,12 +68,12 @@ def faults(device: Device, subject: Subject, cases: Sequence[Case]) -> Iterator[
         return
     for case in cases:
         try:
-            yield _fault(device, subject, case)
+            yield _fault(device, subject, case, digests)
         except RefusedError as refusal:
             yield str(refusal) if case.numbers.get("result", 1) else ""
 
 
-def _fault(device: Device, subject: Subject, case: Case) -> str:
+def _fault(device: Device, subject: Subject, case: Case, digests: bool) -> str:
     n = case.numbers
     for d, x, y in (("diut", "qiutx", "qiuty"), ("d", "qx", "qy")):
         if d in n and device.multiply(n[d]).point != (n[x], n[y]):
@@ -66,15 +85,14 @@ def _fault(device: Device, subject: Subject, case: Case) -> str:
     if subject is Subject.PUBLIC_KEY:
         accepted = device.validate(public)
     else:
-        digest = hashlib.new(hash_name(case.hash or ""), case.message).digest()
+        digest = case.message
+        if not digests:
+            digest = hashlib.new(hash_name(case.hash or ""), case.message).digest()
         if subject is Subject.SIGNATURE:
-            # A component test gives the digest itself. NIST's other tests give 128 bytes.
-            digest = case.message if len(case.message) == len(digest) else digest
             right = device.sign(n["d"], digest, nonce=n["k"]) == (n["r"], n["s"])
             return "" if right else "the hardware's signature is not (R, S)"
         accepted = not too_wide(case, device.curve) and device.verify(
             public, digest, (n["r"], n["s"])
         )
-    return (
-        "" if accepted == n["result"] else f"the hardware {'accepts' if accepted else 'refuses'} it"
-    )
+    right = accepted == n.get("result", 1)
+    return "" if right else f"the hardware {'accepts' if accepted else 'refuses'} it"

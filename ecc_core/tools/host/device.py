@@ -11,7 +11,7 @@ from itertools import islice
 from types import EllipsisType
 from typing import Any, Self
 
-from ...errors import DeviceError, InputError, NotOnCurveError, RefusedError
+from ...errors import DeviceError, InputError, NotOnCurveError, RefusedError, check_flag
 from ...model import ecdsa
 from ...model.curve import Curve, Point
 from ...model.ecdsa import Signature
@@ -97,9 +97,8 @@ class Device(ABC):
 
     def ecdh(self, key: Key, peer: tuple[int, int], *, cofactor: bool = False) -> bytes:
         """The shared secret, as many bytes as a coordinate. The peer's key is fully validated."""
-        shared = self._point(
-            self._ask(Opcode.COFACTOR_ECDH if cofactor else Opcode.ECDH, key, peer)
-        )
+        op = Opcode.COFACTOR_ECDH if check_flag("cofactor", cofactor) else Opcode.ECDH
+        shared = self._point(self._ask(op, key, peer))
         return shared.x.to_bytes(coordinate_bytes(self.curve))
 
     def sign(
@@ -164,7 +163,8 @@ class Device(ABC):
         Only with ``signing`` can it sign. Whoever may ask for a signature chooses its nonce, and
         can work the key out from the two.
         """
-        op, place = Opcode.LOAD_SIGNING_KEY if signing else Opcode.LOAD_KEY, Slot(slot)
+        op = Opcode.LOAD_SIGNING_KEY if check_flag("signing", signing) else Opcode.LOAD_KEY
+        place = Slot(slot)
         self._point(self._ask(op, self._scalar(key), slot=place.number))
         return place
 

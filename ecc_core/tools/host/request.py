@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...errors import InputError
+from ...errors import InputError, discreet
 from ...model.curve import Curve, Point
 from ...program.requests import SLOT_BITS, Opcode, Status
 
@@ -22,7 +22,8 @@ class Slot:
 
     def __post_init__(self) -> None:
         if type(self.number) is not int or not 0 < self.number < 1 << SLOT_BITS:
-            raise InputError(f"slots are from 1 to {(1 << SLOT_BITS) - 1}, not {self.number!r}")
+            given = discreet(repr(self.number))
+            raise InputError(f"slots are from 1 to {(1 << SLOT_BITS) - 1}, not {given}")
 
 
 class Request(NamedTuple):

@@ -1,5 +1,6 @@
 """A core under simulation."""
 
+import io
 import os
 import warnings
 from collections.abc import Callable, Iterator
@@ -10,17 +11,17 @@ from typing import Any, TextIO
 
 from amaranth.lib import wiring
 
-from ...errors import DeviceError, InputError, NotOnCurveError, ToolError, excerpt
+from ...errors import DeviceError, InputError, NotOnCurveError, ToolError, check_flag, choose
 from ...hardware.top import Top
-from ...model.catalogue import CurveLike
+from ...model.lookup import CurveLike
 from ...program.microcode import Program
 from ...program.plan import Plan
 from ...program.requests import Opcode, Operations, Status
 from ..external import find_tool
-from ..files import replacing
 from ..flow.verilog import DEFAULT_NAME, convert
 from ..host.device import Device
 from ..host.request import Request, Response
+from ..outputs import WAVEFORM, Outputs
 from ..progress import progress_bar, waiting
 from .bench import Bench, BuiltinBench
 from .verilator import VerilatorBench, port_widths
@@ -105,7 +106,8 @@ class Simulator(Device):
     backend : ``"builtin"``, ``"verilator"``, or ``"auto"``, which starts with the built-in
         simulator and changes to Verilator, if it is installed, once there is enough work.
     vcd : where to write a waveform when the simulator is closed. It needs the built-in simulator.
-    progress : show progress on standard error when a step takes more than a few seconds.
+        It shows every key, so it has mode 600.
+    progress : show progress, if standard error is a terminal, when a step takes a while.
     """
 
     def __init__(
@@ -117,10 +119,12 @@ class Simulator(Device):
         vcd: str | os.PathLike[str] | None = None,
         progress: bool = True,
         operations: Operations = (),
+        _outputs: Outputs | None = None,
         **options: int | None,
     ) -> None:
-        if backend not in BACKENDS:
-            raise InputError(f"unknown simulator {excerpt(backend)}; choose {', '.join(BACKENDS)}")
+        backend, progress = choose("simulator", backend, BACKENDS), check_flag("progress", progress)
+        if not isinstance(vcd, str | os.PathLike | None):
+            raise InputError(f"vcd must be a path, not {type(vcd).__name__}")
         if vcd is not None and backend == "verilator":
             raise InputError("a waveform needs the built-in simulator, not Verilator")
         self._plan = Plan.of(curve, design, "generic", operations, **options)
@@ -132,7 +136,11 @@ class Simulator(Device):
             self._entropy_bits = self._plan.program.request_fields["entropy"]
         self._benches: dict[str, Bench] = {}
         self._cleanup = ExitStack()
-        self._vcd = None if vcd is None else self._cleanup.enter_context(replacing(vcd))
+        self._vcd = None
+        if vcd is not None:
+            file = self._cleanup.enter_context((_outputs or Outputs()).file(vcd, WAVEFORM))
+            self._vcd = io.TextIOWrapper(file, "utf-8", newline="\n")
+            self._cleanup.callback(self._vcd.detach)
         self._closed = False
 
     def close(self) -> None:

@@ -18,8 +18,8 @@ from typing import cast
 from amaranth.lib import wiring
 
 from ...errors import ToolError
+from ..cache import cached
 from ..external import require_tool, run_tool
-from ..files import cached
 from .bench import Bench
 
 # Short functions in a single file compile fastest.

@@ -1,0 +1,109 @@
+"""The files of signatures, and of the digests that they sign."""
+
+import re
+from contextlib import suppress
+
+from asn1crypto import algos
+
+from ..errors import InputError
+from ..model.asn1 import PARSING_ERRORS, pem_blocks
+from ..model.curve import Curve
+from ..model.ecdsa import HASHES, Signature, digest_bytes, order_bytes
+from ..model.reading import FileName, decode_text, naming, read_bytes
+from . import foreign
+from .keys import decode_key
+
+FORMATS = ("der", "raw")
+
+_LIMIT = 64 << 10
+# Alone, as `sha256sum` prints it, or as `openssl dgst` does.
+_HEX_DIGEST = re.compile(r"(?:.*\) ?= )?((?:[0-9a-fA-F]{2})+)(?: [ *].*)?")
+
+
+def encode_signature(signature: Signature, form: str, curve: Curve) -> bytes:
+    return signature.to_der() if form == "der" else signature.to_raw(curve)
+
+
+def read_signature(path: FileName, form: str, curve: Curve) -> Signature:
+    """A signature in exactly this form. For any other, the error says what the file is."""
+    raw = read_bytes(path, limit=_LIMIT)
+    with naming(path):
+        try:
+            return Signature.from_der(raw) if form == "der" else Signature.from_raw(raw, curve)
+        except InputError as error:
+            reason = _other_form(raw, form, curve) or _other_file(raw, form, curve) or str(error)
+            raise InputError(foreign.with_file(reason, path)) from None
+
+
+def read_digest(path: FileName, hash: str | None) -> bytes:
+    """A digest as bytes or in hexadecimal, made by ``hash``, or by any that we know if None."""
+    sizes = sorted({digest_bytes(name) for name in ([hash] if hash else HASHES)})
+    raw = read_bytes(path, limit=_LIMIT)
+    written = _HEX_DIGEST.fullmatch(decode_text(raw).strip())
+    if written and (len(written[1]) // 2 in sizes or len(raw) not in sizes):
+        raw = bytes.fromhex(written[1])
+    with naming(path):
+        if len(raw) not in sizes:
+            raise InputError(
+                f"a {hash or 'SHA'} digest is {' or '.join(map(str, sizes))} bytes, and this is "
+                f"{len(raw)}: check --hash, or leave out --digest if it is the message"
+            )
+    return raw
+
+
+def _other_form(raw: bytes, form: str, curve: Curve) -> str:
+    """What the bytes are, if they are a signature in another form than the one asked for."""
+    size = 2 * order_bytes(curve)
+    with suppress(*PARSING_ERRORS):
+        parsed = algos.DSASignature.load(raw)
+        der, numbers = parsed.dump(), (parsed["r"].native, parsed["s"].native)
+        if len(parsed) > 2:
+            return ""
+        if der != Signature(*numbers).to_der():
+            return (
+                "its numbers or lengths are padded, so it is no ECDSA signature in strict DER: "
+                "have its signer write that, or r then s for --signature-format raw"
+            )
+        if der != raw:
+            return _padded(raw, len(der)) + _switch_to("der", form)
+        return "it is a signature in DER" + _switch_to("der", form)
+    if foreign.armour(raw):
+        return ""
+    if len(raw) == size:
+        return "it is not DER, but has the size of r then s" + _switch_to("raw", form)
+    if len(raw) == size + 1 or (len(raw) > size and not raw[size:].strip(b"\0\xff\r\n")):
+        return _padded(raw, size) + _switch_to("raw", form) if form == "raw" else ""
+    return ""
+
+
+def _other_file(raw: bytes, form: str, curve: Curve) -> str:
+    """What the bytes are, if they are a signature written as text, or no signature at all."""
+    if named := foreign.container(raw):
+        return named
+    if armoured := foreign.armour(raw):
+        advice, octets = armoured
+        if len(octets) == 2 * order_bytes(curve):
+            return advice + _switch_to("raw", form)
+        with suppress(InputError):
+            Signature.from_der(octets)
+            return advice + _switch_to("der", form)
+    with suppress(InputError):
+        decode_key(raw)
+        return "it is a key or a certificate, which goes with --key"
+    if blocks := pem_blocks(decode_text(raw)):
+        return (
+            f"it is a PEM block of {blocks[0].label}: decode it with "
+            "`openssl asn1parse -in FILE -noout -out NEW`"
+        )
+    return "" if raw else "it is empty"
+
+
+def _padded(raw: bytes, size: int) -> str:
+    return (
+        f"it is padded: {len(raw) - size} bytes of padding follow the signature's {size}. Cut them "
+        f"off with `head -c {size} FILE > NEW`"
+    )
+
+
+def _switch_to(actual: str, asked: str) -> str:
+    return "" if actual == asked else f"; give --signature-format {actual}"
