@@ -53,9 +53,12 @@ def discreet(text: str) -> str:
     """
     packed = re.sub(r"[\s:,]", "", text)
     digits = len(re.findall(r"[0-9a-fA-F]", packed))
-    number = digits >= max(8, 0.75 * len(packed))
-    base64 = re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)\w[\w+/-]{42,}=*", packed)
-    return _WITHHELD if number or base64 or "PRIVATE KEY" in text else text
+    number = digits >= max(16, 0.75 * len(packed)) and not re.search(r"[./]", packed)
+    # A path can be spelt with the same characters, but its case does not change so often.
+    changes = len(re.findall(r"[a-z][A-Z]", packed))
+    base64 = re.fullmatch(r"[\w+/-]{40,}=*", packed) and changes >= len(packed) / 16
+    named = re.search(r'PRIVATE KEY|"d"\s*:', text)
+    return _WITHHELD if number or base64 or named else text
 
 
 def excerpt(text: str) -> str:

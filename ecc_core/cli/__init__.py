@@ -57,9 +57,10 @@ class _Parser(argparse.ArgumentParser):
     def parse_all(self, arguments: Sequence[str] | None) -> argparse.Namespace:
         args, strays = self.parse_known_args(arguments)
         if strays:
-            flags = [word.partition("=")[0] for word in strays if re.match(r"--?[a-z]", word)]
-            values = " ".join(word for word in strays if not re.match(r"--?[a-z]", word))
-            self.error(f"unrecognized arguments: {' '.join([*flags, discreet(values)]).strip()}")
+            flags = (re.match(r"(-[a-z]|--[a-z-]+)(=|$)", word) for word in strays)
+            named = {word: flag[1] for word, flag in zip(strays, flags, strict=True) if flag}
+            values = discreet(" ".join(word for word in strays if word not in named))
+            self.error(f"unrecognized arguments: {' '.join([*named.values(), values]).strip()}")
         return args
 
 

@@ -107,7 +107,7 @@ class _Selection:
         """Keep the cases of this hash, or if it is None, of any that we can do without or have."""
         cases, self.cases = self.cases, []
         for case, curve in cases:
-            stated = case.hash or only or self._vectors.hash
+            stated = case.hash or self._vectors.hash or only
             if needed and stated is None:
                 raise InputError(
                     f"{self._name}, line {case.line}: no heading names the hash, as in "

@@ -1,6 +1,7 @@
 """Intact files that we do not read: what each is, and how to turn it into one that we do.
 
 Advice is a shell command in which ``FILE`` stands for the user's file and ``NEW`` for the result.
+One that may write a private key does so with mode 600.
 """
 
 import base64
@@ -22,9 +23,10 @@ _PKCS12 = (
     "adding -legacy for an old one"
 )
 _JWK = (
-    "it is a JSON Web Key: after `pip install jwcrypto`, convert it with `python3 -c 'import sys, "
+    "it is a JSON Web Key: after `pip install jwcrypto`, convert it with "
+    "`(umask 077; python3 -c 'import sys, "
     "jwcrypto.jwk as j; k = j.JWK.from_json(sys.stdin.read()); "
-    "sys.stdout.buffer.write(k.export_to_pem(k.has_private, None))' < FILE > NEW`"
+    "sys.stdout.buffer.write(k.export_to_pem(k.has_private, None))' < FILE > NEW)`"
 )
 _OPENSSH = (
     "it is an OpenSSH private key: convert a copy, with "
@@ -61,10 +63,11 @@ _BY_LABEL = {
     },
 }
 _FROM_BASE64 = (
-    "it is base64: decode it with `python3 -c 'import base64, sys; sys.stdout.buffer.write("
-    'base64.urlsafe_b64decode(sys.stdin.buffer.read() + b"=="))\' < FILE > NEW`'
+    "it is base64: decode it with `(umask 077; python3 -c 'import base64, sys; "
+    "sys.stdout.buffer.write("
+    'base64.urlsafe_b64decode(sys.stdin.buffer.read() + b"=="))\' < FILE > NEW)`'
 )
-_FROM_HEX = "it is hexadecimal text: decode it with `xxd -r -p FILE > NEW`"
+_FROM_HEX = "it is hexadecimal text: decode it with `(umask 077; xxd -r -p FILE > NEW)`"
 
 
 def other_algorithm(name: str) -> str:

@@ -244,7 +244,7 @@ def _why_no_key(raw: bytes, about_points: str) -> str:
         if _is_der(der := core.Sequence.load(raw).dump()):
             return (
                 f"it is padded, with {len(raw) - len(der)} bytes after its DER: cut them off with "
-                f"`head -c {len(der)} FILE > NEW`"
+                f"`(umask 077; head -c {len(der)} FILE > NEW)`"
             )
     if re.match(rb"(?s)\x30(\x81.|\x82..|[^\x81\x82])(\x02\x01[\0\1]|\x30)", raw):
         return _DAMAGED  # It begins as a key does.

@@ -17,7 +17,7 @@ FORMATS = ("der", "raw")
 
 _LIMIT = 64 << 10
 # Alone, as `sha256sum` prints it, or as `openssl dgst` does.
-_HEX_DIGEST = re.compile(r"(?:.*\) ?= )?((?:[0-9a-fA-F]{2})+)(?: [ *].*)?")
+_HEX_DIGEST = re.compile(r"(?:.*\) ?= )?(?:0x)?([0-9a-fA-F:]+)(?: [ *].*)?")
 
 
 def encode_signature(signature: Signature, form: str, curve: Curve) -> bytes:
@@ -39,16 +39,32 @@ def read_digest(path: FileName, hash: str | None) -> bytes:
     """A digest as bytes or in hexadecimal, made by ``hash``, or by any that we know if None."""
     sizes = sorted({digest_bytes(name) for name in ([hash] if hash else HASHES)})
     raw = read_bytes(path, limit=_LIMIT)
-    written = _HEX_DIGEST.fullmatch(decode_text(raw).strip())
-    if written and (len(written[1]) // 2 in sizes or len(raw) not in sizes):
-        raw = bytes.fromhex(written[1])
     with naming(path):
-        if len(raw) not in sizes:
+        digest = _written_digest(raw, path) if _is_text(raw) else raw
+        if len(digest) not in sizes:
             raise InputError(
                 f"a {hash or 'SHA'} digest is {' or '.join(map(str, sizes))} bytes, and this is "
-                f"{len(raw)}: check --hash, or leave out --digest if it is the message"
+                f"{len(digest)}: check --hash, or leave out --digest if it is the message"
             )
-    return raw
+    return digest
+
+
+def _is_text(raw: bytes) -> bool:
+    """A digest's bytes pass for text by a chance below 2^-28, or if made up of one letter."""
+    text = decode_text(raw)
+    return text.isascii() and "".join(text.split()).isprintable() and len(set(raw)) > 1
+
+
+def _written_digest(raw: bytes, path: FileName) -> bytes:
+    """Text is never taken for the digest's own bytes, though it may happen to be as long."""
+    if written := _HEX_DIGEST.fullmatch(decode_text(raw).strip()):
+        if len(digits := written[1].replace(":", "")) % 2:
+            raise InputError(f"it is hexadecimal, but has an odd number of digits: {len(digits)}")
+        return bytes.fromhex(digits)
+    advice, octets = foreign.armour(raw) or ("", b"")
+    if len(octets) in map(digest_bytes, HASHES):
+        raise InputError(foreign.with_file(advice, path))
+    raise InputError("it is text, but not a digest: leave out --digest if it is the message")
 
 
 def _other_form(raw: bytes, form: str, curve: Curve) -> str:
@@ -71,8 +87,9 @@ def _other_form(raw: bytes, form: str, curve: Curve) -> str:
         return ""
     if len(raw) == size:
         return "it is not DER, but has the size of r then s" + _switch_to("raw", form)
-    if len(raw) == size + 1 or (len(raw) > size and not raw[size:].strip(b"\0\xff\r\n")):
-        return _padded(raw, size) + _switch_to("raw", form) if form == "raw" else ""
+    padded = len(raw) == size + 1 or (len(raw) > size and not raw[size:].strip(b"\0\xff\r\n"))
+    if padded and (form == "raw" or not raw.startswith(b"\x30")):  # That is more likely bad DER.
+        return _padded(raw, size) + _switch_to("raw", form)
     return ""
 
 
@@ -84,8 +101,8 @@ def _other_file(raw: bytes, form: str, curve: Curve) -> str:
         advice, octets = armoured
         if len(octets) == 2 * order_bytes(curve):
             return advice + _switch_to("raw", form)
-        with suppress(InputError):
-            Signature.from_der(octets)
+        with suppress(*PARSING_ERRORS):
+            _ = algos.DSASignature.load(octets)["s"].native
             return advice + _switch_to("der", form)
     with suppress(InputError):
         decode_key(raw)

@@ -1,5 +1,6 @@
 """PEM and DER: the envelopes that keys, signatures and OpenSSL's curve parameters share."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -30,9 +31,11 @@ def parsing(otherwise: str) -> Iterator[None]:
 
 
 def pem_blocks(text: str) -> list[Block]:
-    """Every PEM block, however it is indented and whatever text stands around it."""
+    """Every PEM block, however it is indented or wrapped, and whatever text stands around it."""
     if not (begun := text.count("-----BEGIN")):
         return []
+    # In a variable or a JSON string, a block's line ends are often spaces, or written as \n.
+    text = re.sub(r"-----(BEGIN|END) [^-\n]+-----", r"\n\g<0>\n", re.sub(r"\\[rn]", "\n", text))
     lines = "\n".join(line.strip() for line in text.split("\n"))
     with parsing("it is truncated or damaged: a PEM block does not end, or is not base64"):
         blocks = [Block(*b) for b in pem.unarmor(lines.encode("ascii", "replace"), multiple=True)]

@@ -88,14 +88,14 @@ class Outputs:
         """Refuse what ``folder`` would refuse.
 
         ``also`` are patterns for the files that tools will write there. Those are taken for the
-        user's if we have never written to the folder.
+        user's unless the folder has had one of these files from us before.
         """
         ledger = _read_ledger(folder)
         with _blaming(folder):
             for path in (folder / name for name in differing(folder, files)):
                 ours = path.is_file() and ledger.get(path.name) == _digest(path.read_bytes())
                 self._check(path, _IN_A_FOLDER, ours=ours)
-            for pattern in () if ledger else also:
+            for pattern in () if ledger.keys() & files.keys() else also:
                 for path in sorted(folder.glob(pattern)):
                     self._check(path, _IN_A_FOLDER)
 
@@ -108,9 +108,11 @@ class Outputs:
             raise InputError(f"{name} is also an input: write to another file")
         if self._force or ours or not status.st_size:
             return
+        # A file that we would not have made private is so because the user wanted it kept.
+        made_private = not status.st_mode & 0o077 and not contents.private and not _private_umask()
         with open(path, "rb") as file:
             head = file.read(_EXAMINED)
-        if contents.opening and re.match(contents.opening, head):
+        if contents.opening and re.match(contents.opening, head) and not made_private:
             return
         if holds_private_key(head):
             reason = ", and holds a private key"
@@ -142,7 +144,7 @@ def adopt(folder: Path, files: Mapping[str, str]) -> list[Path]:
     is copied first. Returns the copies.
     """
     with _blaming(folder):
-        if _read_ledger(folder):
+        if (ledger := _read_ledger(folder)).keys() & files.keys():
             return []
         present = [name for name in files if (folder / name).is_file()]
         copies = []
@@ -151,7 +153,8 @@ def adopt(folder: Path, files: Mapping[str, str]) -> list[Path]:
             while copy.exists():
                 copy = previous(copy)
             copies.append(Path(shutil.copy2(path, copy)))
-        _write_ledger(folder, {name: _digest((folder / name).read_bytes()) for name in present})
+        ledger |= {name: _digest((folder / name).read_bytes()) for name in present}
+        _write_ledger(folder, ledger)
     return copies
 
 
@@ -214,6 +217,13 @@ def _replacing(path: FileName, *, private: bool = False) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _private_umask() -> bool:
+    """Whether every new file is its owner's alone. The mask can be read only by setting it."""
+    mask = os.umask(0o077)
+    os.umask(mask)
+    return mask & 0o066 == 0o066
 
 
 def _is_same_file(source: FileName, status: os.stat_result) -> bool:

@@ -49,6 +49,7 @@ def test_a_component_test_is_known_by_its_title_or_its_arithmetic(run, title, fi
 def test_a_file_that_names_no_hash_is_of_fips_186_2_or_needs_one(run, cli, stdin):
     write("# Curves selected: two_words\n[two_words]", VERIFICATION, [b"a"], "sha1")
     assert run(CHECK).endswith("1 passed, 0 failed\n")
+    assert "only for [two_words,SHA-1]" in cli(*CHECK.split(), "--hash", "sha256")[2]
     write("[two_words]", VERIFICATION, [b"a"], "sha384")
     status, _, err = cli(*CHECK.split())
     assert (status, "give --hash" in err) == (2, True)

@@ -1,5 +1,6 @@
 """The commands that read and write keys."""
 
+import json
 import re
 import stat
 import subprocess
@@ -122,12 +123,16 @@ def test_bad_input_gets_one_line_and_leaves_every_file_alone(
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir() if path.exists()} == before
 
 
-@pytest.mark.parametrize("saved", ["utf-8-sig", "utf-16", "crlf", "indented", "with text"])
+@pytest.mark.parametrize(
+    "saved", ["utf-8-sig", "utf-16", "crlf", "indented", "with text", "one line", "json"]
+)
 def test_a_pem_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     text = encode_private_key(KEY, der=False, sec1=True, parameters=True).decode()
     text = {
         "crlf": text.replace("\n", "\r\n\r\n"),
         "indented": "  " + text.replace("\n", " \n  "),
+        "one line": text.replace("\n", " "),
+        "json": json.dumps(text),
         "with text": f"Private-Key: (35 bit)\n{text}the end",
     }.get(saved, text)
     (tmp_path / "key").write_bytes(text.encode(saved if "utf" in saved else "ascii"))

@@ -47,13 +47,17 @@ def test_no_output_replaces_a_secret_unless_forced(run, cli, command):
 
 @posix
 @pytest.mark.parametrize("command", ["generate", "mul", "explore"])
-def test_a_command_replaces_its_own_output_even_if_that_has_mode_600(run, command):
-    out = Path("out.svg")
-    run(WRITERS[command])
-    out.chmod(0o600)
-    before = out.stat().st_ino
-    run(WRITERS[command])
-    assert out.stat().st_ino != before
+def test_a_command_replaces_its_own_output_unless_the_user_made_that_private(run, cli, command):
+    out, mask = Path("out.svg"), os.umask(0o077)
+    try:
+        run(WRITERS[command])
+        before = out.stat().st_ino
+        run(WRITERS[command])
+        assert out.stat().st_ino != before
+        os.umask(0o022)
+        assert cli(*WRITERS[command].split())[0] == (0 if command == "mul" else 2)
+    finally:
+        os.umask(mask)
 
 
 @posix
@@ -140,10 +144,12 @@ WORDS = " ".join(SECRET[i : i + 8] for i in range(0, 64, 8))
         f"mul --curve {SECRET} --scalar 1",
         f"sign --key {SECRET} message -o out",
         f"sign --slot {SECRET} message -o out",
+        f"mul --curve P-256 --scalar 1 -k{SECRET} --scalar{SECRET}",
+        f'sign --key {{"kty":"EC","d":"{SECRET}xyzxyzxyzxyzxyzxyzxyzxyz"}} message -o out',
         "check typo.rsp",
         "check bare.rsp",
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_an_error_repeats_no_part_of_a_secret(run, cli, line):
     Path("typo.rsp").write_text(f"[P-256]\nd = {SECRET}x\nQx = 1\nQy = 1\n")
@@ -151,6 +157,14 @@ def test_an_error_repeats_no_part_of_a_secret(run, cli, line):
     status, out, err = cli(*line.split())
     assert (status, out) == (2, "")
     assert not any(SECRET[i : i + 5] in err for i in range(60))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["2024-12-01", "20241201123000123.bin", "build/Release/stm32f407/bootloader_image_signed"],
+)
+def test_a_missing_file_is_still_named(run, cli, name):
+    assert f"cannot read {name}:" in cli("sign", "--key", "key", name, "-o", "out")[2]
 
 
 def test_a_key_pasted_in_place_of_its_file_is_not_repeated(run, cli):

@@ -21,7 +21,12 @@ def test_a_digest_is_signed_as_its_message_is(run, hash):
     Path("digest").write_bytes(digest)
     run(f"sign --key key --digest --hash {hash} digest -o same")
     assert Path("same").read_bytes() == Path("sig").read_bytes()
-    for text in (digest.hex(), f"{digest.hex()}  message\n", f"SHA(message)= {digest.hex()}\r\n"):
+    for text in (
+        digest.hex(),
+        digest.hex(":"),
+        f"{digest.hex()}  message\n",
+        f"SHA(message)= {digest.hex()}\r\n",
+    ):
         Path("digest").write_text(text)
         assert "is valid" in run(f"{VERIFY} sig --digest digest")
 
@@ -33,6 +38,20 @@ def test_a_digest_of_the_wrong_size_is_refused(run, cli):
         in cli(*"sign --key key --digest --hash sha384 digest -o s".split())[2]
     )
     assert "leave out --digest" in cli(*"sign --key key --digest message -o s".split())[2]
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        (base64.b64encode(hashlib.sha384().digest()), "base64"),
+        (hashlib.sha256().hexdigest()[1:].encode() + b"\n", "odd number of digits"),
+        (b"Thirty-two bytes of plain words.", "it is text"),
+    ],
+)
+def test_text_as_long_as_a_digest_is_not_signed_as_one(run, cli, text, named):
+    Path("digest").write_bytes(text)
+    status, _, err = cli(*"sign --key key --digest digest -o sig".split())
+    assert (len(text) in (32, 64), status, named in err) == (True, 2, True)
 
 
 def test_a_raw_signature_is_r_then_s(run):

@@ -119,7 +119,7 @@ def test_a_json_web_key_is_named_with_advice_that_works(key):
     assert "JSON Web Key" in message
     pytest.importorskip("jwcrypto")
     follow(message)
-    assert read_key("NEW") == key
+    assert (read_key("NEW"), Path("NEW").stat().st_mode & 0o077) == (key, 0)
 
 
 @pytest.mark.needs("openssl", "ssh-keygen")
