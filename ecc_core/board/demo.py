@@ -1,12 +1,10 @@
 """The demo for one board: its core, clock and baud rate, checked before anything is built."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import isfinite
 from numbers import Real
 from typing import Any
-
-from amaranth.vendor import LatticePlatform, XilinxPlatform
 
 from ..errors import DesignError, InputError
 from ..interfaces.gateware import Gateware
@@ -14,38 +12,15 @@ from ..interfaces.uart import MIN_CYCLES_PER_BIT
 from ..model.catalogue import standard_curves
 from ..program.designs import DESIGNS
 from ..program.plan import Plan
-from ..tools.flow.estimate import ROUTABLE, estimate
-from .pll import MHZ, Ecp5Pll, Pll, Series7Pll
+from ..tools.flow.estimate import ROUTABLE, Estimate, estimate
+from .clock import MHZ, ClockSource, Divider
+from .families import family_of
+from .family import Family, Toolchain
 from .specs import BOARDS, BoardSpec
 from .top import BoardTop
 
 DEFAULT_BAUD = 115_200
 MAX_BAUD = 3_000_000
-
-
-@dataclass(frozen=True)
-class Family:
-    target: str
-    pll: type[Pll]
-    register_ns: float
-    level_ns: float
-    """A LUT and its wiring in the slowest speed grade, on the cautious side."""
-    carry_ns: float
-    """A bit of carry chain, likewise."""
-    uart_luts: int
-
-
-XC7 = Family("xc7", Series7Pll, register_ns=4, level_ns=1.5, carry_ns=0.03, uart_luts=800)
-ECP5 = Family("ecp5", Ecp5Pll, register_ns=6, level_ns=1.8, carry_ns=0.04, uart_luts=1500)
-
-
-def family_of(board: BoardSpec) -> Family:
-    platform = board.platform()
-    if isinstance(platform, XilinxPlatform) and platform.family == "series7":
-        return XC7
-    if isinstance(platform, LatticePlatform) and platform.family == "ecp5":
-        return ECP5
-    raise InputError(f"{board.name} is neither Xilinx 7 nor ECP5, the families whose PLL is known")
 
 
 def check_baud(baud: int) -> None:
@@ -54,49 +29,86 @@ def check_baud(baud: int) -> None:
 
 
 class Demo:
-    """``clock`` is in hertz, and is rounded down to one that the PLL can make."""
+    """What is built for a board.
+
+    Parameters
+    ----------
+    toolchain : its name. By default, the first of the family's usual ones that is installed.
+    clock : in hertz, rounded down to one that can be made. By default, one that should route.
+    pll : whether a PLL makes it, or a division of the board's. By default, the toolchain's choice.
+    """
 
     def __init__(
-        self, board: BoardSpec, plan: Plan, *, clock: float | None = None, baud: int = DEFAULT_BAUD
+        self,
+        board: BoardSpec,
+        plan: Plan,
+        *,
+        toolchain: str | None = None,
+        clock: float | None = None,
+        pll: bool | None = None,
+        baud: int = DEFAULT_BAUD,
     ) -> None:
         check_baud(baud)
         if clock is not None and not isfinite(clock):
             raise InputError("the clock must be a number of megahertz")
         if excess := _excess(board, plan):
             raise DesignError(f"{plan} needs {excess}; {_alternative(board, plan)}")
-        self.family = family = family_of(board)
+        self.family = family = family_of(board.platform())
         self.board, self.plan, self.baud = board, replace(plan, target=family.target), baud
-        if clock is None:
-            logic = estimate(self.plan)
-            period = family.register_ns + family.level_ns * logic.depth
-            period += family.carry_ns * logic.carry
-            clock = max(1000 / period // 5 * 5 * MHZ, family.pll.OUTPUT[0])
-        self.pll = self.pll_for(clock)
-        if self.pll.frequency < MIN_CYCLES_PER_BIT * baud:
+        self.toolchain, self.logic = _toolchain(board, family, toolchain), _logic(family, plan)
+        self.has_pll = self.toolchain.pll_by_default if pll is None else pll
+        source: type[ClockSource] = self.toolchain.pll if self.has_pll else Divider
+        self.wanted = max(self._expected_clock(), source.slowest()) if clock is None else clock
+        self.clock = source.at_most(self.wanted, round(board.platform().default_clk_frequency))
+        if self.clock.frequency < MIN_CYCLES_PER_BIT * baud:
             raise InputError(
                 f"{baud} baud needs a clock of {MIN_CYCLES_PER_BIT * baud / MHZ:g} MHz or more, "
-                f"not {self.pll.frequency / MHZ:g}: lower --baud, or raise --clock"
+                f"not {self.clock.frequency / MHZ:g}: lower --baud, or raise --clock"
             )
 
     def __str__(self) -> str:
-        clock = f"{self.pll.frequency / MHZ:g} MHz"
+        clock = f"{self.clock.frequency / MHZ:g} MHz{'' if self.has_pll else ', with no PLL,'}"
         return f"{self.plan}, for {self.board.name} at {clock} and {self.baud} baud"
 
-    def pll_for(self, clock: float) -> Pll:
-        return self.family.pll.at_most(clock, round(self.board.platform().default_clk_frequency))
-
     def top(self) -> Any:
-        gateware = Gateware(self.plan, clock=self.pll.frequency, baud=self.baud)
-        return BoardTop(gateware, self.pll, self.board.reset)
+        gateware = Gateware(self.plan, clock=self.clock.frequency, baud=self.baud)
+        return BoardTop(gateware, self.clock, self.board, self.family)
+
+    def _expected_clock(self) -> float:
+        period = self.family.period_ns(self.logic)
+        if self.logic.dsps:
+            period += self.toolchain.untimed_dsp_ns
+        megahertz = 1000 // period
+        return (megahertz if megahertz < 50 else megahertz // 5 * 5) * MHZ
+
+
+def _toolchain(board: BoardSpec, family: Family, name: str | None) -> Toolchain:
+    if name is None:
+        ready = (
+            t for t in family.defaults if not t.missing(board.platform(toolchain=t.amaranth_name))
+        )
+        return next(ready, family.defaults[0])
+    named = {toolchain.name: toolchain for toolchain in family.toolchains}
+    if name not in named:
+        raise InputError(f"{board.name} is built with {' or '.join(named)}, not {name}")
+    return named[name]
+
+
+def _logic(family: Family, plan: Plan) -> Estimate:
+    """The estimate of the whole demo."""
+    core = estimate(replace(plan, target=family.counted_as))
+    return replace(core, luts=core.luts + family.uart_luts)
 
 
 def _excess(board: BoardSpec, plan: Plan) -> str:
     """What the demo needs more of than the board has; empty if it fits."""
-    family = family_of(board)
-    needs = estimate(replace(plan, target=family.target))
+    family = family_of(board.platform())
+    needs = _logic(family, plan)
+    if needs.dsps and family.no_dsps:
+        return f"DSP blocks, and {family.no_dsps}"
     if board.dsps is not None and needs.dsps > board.dsps:
         return f"{needs.dsps} DSP blocks, and {board.name} has {board.dsps}"
-    if (luts := round(needs.luts + family.uart_luts, -2)) > ROUTABLE * board.luts:
+    if (luts := round(needs.luts, -2)) > ROUTABLE * board.luts:
         share = f"{ROUTABLE:.0%} of {board.name}'s {board.luts:,}"
         return f"about {luts:,} LUTs, too many to route: over {share}"
     return ""

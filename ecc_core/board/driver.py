@@ -14,7 +14,7 @@ from ..tools.host.device import Device
 from ..tools.host.request import Request, Response
 from .demo import DEFAULT_BAUD, check_baud
 from .link import Link, NoAnswerError
-from .ports import open_port
+from .ports import PORT_ERRORS, open_port
 
 _COMMON_BAUDS = (DEFAULT_BAUD, 3_000_000, 1_000_000, 2_000_000, 921_600, 460_800, 230_400)
 _ATTEMPTS = 5
@@ -95,8 +95,11 @@ class Board(Device):
         for rate in (first, *(rate for rate in _COMMON_BAUDS if rate != first)):
             try:
                 port.baudrate = rate
+            except PORT_ERRORS:
+                continue
+            try:
                 (reply,) = link.exchange(Kind.IDENTIFY, [b""], attempts=3 if rate == first else 1)
-            except (NoAnswerError, ValueError):  # The latter is for a rate that the port lacks.
+            except NoAnswerError:
                 continue
             if baud not in (None, rate):
                 raise DeviceError(f"the board runs at {rate} baud, not {baud}: give --baud {rate}")

@@ -1,13 +1,16 @@
 """Finding and opening a board's serial port."""
 
 import errno
-import os
 from collections import defaultdict
 
 import serial
 from serial.tools import list_ports
 
 from ..errors import DeviceError
+from ..tools.external import on_windows
+
+PORT_ERRORS = (OSError, ValueError, NotImplementedError)
+"""For a rate that a port lacks, pyserial raises another of these on each system."""
 
 _FTDI = 0x0403
 _FT2232, _FT231X = 0x6010, 0x6015
@@ -15,11 +18,13 @@ _FT2232, _FT231X = 0x6010, 0x6015
 
 def board_ports() -> list[str]:
     """The ports that may be a board's UART. None of them is opened."""
-    found = []
+    found, unnamed = [], []
     dual = defaultdict(list)
     for port in sorted(list_ports.comports()):
         if (port.vid, port.pid) == (_FTDI, _FT231X) and "ULX3S" in (port.product or ""):
             found.append(port.device)
+        elif (port.vid, port.pid) == (_FTDI, _FT231X) and not port.product:
+            unnamed.append(port.device)  # Windows names no product, so it may be a ULX3S.
         elif (port.vid, port.pid) == (_FTDI, _FT2232):
             dual[port.serial_number, (port.location or "").partition(":")[0]].append(port)
     # An FT2232's first channel is JTAG and its second the UART. Linux gives the channel at the
@@ -27,11 +32,11 @@ def board_ports() -> list[str]:
     for ports in dual.values():
         last = max(ports, key=lambda port: (port.location or "", port))
         is_jtag = (last.location or "").endswith(":1.0") or (
-            os.name == "nt" and (last.serial_number or "").endswith("A")
+            on_windows() and (last.serial_number or "").endswith("A")
         )
         if not is_jtag:
             found.append(last.device)
-    return sorted(found)
+    return sorted(found or unnamed)
 
 
 def open_port(name: str, baud: int, timeout: float) -> serial.Serial:
@@ -50,7 +55,7 @@ def open_port(name: str, baud: int, timeout: float) -> serial.Serial:
         return serial.Serial(
             name, baud, timeout=timeout, write_timeout=10 * timeout, exclusive=True
         )
-    except (OSError, ValueError) as error:
+    except PORT_ERRORS as error:
         raise DeviceError(_explain(name, error)) from None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth_boards import arty_a7, ulx3s
+from amaranth_boards import arty_a7, tang_nano_9k, ulx3s
 
 from ..errors import InputError, excerpt, nearest
 from ..model.reading import STANDARD_STREAM, on_disk, shown
@@ -14,25 +14,47 @@ from ..model.reading import STANDARD_STREAM, on_disk, shown
 
 @dataclass(frozen=True, kw_only=True)
 class BoardSpec:
-    """A Xilinx 7 or ECP5 board whose platform has a default clock and a ``uart``."""
+    """A Xilinx 7, ECP5 or Gowin GW1N board whose platform has a default clock."""
 
     name: str
     platform: Callable[..., Any]
     """The amaranth-boards class."""
     luts: int
-    """The part's LUTs: LUT6 on Xilinx 7, LUT4 on ECP5."""
+    """The part's LUTs: LUT6 on Xilinx 7, LUT4 on the others."""
     loader: str
     """The board's name in ``openFPGALoader --list-boards``."""
     reset: str | None = None
-    """The resource of the reset button, if the platform has no default reset."""
+    """The resource of the reset button, in place of the platform's default reset."""
     dsps: int | None = None
     """The part's DSP48s, or its 18-bit multipliers on ECP5. None leaves the check to the tools."""
+    uart_rx: str | None = None
+    """With ``uart_tx``, the 3.3 V pins on which the FPGA receives and sends, in place of the
+    platform's ``uart``. Each is the package's name for it, or a connector's, as ``"io_0:1"``."""
+    uart_tx: str | None = None
 
     def __post_init__(self) -> None:
         if not callable(self.platform) or type(self.luts) is not int:
             raise InputError(
                 "a BoardSpec's platform is a class, not an instance, and its luts a number"
             )
+        pins = self.uart_rx, self.uart_tx
+        if pins != (None, None) and not all(map(_is_pin, pins)):
+            raise InputError(
+                "a BoardSpec's uart_rx and uart_tx go together, and each names one pin"
+            )
+
+
+def _is_pin(name: object) -> bool:
+    return isinstance(name, str) and bool(re.fullmatch(r"[\w:]+", name))
+
+
+def _arty(size: int, luts: int, dsps: int) -> BoardSpec:
+    """Its reset is BTN0. Jumper JP2 ties RESET to the serial chip, which may pulse it."""
+    platform, loader = getattr(arty_a7, f"ArtyA7_{size}Platform"), f"arty_a7_{size}t"
+    name = f"arty-a7-{size}t"
+    return BoardSpec(
+        name=name, platform=platform, luts=luts, dsps=dsps, loader=loader, reset="button"
+    )
 
 
 def _ulx3s(size: int, luts: int, dsps: int) -> BoardSpec:
@@ -44,24 +66,19 @@ def _ulx3s(size: int, luts: int, dsps: int) -> BoardSpec:
 
 
 BOARDS = (
-    BoardSpec(
-        name="arty-a7-35t",
-        platform=arty_a7.ArtyA7_35Platform,
-        luts=20_800,
-        dsps=90,
-        loader="arty_a7_35t",
-    ),
-    BoardSpec(
-        name="arty-a7-100t",
-        platform=arty_a7.ArtyA7_100Platform,
-        luts=63_400,
-        dsps=240,
-        loader="arty_a7_100t",
-    ),
+    _arty(35, 20_800, 90),
+    _arty(100, 63_400, 240),
     _ulx3s(85, 83_640, 156),
     _ulx3s(45, 43_848, 72),
     _ulx3s(25, 24_288, 28),
     _ulx3s(12, 12_000, 28),
+    BoardSpec(
+        name="tang-nano-9k",
+        platform=tang_nano_9k.TangNano9kPlatform,
+        luts=8640,
+        loader="tangnano9k",
+        reset="button",
+    ),
 )
 
 

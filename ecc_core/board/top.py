@@ -2,19 +2,24 @@
 
 from typing import Any
 
-from amaranth import ClockDomain, Elaboratable, Module, Signal
-from amaranth.build import ResourceError
+from amaranth import ClockDomain, Elaboratable, Module
+from amaranth.build import Attrs, ResourceError
 from amaranth.lib import cdc, io
+from amaranth_boards.resources import UARTResource
 
 from ..interfaces.gateware import Gateware
-from .pll import Pll
+from .clock import ClockSource
+from .family import Family
+from .specs import BoardSpec
 
 
 class BoardTop(Elaboratable):
-    """Holds the gateware in reset until the PLL locks, and while the button is down."""
+    """Holds the gateware in reset until its clock is stable, and while the button is down."""
 
-    def __init__(self, gateware: Gateware, pll: Pll, reset: str | None) -> None:
-        self._gateware, self._pll, self._reset = gateware, pll, reset
+    def __init__(
+        self, gateware: Gateware, clock: ClockSource, board: BoardSpec, family: Family
+    ) -> None:
+        self._gateware, self._clock, self._board, self._family = gateware, clock, board, family
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -25,14 +30,13 @@ class BoardTop(Elaboratable):
             m.submodules[f"{name}_pin"] = buffer = io.Buffer(direction, port)
             return getattr(buffer, direction)
 
-        locked = Signal()
         reference = pin("i", "clock", platform.request(platform.default_clk, dir="-"))
-        self._pll.instantiate(m, reference, domain.clk, locked)
-        button = self._reset or platform.default_rst
+        stable = self._clock.instantiate(m, platform, reference, domain.clk)
+        button = self._board.reset or platform.default_rst
         pressed = pin("i", "reset", platform.request(button, dir="-")) if button else 0
-        m.submodules.reset = cdc.ResetSynchronizer(~locked | pressed)
+        m.submodules.reset = cdc.ResetSynchronizer(~stable | pressed)
 
-        uart = platform.request("uart", dir="-")
+        uart = self._uart(platform)
         m.d.comb += [
             gateware.rx.eq(pin("i", "rx", uart.rx)),
             pin("o", "tx", uart.tx).eq(gateware.tx),
@@ -44,3 +48,15 @@ class BoardTop(Elaboratable):
                 break
             m.d.comb += pin("o", f"led_{number}", led).eq(lit)
         return m
+
+    def _uart(self, platform: Any) -> Any:
+        """The pins that the board's description names, or else the platform's own."""
+        board, number = self._board, 0
+        if board.uart_rx is not None:
+            number = sum(name == "uart" for name, _ in platform.resources)
+            attributes = Attrs(**self._family.io_standard)
+            pins = UARTResource(number, rx=board.uart_rx, tx=board.uart_tx, attrs=attributes)
+            platform.add_resources([pins])
+        elif ("uart", 0) not in platform.resources:
+            raise ResourceError("it has no uart resource, so give uart_rx and uart_tx in its file")
+        return platform.request("uart", number, dir="-")

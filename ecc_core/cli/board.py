@@ -5,16 +5,18 @@ import random
 import shlex
 import sys
 import time
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..board.build import BITSTREAM, RECORD, SCRIPT, TOOLCHAINS, Project
+from ..board.build import RECORD, SCRIPT, Project, script_command
+from ..board.clock import MHZ
 from ..board.demo import DEFAULT_BAUD, Demo
+from ..board.families import TOOLCHAINS, family_of
 from ..board.flash import flash, loader
-from ..board.pll import MHZ
 from ..board.specs import BOARDS, BoardSpec, get_board
+from ..board.timing import TimingError
 from ..board.virtual import VirtualBoard
 from ..errors import InputError, NotOnCurveError, ToolError
 from ..model.curve import Curve
@@ -26,7 +28,7 @@ from ..tools.progress import progress_bar, waiting
 from . import options
 
 _DEFAULT_CURVE = "B-163"
-_BUILD_OPTIONS = ("curve", "design", "operations", *OPTIONS, "clock", "baud", "toolchain")
+_BUILD_OPTIONS = ("curve", "design", "operations", *OPTIONS, "clock", "pll", "baud", "toolchain")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -53,8 +55,12 @@ def configure(parser: ArgumentParser) -> None:
             sub.add_argument("--baud", type=int, metavar="N", help=f"default: {DEFAULT_BAUD}")
 
     for sub in (parsers["build"], parsers["flash"]):
-        sub.add_argument("--clock", type=float, metavar="MHZ", help="default: by the logic depth")
-        sub.add_argument("--toolchain", choices=TOOLCHAINS)
+        sub.add_argument(
+            "--clock", type=float, metavar="MHZ", help="default: one that should route"
+        )
+        text = "make the clock with a PLL, or divide the board's (default: a PLL, but for nextpnr)"
+        sub.add_argument("--pll", action=BooleanOptionalAction, help=text)
+        sub.add_argument("--toolchain", choices=TOOLCHAINS, help="default: one that is installed")
         sub.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: build/<board>")
         options.add_force(sub)
     parsers["flash"].add_argument(
@@ -87,9 +93,20 @@ def _folder(args: Namespace) -> Path:
 
 def _bitstream(args: Namespace, *, required: bool) -> None:
     """Write the project, and build it if that is needed and can be done here."""
-    clock = None if args.clock is None else args.clock * MHZ
-    demo, folder = Demo(args.board, _plan(args), clock=clock, baud=_baud(args)), _folder(args)
-    project = Project(demo, folder, args.toolchain)
+    try:
+        _attempt(args, required=required)
+    except TimingError as error:
+        if args.clock is not None:
+            raise
+        # The clock was our guess, so the second try is ours to make.
+        print(f"{error}: doing so now", flush=True)
+        args.clock = error.advised / MHZ
+        _attempt(args, required=required)
+
+
+def _attempt(args: Namespace, *, required: bool) -> None:
+    demo, folder = _demo_for(args), _folder(args)
+    project = Project(demo, folder)
     record = {name: getattr(args, name) for name in _BUILD_OPTIONS} | {"board": args.board.name}
     if isinstance(args.curve, Curve):  # It came from standard input, which will not give it again.
         record["curve"] = curve_to_table(args.curve)
@@ -98,22 +115,38 @@ def _bitstream(args: Namespace, *, required: bool) -> None:
     if copies:
         print(f"in case they were edited, kept {', '.join(map(str, copies))}")
     print(f"{folder}: {demo}", flush=True)
-    options.warn_of_design(demo.plan)
+    _warn_of(demo, args)
     current = project.bitstream.exists()
     if not current and (missing := project.missing_tools()):
+        command = f"cd {shlex.quote(str(folder))} && {' '.join(script_command())}"
         advice = (
             f"{', '.join(missing)} not found, so no bitstream was built. The project is complete: "
-            f"{project.toolchain.advice}, then run `cd {shlex.quote(str(folder))} && sh {SCRIPT}`, "
-            "here or on another machine"
+            f"{demo.toolchain.advice}, then run `{command}`, here or on another machine"
         )
+        for other in () if args.toolchain else demo.family.defaults[1:]:
+            advice += f". Or build with {other.name}: {other.advice}, and run this command again"
         if required:
             raise ToolError(advice)
         print(advice)
         return
-    with waiting("building the bitstream"):
-        reached = project.build()
+    with waiting("building") as doing:
+        timing = project.build(doing)
     outcome = f"{project.bitstream} is up to date" if current else f"built {project.bitstream}"
-    print(f"{outcome}: timing is met, up to {reached / MHZ:.1f} MHz")
+    print(f"{outcome}: {timing}")
+
+
+def _demo_for(args: Namespace) -> Demo:
+    clock = None if args.clock is None else args.clock * MHZ
+    settings = {"toolchain": args.toolchain, "clock": clock, "pll": args.pll, "baud": _baud(args)}
+    return Demo(args.board, _plan(args), **settings)
+
+
+def _warn_of(demo: Demo, args: Namespace) -> None:
+    options.warn_of_design(demo.plan)
+    if demo.has_pll and demo.toolchain.pll_caution:
+        options.warn(demo.toolchain.pll_caution)
+    if args.pll is None and not demo.has_pll and demo.clock.frequency < 0.9 * demo.wanted:
+        print(f"--pll would come nearer to {demo.wanted / MHZ:g} MHz", flush=True)
 
 
 def _read_record(folder: Path) -> tuple[str, dict[str, Any]]:
@@ -149,6 +182,7 @@ def _recall(args: Namespace) -> None:
 
 def _build(args: Namespace) -> int:
     """Write the demo's project, and build it if the tools are here."""
+    # Vivado is often on another machine, for which the project alone is of use.
     _bitstream(args, required=args.toolchain not in (None, "vivado"))
     return 0
 
@@ -160,12 +194,13 @@ def _flash(args: Namespace) -> int:
     if args.bitstream and specific:
         raise InputError("--bitstream is loaded as it is: leave out the options of a build")
     loader()
-    bitstream = args.bitstream or _folder(args) / BITSTREAM
+    name = family_of(board.platform()).bitstream
+    bitstream = args.bitstream or _folder(args) / name
     if not args.bitstream:
         if not specific:
             _recall(args)
         _bitstream(args, required=True)
-    with on_disk(bitstream, BITSTREAM) as file, waiting(f"writing to {args.to}"):
+    with on_disk(bitstream, name) as file, waiting(f"writing to {args.to}"):
         flash(board, file, persistent=args.to == "flash")
     print(f"wrote {shown(bitstream)} to {board.name}'s {args.to}; now run `ecc-core board demo`")
     return 0

@@ -1,11 +1,12 @@
-"""Count a core's cycles, its area and logic depth on Xilinx 7, and its routed clock on ECP5."""
+"""Count a core's cycles, its area and logic depth on Xilinx 7, and its routed clock."""
 
 import json
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, replace
 from typing import Any
 
-from ..tools.flow.route import route
+from ..errors import InputError
+from ..tools.flow.route import PARTS, route
 from ..tools.flow.synthesis import area_of
 from ..tools.progress import waiting
 from ..tools.simulation.measure import counted_cycles, counted_latencies
@@ -15,6 +16,8 @@ from . import options
 def configure(parser: ArgumentParser) -> None:
     options.add_curve(parser)
     parser.add_argument("--route", action="store_true", help="also place and route; takes minutes")
+    text = "where to route: ecp5, the default, or xc7, whose clock is approximate"
+    parser.add_argument("--device", choices=PARTS, help=text)
     options.add_json(parser)
     options.add_design(parser)
 
@@ -22,9 +25,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     plan = options.plan(args, "xc7")
     routed = None
+    if args.device and not args.route:
+        raise InputError("--device goes with --route")
     if args.route:
         with waiting(f"routing {plan}"):
-            routed = route(replace(plan, target="ecp5"))
+            routed = route(replace(plan, target=args.device or "ecp5"))
     with waiting(f"synthesising {plan}"):
         area = area_of(plan)
     program, cycles = plan.program, counted_cycles(plan)
@@ -62,10 +67,18 @@ def run(args: Namespace) -> int:
     print(f"The rest is for Xilinx 7, from {area.tool}, and Vivado's figures will differ:")
     print(f"  {area.command}")
     if routed:
-        print("\n" + row("routed clock, MHz", routed.clock_mhz))
+        print(
+            "\n"
+            + row(
+                f"routed clock, MHz{', approximate' if routed.approximate else ''}",
+                routed.clock_mhz,
+            )
+        )
         print(row("time per multiplication, us", report["route"]["time_us"]))
         print("critical path, ns")
         for unit, delay in routed.critical_path:
             print(row(f"  {unit}", delay))
-        print(f"\nThese are for ECP5 {routed.device}, from {routed.tool}:\n  {routed.command}")
+        print(f"\nThese are for an {routed.device}, from {routed.tool}:\n  {routed.command}")
+        if routed.approximate:
+            print("nextpnr's delays for that part are rough, and Vivado's clock will differ.")
     return 0

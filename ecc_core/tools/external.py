@@ -5,9 +5,10 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import sysconfig
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def find_tool(name: str) -> str | None:
         raise ToolError(f"{variable} is set to {chosen}, which is not a program")
     # This Python's scripts are not on PATH when its virtual environment is not activated.
     path = os.pathsep.join([os.environ.get("PATH", ""), sysconfig.get_path("scripts")])
-    found = shutil.which(name) or shutil.which(f"yowasp-{name}", path=path)
+    found = shutil.which(name, path=path) or shutil.which(f"yowasp-{name}", path=path)
     return found and os.path.abspath(found)
 
 
@@ -68,6 +69,47 @@ def run_tool(
     if done.returncode:
         raise ToolError(f"{name} failed: {cause(done.returncode, done.stdout + done.stderr)}")
     return done.stdout + done.stderr if merge else done.stdout
+
+
+def watch_tool(
+    command: Sequence[str],
+    on_line: Callable[[str], None],
+    *,
+    cwd: Path,
+    environment: Mapping[str, str] | None = None,
+) -> int:
+    """Run a long program, pass on each line of both its streams, and return its exit status.
+
+    If ``on_line`` raises, or we are stopped, it is killed with every program that it has started.
+    """
+    with subprocess.Popen(
+        command,
+        cwd=cwd,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        start_new_session=not on_windows(),
+    ) as process:
+        try:
+            for line in process.stdout or ():
+                on_line(line)
+            return process.wait()
+        except BaseException:
+            if on_windows():
+                subprocess.run(
+                    ["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True
+                )
+            else:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            raise
+
+
+def on_windows() -> bool:
+    return sys.platform == "win32"
 
 
 def cause(status: int, output: str) -> str:

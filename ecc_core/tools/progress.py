@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -19,12 +19,19 @@ def progress_bar(label: str, *, enabled: bool = True, **options: Any) -> "tqdm[A
 
 
 @contextmanager
-def waiting(label: str, *, enabled: bool = True) -> Iterator[None]:
-    """A running clock, for a step that cannot say how far it has come."""
+def waiting(label: str, *, enabled: bool = True) -> Iterator[Callable[[str], None]]:
+    """A running clock, for a step that cannot say how far it has come.
+
+    It gives a function with which the step can say what it is doing.
+    """
     finished = threading.Event()
     with progress_bar(label, enabled=enabled, bar_format="{desc} [{elapsed}]", miniters=0) as bar:
+
+        def doing(what: str) -> None:
+            bar.set_description_str(f"{label}: {what}", refresh=False)
+
         if bar.disable:
-            yield
+            yield doing
             return
 
         def tick() -> None:
@@ -34,7 +41,7 @@ def waiting(label: str, *, enabled: bool = True) -> Iterator[None]:
         clock = threading.Thread(target=tick, daemon=True)
         clock.start()
         try:
-            yield
+            yield doing
         finally:
             finished.set()
             clock.join()

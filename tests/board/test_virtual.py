@@ -12,7 +12,9 @@ from serial.tools import list_ports, list_ports_common
 
 from ecc_core import Board, DeviceError, InputError, NotOnCurveError, Simulator, get_curve
 from ecc_core.board.ports import board_ports
-from support import ROOT, TOY_FILE, TOY_FILES
+from ecc_core.board.virtual import simulated_line
+from ecc_core.program.plan import Plan
+from support import ROOT, TOY_FILE, TOY_FILES, SimulatedPort
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
 
@@ -146,6 +148,18 @@ def test_a_silent_board(dead_port):
         Board(dead_port, timeout=0.02)
 
 
+@pytest.mark.parametrize("error", [OSError, ValueError, NotImplementedError])
+def test_a_rate_that_the_port_lacks_is_passed_over(error):
+    class Port(SimulatedPort):
+        def __setattr__(self, name, value):
+            if name == "baudrate" and value != 921_600:
+                raise error("unsupported")
+            super().__setattr__(name, value)
+
+    with Board(Port(simulated_line(Plan.of(TOY), "builtin"))) as board:
+        assert board.curve == TOY
+
+
 def usb(device, pid, serial_number, location, product="Digilent USB Device"):
     port = list_ports_common.ListPortInfo(device, skip_link_detection=True)
     port.vid, port.pid, port.product = 0x0403, pid, product
@@ -156,6 +170,7 @@ def usb(device, pid, serial_number, location, product="Digilent USB Device"):
 JTAG = usb("/dev/ttyUSB9", 0x6010, "21031", "1-2:1.0")
 UART = usb("/dev/ttyUSB10", 0x6010, "21031", "1-2:1.1")
 CABLE = usb("/dev/ttyUSB0", 0x6015, "D1", "1-3", "FT231X USB UART")
+NAMELESS = usb("COM3", 0x6015, "K1A", None, None)  # as Windows lists any FT231X
 ULX3S = usb("/dev/ttyUSB1", 0x6015, "K1", "1-4", "ULX3S FPGA 85K v3.0.8")
 
 
@@ -166,6 +181,8 @@ ULX3S = usb("/dev/ttyUSB1", 0x6015, "K1", "1-4", "ULX3S FPGA 85K v3.0.8")
         ([UART], [UART.device]),
         ([JTAG], []),
         ([ULX3S, CABLE], [ULX3S.device]),
+        ([NAMELESS], ["COM3"]),
+        ([NAMELESS, UART], [UART.device]),
         (
             [usb(f"/dev/cu.usbserial-2103{i}", 0x6010, "2103", "20-1") for i in (1, 0)],
             ["/dev/cu.usbserial-21031"],

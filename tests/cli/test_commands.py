@@ -214,6 +214,8 @@ def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve, design):
         ("generate --curve P-256 --stages 2 -o kept", 2, "no design for prime curves has"),
         ("generate --curve P-256 --design compact --digit 200 -o kept", 2, "raise --dsps"),
         ("report --curve P-256 --design fast --route", 2, "18-bit multipliers, too many"),
+        ("report --curve P-256 --route --device xc7", 2, "DSP blocks, which nextpnr does not time"),
+        ("report --curve B-163 --device xc7", 2, "goes with --route"),
         ("board build --curve P-256 --design fast -o new", 2, "DSP blocks.*balanced fits"),
         ("generate --curve sect131r1 --operations halve -o kept", 2, "unknown operation 'halve'"),
         ("point add G --curve TOY", 2, "required: Q"),

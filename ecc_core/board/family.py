@@ -1,0 +1,81 @@
+"""What a family of FPGAs has to say of itself, and of each toolchain that builds for it."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ..program.plan import Plan
+from ..tools.external import find_tool
+from ..tools.flow.estimate import Estimate
+from .clock import Pll
+
+_LOADERS = ("openFPGALoader", "dfu-suffix")  # Some platforms list them, but a build needs neither.
+
+
+class Toolchain:
+    """A way from the demo's sources to a bitstream. By default, that of Amaranth's platform."""
+
+    name: ClassVar[str]
+    amaranth_name: ClassVar[str]
+    advice: ClassVar[str]
+    """How to get its tools."""
+    pll: ClassVar[type[Pll]]
+    pll_caution: ClassVar[str] = ""
+    """Why a PLL that it builds may not work; empty if there is no reason to think so."""
+    pll_by_default: ClassVar[bool] = True
+
+    log: ClassVar[str] = "top.tim"
+    clocks: ClassVar[str] = r"Max frequency for clock +'([^']*)': ([\d.]+) MHz"
+    """Finds each clock's name in the log, and the megahertz that it reached."""
+    approximate: ClassVar[bool] = False
+    """Whether its delays are only rough."""
+    untimed_dsp_ns: ClassVar[float] = 0
+    """If it does not time paths through DSP blocks: the longest that a block can take."""
+
+    def commands(self, platform: Any, frequency: int) -> list[str]:
+        """The build script's steps, as Amaranth's templates."""
+        return [c for c in platform.command_templates if not any(name in c for name in _LOADERS)]
+
+    def tools(self, platform: Any) -> list[str]:
+        """The programs that those steps run."""
+        return [tool for tool in platform.required_tools if tool not in _LOADERS]
+
+    def overrides(self, plan: Plan, frequency: int) -> dict[str, str]:
+        """Settings for Amaranth's templates."""
+        return {}
+
+    def amend(self, files: dict[str, str], platform: Any) -> None:
+        """Change the sources that the templates gave."""
+
+    def environment(self, platform: Any) -> dict[str, str]:
+        """What the script needs to be told, beside where its tools are."""
+        return {}
+
+    def missing(self, platform: Any) -> list[str]:
+        """What has to be installed before it can build."""
+        if os.environ.get(f"AMARANTH_ENV_{self.amaranth_name.upper()}"):
+            return []  # The build script sources that file, which sets up the tools.
+        return [tool for tool in self.tools(platform) if not find_tool(tool)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family:
+    name: str
+    includes: Callable[[Any], bool]
+    """Whether an Amaranth platform is of this family."""
+    toolchains: tuple[Toolchain, ...]
+    defaults: tuple[Toolchain, ...]
+    """Those that are used unasked: the first that is installed, or else the first."""
+    target: str
+    """That of the core."""
+    counted_as: str
+    """The target whose LUTs and DSP blocks are most like the family's, for the estimate."""
+    uart_luts: int
+    period_ns: Callable[[Estimate], float]
+    """A period that the demo can be expected to meet, from its estimate with the UART included."""
+    io_standard: Mapping[str, str]
+    """The attributes of a 3.3 V pin."""
+    bitstream: str = "top.bit"
+    no_dsps: str = ""
+    """Why no design with DSP blocks is built for it, if none is."""
