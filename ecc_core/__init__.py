@@ -1,6 +1,6 @@
 """A generator of constant-time elliptic-curve hardware.
 
-The public interface is what this module and ``ecc_core.units`` export.
+The public interface is what this module, ``ecc_core.units`` and ``ecc_core.extend`` export.
 """
 
 from .board.driver import Board
@@ -15,7 +15,10 @@ from .errors import (
     RefusedError,
     ToolError,
 )
-from .hardware.core import Core
+from .flow.verilog import generate_verilog
+from .gateware.core import Core
+from .host.device import Device, Result
+from .host.request import Slot
 from .model.binary_curve import BinaryCurve
 from .model.binary_field import BinaryField
 from .model.catalogue import standard_curves
@@ -25,11 +28,9 @@ from .model.lookup import get_curve
 from .model.normal_basis import NormalBasis
 from .model.prime_curve import PrimeCurve
 from .model.prime_field import PrimeField
-from .program.requests import Opcode, Status
-from .tools.flow.verilog import generate_verilog
-from .tools.host.device import Device, Result
-from .tools.host.request import Slot
-from .tools.simulation.simulator import Simulator
+from .protocol.opcodes import Opcode, Status
+from .sim.report import report
+from .sim.simulator import Simulator
 from .version import __version__
 
 __all__ = [
@@ -60,5 +61,6 @@ __all__ = [
     "__version__",
     "generate_verilog",
     "get_curve",
+    "report",
     "standard_curves",
 ]

@@ -88,3 +88,13 @@ def check_type(value: object, kind: type) -> None:
     """Refuse a field or basis of another kind, from which a unit would build the wrong hardware."""
     if not isinstance(value, kind):
         raise DesignError(f"this takes a {kind.__name__}, not a {type(value).__name__}")
+
+
+def check_choice(what: str, value: object, allowed: tuple[int, ...] | range) -> None:
+    """Refuse a number that is not among these."""
+    if type(value) is not int or value not in allowed:
+        if len(allowed) > 3:
+            expected = f"from {allowed[0]} to {allowed[-1]}"
+        else:
+            expected = " or ".join(map(str, allowed))
+        raise DesignError(f"{what} must be {expected}, not {value!r}")

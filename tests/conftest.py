@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import subprocess
@@ -11,8 +12,8 @@ from hypothesis import HealthCheck, settings
 from ecc_core import Board
 from ecc_core.cli import main
 from ecc_core.formats.keys import encode_private_key, encode_public_key
-from ecc_core.proof import solver
 from ecc_core.tools.external import find_tool
+from ecc_core.verify import solver
 from support import KEY
 
 settings.register_profile(
@@ -30,6 +31,12 @@ def pytest_configure(config):
     # Builds are kept between runs, but never among the user's own.
     os.environ["ECC_CORE_CACHE"] = str(config.rootpath / "build" / "test-cache")
     solver._SECONDS = 3600  # A verdict must not depend on how busy the machine is.
+
+
+def pytest_collection_finish():
+    # Amaranth makes many small objects, and each collection would walk all that has been imported.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_addoption(parser):

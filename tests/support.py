@@ -3,17 +3,21 @@
 import base64
 import random
 import subprocess
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+import pytest
 from amaranth.sim import Simulator
 from hypothesis import strategies as st
 
-from ecc_core import BinaryCurve, BinaryField, CurveError, PrimeCurve, PrimeField, get_curve
+from ecc_core import BinaryField, CurveError, PrimeField, get_curve
+from ecc_core.designs.catalogue import DESIGNS
+from ecc_core.designs.plan import Plan
 from ecc_core.formats.keys import Key
 from ecc_core.model.primes import is_prime
-from ecc_core.proof.jobs import point_near
+from ecc_core.verify.conformance import uncounted_curve
+from ecc_core.verify.harness import Harness
+from ecc_core.verify.jobs import point_near
 
 ROOT = Path(__file__).parent.parent
 TOY_FILE = ROOT / "examples" / "toy.toml"
@@ -36,15 +40,15 @@ def random_field(m, seed=0):
             pass
 
 
-def curve_with(field, a, b):
-    """Any curve, without counting its points: the generator is its point of order two."""
-    return BinaryCurve(field, a=a, b=b, generator=(0, field.square(b, -1)), order=2)
+curve_with = uncounted_curve
 
 
 def prime_curve_with(p, a, b):
-    """Any curve, without counting its points: the order is a stand-in, and is not checked."""
-    curve = PrimeCurve(PrimeField(p), a=a, b=b, generator=(0, 0), order=2, _trusted=True)
-    return replace(curve, generator=point_near(curve, 0), _trusted=True)
+    return uncounted_curve(PrimeField(p), a, b)
+
+
+def harness_for(curve, settings, bench="builtin"):
+    return Harness(Plan.of(curve, **settings), bench)
 
 
 def words(bits):
@@ -147,3 +151,18 @@ class SimulatedPort:
 
     def close(self):
         self.is_open = False
+
+
+def slow_except(cases, *everyday):
+    """Parameters for a test, of which only these run without `-m slow`."""
+    return [
+        pytest.param(
+            *case if isinstance(case, tuple) else [case],
+            marks=[] if case in everyday else [pytest.mark.slow],
+        )
+        for case in cases
+    ]
+
+
+EVERY_DESIGN = [(kind, name) for kind in DESIGNS for name in DESIGNS[kind]]
+BALANCED_ONES = ("binary", "balanced"), ("prime", "balanced")

@@ -1,7 +1,8 @@
 import pytest
 
 from ecc_core import InputError
-from ecc_core.benchmark.__main__ import PARTS, update
+from ecc_core.benchmark.__main__ import PARTS, main, update
+from ecc_core.benchmark.targets import Target
 from support import ROOT
 
 
@@ -23,3 +24,12 @@ def test_the_tables_that_come_from_the_source_are_current(part):
     page, blocks = PARTS[part]
     for name, text in blocks():
         assert f"<!-- {name} -->\n{text}<!-- end -->" in (ROOT / "docs" / page).read_text()
+
+
+@pytest.mark.parametrize(("measured", "status"), [(10, 0), (11, 1)])
+def test_the_exit_status_holds_the_targets(monkeypatch, capsys, measured, status):
+    monkeypatch.setitem(
+        PARTS, "soak", ("papers.md", lambda: iter([Target("cycles", 10, measured)]))
+    )
+    monkeypatch.setattr("sys.argv", ["benchmark", "--only", "soak"])
+    assert (main(), "MISSED: cycles: 11" in capsys.readouterr().err) == (status, bool(status))

@@ -3,10 +3,16 @@ import runpy
 
 import pytest
 
-from support import ROOT
+from support import ROOT, slow_except
+
+EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "path",
+    slow_except(EXAMPLES, *(p for p in EXAMPLES if p.stem != "own_design")),
+    ids=lambda p: p.name,
+)
 def test_an_example_runs(path, tmp_path, monkeypatch, capsys):
     """Each example asserts its own result."""
     monkeypatch.chdir(tmp_path)

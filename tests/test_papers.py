@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 
 from ecc_core import DeviceError, Simulator, generate_verilog, get_curve
 from ecc_core.benchmark import soak
+from ecc_core.benchmark.cycle_model import normal_basis_cycles
 from ecc_core.benchmark.normal import smallest_winners
-from ecc_core.program.binary.cycle_model import normal_basis_cycles
-from ecc_core.program.plan import Plan
-from ecc_core.tools.simulation.measure import counted_cycles, counted_latencies
+from ecc_core.designs.plan import Plan
+from ecc_core.sim.measure import counted_cycles, counted_latencies
 from support import TOY_FILE, curve_with, random_field, words
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("multipliers", [1, 2, 4])
 @settings(max_examples=5)
 @given(m=st.sampled_from([4, 5, 7, 12, 17, 23, 30]), data=st.data())
@@ -25,7 +26,7 @@ def test_the_closed_form_is_the_simulated_count(multipliers, m, data):
 
 def test_the_least_digits_that_beat_the_paper():
     for plan in smallest_winners():
-        multipliers, digit = plan.design.multipliers, plan.design.digit
+        multipliers, digit = plan.design.options.values()
         less = Plan.of("onb270", "cheung", multipliers=multipliers, digit=digit - 1)
         assert plan.program.cycles < 5950 <= less.program.cycles
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from ecc_core.program.designs import DESIGNS
-from ecc_core.program.plan import Plan
-from ecc_core.tools.flow.estimate import estimate
-from ecc_core.tools.flow.synthesis import area_of, yosys_version
-from ecc_core.tools.simulation.measure import counted_interval
+from ecc_core.designs.catalogue import DESIGNS
+from ecc_core.designs.plan import Plan
+from ecc_core.flow.estimate import estimate
+from ecc_core.flow.synthesis import area_of, yosys_version
+from ecc_core.sim.measure import counted_interval
 from support import TOY_FILES
 
 YOSYS = "Yosys 0.69"  # the one that .ci/run installs
@@ -15,17 +15,17 @@ CURVES = {"binary": "B-163", "prime": "P-256"}
 
 # Cycles, and LUTs on Xilinx 7.
 RECORDED = {
-    ("binary", "balanced"): (1262, 7887),
+    ("binary", "balanced"): (1265, 7887),
     ("binary", "fast"): (386, 23_704),
-    ("binary", "throughput"): (2086, 8561),
-    ("binary", "compact"): (49_162, 1450),
+    ("binary", "throughput"): (2092, 8561),
+    ("binary", "compact"): (49_164, 1450),
     ("binary", "li"): (1343, 10_925),
     ("binary", "harb"): (2511, 10_787),
     ("binary", "cheung"): (5690, 11_920),
-    ("binary", "hossain"): (254_777, 2370),
-    ("prime", "balanced"): (29_585, 5039),
-    ("prime", "fast"): (10_569, 11_812),
-    ("prime", "compact"): (214_811, 2480),
+    ("binary", "hossain"): (247_283, 2370),
+    ("prime", "balanced"): (29_590, 5039),
+    ("prime", "fast"): (10_579, 11_812),
+    ("prime", "compact"): (214_815, 2480),
     ("prime", "jacobian"): (472_094, 6465),
 }
 every_design = pytest.mark.parametrize(

@@ -1,10 +1,13 @@
-"""Measure the cores, and print the tables of docs/performance.md, or of the page that is named."""
+"""Measure the cores, and print the tables of docs/performance.md, or of the page that is named.
+
+The exit status is 1 if a figure misses its target.
+"""
 
 import argparse
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from amaranth.hdl import UnusedElaboratable
@@ -13,11 +16,9 @@ from ..errors import EccError, InputError
 from ..model.reading import read_text
 from ..tools.outputs import PICTURE, Outputs
 from . import binary, hardening, operations, papers, physical, prime, soak, sweep, vectors
+from .targets import Blocks, Target
 
-Blocks = Callable[[], Iterator[tuple[str, str | bytes]]]
-"""Gives the name of each block of a page with its text, and of each picture with its bytes."""
-
-PARTS: dict[str, tuple[str, Blocks]] = {
+PARTS: dict[str, tuple[str, Callable[[], Blocks]]] = {
     "binary": ("performance.md", binary.blocks),
     "prime": ("performance.md", prime.blocks),
     "operations": ("performance.md", operations.blocks),
@@ -44,8 +45,16 @@ def update(page: Path, name: str, content: str) -> None:
         file.write(text.encode())
 
 
-def run(page: Path | None, blocks: Blocks) -> None:
-    for name, content in blocks():
+def run(page: Path | None, blocks: Blocks) -> bool:
+    """Return whether every target is met."""
+    all_met = True
+    for block in blocks:
+        if isinstance(block, Target):
+            all_met &= (met := block.measured <= block.at_most)
+            figures = f"{round(block.measured, 3):,}, for at most {block.at_most:,}"
+            print(f"{'met' if met else 'MISSED'}: {block.figure}: {figures}", file=sys.stderr)
+            continue
+        name, content = block
         if isinstance(content, str):
             print(content, flush=True)
             if page:
@@ -53,6 +62,7 @@ def run(page: Path | None, blocks: Blocks) -> None:
         elif page:
             with Outputs().file(page.with_name(name), PICTURE) as file:
                 file.write(content)
+    return all_met
 
 
 def main() -> int:
@@ -70,12 +80,11 @@ def main() -> int:
         parts = [blocks for own, blocks in PARTS.values() if own == page]
         if args.only or args.cycles_only:
             parts = [PARTS[args.only][1] if args.only else binary.cycle_blocks]
-        for blocks in parts:
-            run(args.update, blocks)
+        met = [run(args.update, blocks()) for blocks in parts]
     except EccError as error:
         print(f"benchmark: error: {error}", file=sys.stderr)
         return 1
-    return 0
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

@@ -1,16 +1,16 @@
 """The tables for binary curves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
-from ..program.plan import Plan
-from ..tools.flow.explore import Candidate
-from ..tools.flow.plot import plot
-from ..tools.flow.synthesis import area_of
-from ..tools.simulation.measure import counted_cycles, counted_interval
+from ..designs.plan import Plan
+from ..flow.explore import Candidate
+from ..flow.plot import plot
+from ..flow.synthesis import area_of
+from ..sim.measure import counted_cycles, counted_interval
 from .openssl import openssl_microseconds
-from .tables import Measured, limits_table, on_every_core, provenance, table
-from .targets import CYCLE_TARGETS, harb_cycles, li_cycles
+from .tables import Measured, on_every_core, provenance, table
+from .targets import CYCLE_TARGETS, Blocks, Target, harb_cycles, li_cycles
 
 COMPARED = (
     *(Plan.of("B-163", name, "xc7") for name in ("fast", "balanced", "throughput", "compact")),
@@ -22,30 +22,27 @@ COMPARED = (
 _interval = cache(counted_interval)
 
 
-def cycle_blocks() -> Iterator[tuple[str, str | bytes]]:
+def cycle_blocks() -> Blocks:
     yield "papers", papers_table()
-    yield "cycles", cycles_table()
+    rows = []
+    for curve, stages, target, published in CYCLE_TARGETS:
+        cycles = counted_cycles(Plan.of(curve, stages=stages))
+        rows.append((curve, stages, cycles, published))
+        yield Target(f"`balanced`, {curve}, {stages} stages: cycles", target, cycles)
+    yield "cycles", table(("curve", "stages", "cycles", "published"), rows)
 
 
-def blocks() -> Iterator[tuple[str, str | bytes]]:
+def blocks() -> Blocks:
     yield from cycle_blocks()
     measured = on_every_core(Measured.of, COMPARED)
     yield "designs", designs_table(measured)
-    yield "targets", targets_table(measured)
+    yield from _targets(measured)
     points = [Candidate(m.plan, m.area.luts, m.area.depth) for m in measured]
     yield "designs.svg", plot(points, measured[0].area.tool, "svg")
 
 
 def _rate_per_lut(m: Measured) -> float:
     return 1e6 * m.clock_mhz / _interval(m.plan) / m.area.luts
-
-
-def cycles_table() -> str:
-    rows = (
-        (curve, stages, counted_cycles(Plan.of(curve, stages=stages)), target, published)
-        for curve, stages, target, published in CYCLE_TARGETS
-    )
-    return table(("curve", "stages", "cycles", "target", "published"), rows)
 
 
 def papers_table() -> str:
@@ -98,7 +95,7 @@ def designs_table(measured: Sequence[Measured]) -> str:
     )
 
 
-def targets_table(measured: Sequence[Measured]) -> str:
+def _targets(measured: Sequence[Measured]) -> list[Target]:
     by_name = {m.plan.design.name: m for m in measured}
     balanced, fast, throughput, compact, harb = (
         by_name[name] for name in ("balanced", "fast", "throughput", "compact", "harb")
@@ -126,4 +123,4 @@ def targets_table(measured: Sequence[Measured]) -> str:
         ("`compact`: LUTs", 1500, compact.area.luts),
         ("`compact`: cycles", 60_000, compact.cycles),
     )
-    return limits_table(at_most)
+    return [Target(*each) for each in at_most]

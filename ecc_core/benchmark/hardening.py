@@ -1,18 +1,18 @@
 """What hardening costs, and how long the evidence for a core takes."""
 
 import time
-from collections.abc import Iterator
 
+from ..designs.plan import Plan
 from ..errors import DeviceError
-from ..program.plan import Plan
-from ..proof.evidence import Standing, examine
-from ..proof.subject import Subject
-from .tables import Measured, limits_table, on_every_core, provenance, table
+from ..verify.evidence import Standing, examine
+from ..verify.subject import Subject
+from .tables import Measured, on_every_core, provenance, table
+from .targets import Blocks, Target
 
 _CURVES = ("B-163", "P-256")
 
 
-def cost_blocks() -> Iterator[tuple[str, str | bytes]]:
+def cost_blocks() -> Blocks:
     plans = [Plan.of(c, target="xc7", harden=harden) for c in _CURVES for harden in (False, True)]
     measured = on_every_core(Measured.unrouted, plans)
 
@@ -34,11 +34,13 @@ def cost_blocks() -> Iterator[tuple[str, str | bytes]]:
     )
 
 
-def proof_blocks() -> Iterator[tuple[str, str | bytes]]:
+def proof_blocks() -> Blocks:
     def seconds(curve: str) -> int:
         start = time.perf_counter()
         if any(f.standing is Standing.FAILED for f in examine(Subject.of(Plan.of(curve)))):
             raise DeviceError(f"a proof fails on {curve}")
         return round(time.perf_counter() - start)
 
-    yield "prove", limits_table((f"`prove --curve {c}`, seconds", 300, seconds(c)) for c in _CURVES)
+    times = {f"`prove --curve {curve}`": seconds(curve) for curve in _CURVES}
+    yield "prove", table(("command", "seconds"), times.items())
+    yield from (Target(f"{command}, seconds", 300, taken) for command, taken in times.items())

@@ -1,15 +1,15 @@
 """Time and area of the normal-basis design against its digit."""
 
-from collections.abc import Iterator
 from math import ceil
 
+from ..designs.plan import Plan
+from ..flow.estimate import estimate
+from ..flow.explore import plans
+from ..flow.plot import render
 from ..model.lookup import get_curve
-from ..program.binary.cycle_model import normal_basis_cycles
-from ..program.plan import Plan
-from ..tools.flow.estimate import estimate
-from ..tools.flow.explore import plans
-from ..tools.flow.plot import render
+from .cycle_model import normal_basis_cycles
 from .tables import Measured, on_every_core, table
+from .targets import Blocks
 
 PUBLISHED_CYCLES = 5950  # at m = 270: 0.17 ms at 35 MHz
 
@@ -27,18 +27,18 @@ def smallest_winners() -> list[Plan]:
     return found
 
 
-def blocks() -> Iterator[tuple[str, str | bytes]]:
+def blocks() -> Blocks:
     measured = on_every_core(Measured.unrouted, smallest_winners())
     least = min(m.area.luts for m in measured)
     rows = (
         (
-            m.plan.design.multipliers,
-            m.plan.design.digit,
+            m.plan.design.options["multipliers"],
+            m.plan.design.options["digit"],
             m.cycles,
             m.area.luts,
             estimate(m.plan).luts,
             m.area.depth,
-            "**the smallest**" * (m.area.luts == least),
+            "**the smallest**" if m.area.luts == least else "",
         )
         for m in measured
     )
@@ -64,10 +64,13 @@ def _plot() -> bytes:
             own = [
                 p
                 for p in spread
-                if p.design.multipliers == multipliers and p.design.digit in digits
+                if p.design.options["multipliers"] == multipliers
+                and p.design.options["digit"] in digits
             ]
             area.plot(
-                [p.design.digit or 0 for p in own], [estimate(p).luts for p in own], colour + style
+                [p.design.options["digit"] for p in own],
+                [estimate(p).luts for p in own],
+                colour + style,
             )
     time.axhline(PUBLISHED_CYCLES, color="black", linewidth=0.8, label="as published for m = 270")
     figure.legend(loc="outside lower center", ncols=4, fontsize="small", frameon=False)

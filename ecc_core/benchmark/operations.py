@@ -1,30 +1,30 @@
 """What each operation costs, and the tables that say how to ask for one."""
 
-from collections.abc import Iterator
-
-from ..interfaces.bus.software import register_rows
-from ..program.plan import Plan
-from ..program.requests import USAGE, Opcode
-from ..tools.flow.synthesis import XILINX_COMMAND, synthesise, yosys_version
-from ..tools.flow.verilog import DEFAULT_NAME, core_verilog
-from ..tools.simulation.measure import counted_cycles, counted_latencies
-from .tables import limits_table, on_every_core, table
+from ..designs.plan import Plan
+from ..flow.synthesis import XILINX_COMMAND, synthesise, yosys_version
+from ..flow.verilog import DEFAULT_NAME, core_verilog
+from ..gateware.bus.software import register_rows
+from ..protocol.opcodes import Opcode
+from ..protocol.schema import USAGE
+from ..sim.measure import counted_cycles, counted_latencies
+from .tables import on_every_core, table
+from .targets import Blocks, Target
 
 _CURVES = ("B-163", "K-233", "B-283", "P-256", "secp256k1")
 _SETS = ("", "ecdh", "ecdsa", "public_key,ecdh,ecdsa,slots", "all")
 
 
-def register_blocks() -> Iterator[tuple[str, str | bytes]]:
+def register_blocks() -> Blocks:
     yield "registers", table(("offset", "register", "access", "meaning"), register_rows())
 
 
-def usage_blocks() -> Iterator[tuple[str, str | bytes]]:
-    rows = ((int(op), f"`{op.label}`", *USAGE[op]) for op in Opcode)
+def usage_blocks() -> Blocks:
+    rows = ((int(op), f"`{op.label}`", *USAGE[op][:4]) for op in Opcode)
     header = ("`in_op`", "name", "`in_k`", "`in_x`, `in_y`", "`in_x2`, `in_y2`", "`out_x`, `out_y`")
     yield "operations", table(header, rows)
 
 
-def blocks() -> Iterator[tuple[str, str | bytes]]:
+def blocks() -> Blocks:
     plans = [Plan.of(curve, operations="all") for curve in _CURVES]
     alone = [counted_cycles(Plan.of(curve)) for curve in _CURVES]
     counted = on_every_core(_latencies, plans)
@@ -40,7 +40,7 @@ def blocks() -> Iterator[tuple[str, str | bytes]]:
         ("signing on P-256", 1.2, worst("sign", curves=("P-256",))),
         ("verifying on P-256", 2.2, worst("verify", curves=("P-256",))),
     )
-    yield "operation-targets", limits_table(limits)
+    yield from (Target(f"{what}, in multiplications", *figures) for what, *figures in limits)
 
     cores: list[tuple[str, str, str | None]]
     cores = [(c, each, None) for each in _SETS for c in ("B-163", "P-256")]

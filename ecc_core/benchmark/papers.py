@@ -6,26 +6,23 @@ from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple
 
+from ..designs.plan import Plan
 from ..errors import DeviceError
-from ..hardware.top import Top
+from ..flow.published import PUBLISHED
+from ..flow.synthesis import XILINX_COMMAND, Area, area_of, synthesise, yosys_version
+from ..flow.verilog import convert
+from ..gateware.standalone import JacobianAdder, JacobianDoubler
+from ..gateware.top import Top
 from ..model.lookup import get_curve
-from ..program.plan import Plan
-from ..tools.flow.published import PUBLISHED
-from ..tools.flow.synthesis import XILINX_COMMAND, Area, area_of, synthesise, yosys_version
-from ..tools.flow.verilog import convert
-from ..tools.simulation.bench import BuiltinBench
-from ..tools.simulation.measure import counted_cycles, counted_latencies
-from ..units import (
-    BitSerialMultiplier,
-    EuclideanInverter,
-    InterleavedMultiplier,
-    JacobianAdder,
-    JacobianDoubler,
-    ModularAdder,
-    ModularSubtractor,
-)
+from ..sim.bench import BuiltinBench
+from ..sim.measure import counted_cycles, counted_latencies
+from ..units.bit_serial import BitSerialMultiplier
+from ..units.euclid import EuclideanInverter
+from ..units.exact_adder import ModularAdder, ModularSubtractor
+from ..units.interleaved import InterleavedMultiplier
 from . import normal
 from .tables import table
+from .targets import Blocks
 
 Figures = tuple[int, Area]
 _SAME = "the same algorithm, by another tool"
@@ -111,9 +108,9 @@ def _rows() -> Iterator[Row]:
         "kP",
         "onb270",
         normal.PUBLISHED_CYCLES,
-        "not in the text",
+        "not quoted",
         partial(_core, "onb270", "cheung", **options),
-        "ours is the smallest that is quicker; the text has lost their digit",
+        "ours is the smallest that is quicker",
     )
 
     for subject, cycles, luts, unit, why in (
@@ -141,10 +138,10 @@ def _rows() -> Iterator[Row]:
 
 def _cell(figures: Figures) -> str:
     cycles, area = figures
-    return f"{cycles:,} / {area.luts:,}" + f" + {area.dsps} DSPs" * bool(area.dsps)
+    return f"{cycles:,} / {area.luts:,}" + (f" + {area.dsps} DSPs" if area.dsps else "")
 
 
-def blocks() -> Iterator[tuple[str, str | bytes]]:
+def blocks() -> Blocks:
     yield from normal.blocks()
     rows = list(_rows())
     with ProcessPoolExecutor() as pool:

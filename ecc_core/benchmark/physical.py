@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
-from ..program.plan import Plan
-from ..program.requests import Status
-from ..proof.gates import Copies
-from ..proof.netlist import Net, Netlist
-from ..proof.subject import Subject
-from ..tools.flow.plot import render
+from ..designs.plan import Plan
+from ..flow.plot import render
+from ..protocol.opcodes import Status
+from ..verify.gates import Copies
+from ..verify.netlist import Net, Netlist
+from ..verify.subject import Subject
 from .tables import on_every_core, table
+from .targets import Blocks
 
 PLANS = (Plan.of("B-163"), Plan.of("B-163", harden=True))
 OUTCOMES = ("the right point", "a refusal", "infinity", "no answer", "a wrong point")
@@ -72,7 +73,7 @@ def _places(netlist: Netlist) -> dict[Net, str]:
         "the register file": r"core\.datapath\.register",
         "an input register": r"core\.datapath\.input_",
         "a flag": r"core\.datapath\.flags",
-        "the scalar": r"core\.datapath\.(scalar_|blinder)",
+        "the scalar": r"core\.datapath\.scalar",
         "a unit's pipeline": r"",
     }
     return {
@@ -111,11 +112,11 @@ def t_statistics(plan: Plan, traces: int = TRACES) -> list[float]:
 
 def ladder_cycles(plan: Plan) -> slice:
     """From the reading of the scalar's first bit."""
-    hardening = plan.program.hardening
+    hardening = plan.program.context.hardening
     return slice(hardening.cycles + 6 if hardening else 0, plan.program.breakdown["ladder"])
 
 
-def upset_blocks() -> Iterator[tuple[str, str | bytes]]:
+def upset_blocks() -> Blocks:
     runs = on_every_core(upsets, PLANS)
     counts = [Counter(outcome for _, outcome in run) for run in runs]
     text = (
@@ -132,7 +133,7 @@ def upset_blocks() -> Iterator[tuple[str, str | bytes]]:
     yield "upsets", text
 
 
-def leakage_blocks() -> Iterator[tuple[str, str | bytes]]:
+def leakage_blocks() -> Blocks:
     runs = on_every_core(t_statistics, PLANS)
 
     def figures(run: Sequence[float]) -> tuple[str, str]:

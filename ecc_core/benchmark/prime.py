@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..interfaces.gateware import Gateware
-from ..program.plan import Plan
-from ..tools.flow.synthesis import Area, synthesise
-from ..tools.flow.verilog import convert
-from .tables import Measured, limits_table, on_every_core, provenance, table
-from .targets import PRIME_TARGETS
+from ..designs.plan import Plan
+from ..flow.synthesis import Area, synthesise
+from ..flow.verilog import convert
+from ..gateware.uart.server import Gateware
+from .tables import Measured, on_every_core, provenance, table
+from .targets import PRIME_TARGETS, Blocks, Target
 
 _CURVES = ("P-256", "secp256k1")
 _AREA = ("cycles", "LUTs", "DSPs", "flip-flops", "depth", "carry, bits")
 
 
-def blocks() -> Iterator[tuple[str, str | bytes]]:
+def blocks() -> Blocks:
     designs = ("balanced", "fast", "compact", "jacobian")
     measured = on_every_core(Measured.of, [Plan.of(c, d, "xc7") for c in _CURVES for d in designs])
     rows: Iterator[tuple[object, ...]] = (
@@ -27,7 +27,7 @@ def blocks() -> Iterator[tuple[str, str | bytes]]:
     )
     header = ("curve", "design", *_AREA, "ECP5 MHz", "time, us")
     yield "prime-designs", table(header, rows) + provenance(measured)
-    yield "prime-targets", limits_table(_limits(measured))
+    yield from (Target(*each) for each in _limits(measured))
 
     others = ("P-192", "P-224", "brainpoolP256r1", "P-384", "P-521")
     plans = [Plan.of("P-256", target="xc7", dsps=80), *(Plan.of(c, target="xc7") for c in others)]
@@ -52,7 +52,8 @@ def _limits(measured: Sequence[Measured]) -> Iterator[tuple[str, float, float]]:
         demo = name == "balanced"
         areas = [_demo_area(m.plan) if demo else m.area for m in both]
         yield f"`{name}`: cycles", cycles, max(m.cycles for m in both)
-        yield f"`{name}`: LUTs{', with the UART demo' * demo}", luts, max(a.luts for a in areas)
+        whole = ", with the UART demo" if demo else ""
+        yield f"`{name}`: LUTs{whole}", luts, max(a.luts for a in areas)
         yield f"`{name}`: DSPs", dsps, max(a.dsps for a in areas)
     times = (
         by_name[c, "balanced"].microseconds / by_name[c, "jacobian"].microseconds for c in _CURVES

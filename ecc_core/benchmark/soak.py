@@ -2,12 +2,12 @@
 
 import random
 import time
-from collections.abc import Iterator
 
+from ..designs.plan import Plan
 from ..errors import DeviceError
-from ..program.plan import Plan
+from ..sim.measure import simulator_for
 from ..tools.progress import progress_bar
-from ..tools.simulation.measure import simulator_for
+from .targets import Blocks
 
 PLAN = Plan.of("onb113", "cheung", multipliers=4, digit=57)
 FULL = 300_000
@@ -33,7 +33,7 @@ def soak(plan: Plan, count: int) -> int:
     return cycles
 
 
-def blocks() -> Iterator[tuple[str, str | bytes]]:
+def blocks() -> Blocks:
     start = time.perf_counter()
     cycles = soak(PLAN, FULL)
     minutes = (time.perf_counter() - start) / 60

@@ -1,10 +1,11 @@
 """Random curves, polynomials and designs, each generated, simulated and checked."""
 
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from random import Random
 
+from ..designs.catalogue import DESIGNS
+from ..designs.plan import Plan
 from ..errors import CurveError, DesignError, EccError
 from ..model.binary_curve import BinaryCurve
 from ..model.binary_field import BinaryField
@@ -12,17 +13,16 @@ from ..model.curve import Curve, Point
 from ..model.prime_curve import PrimeCurve
 from ..model.prime_field import PrimeField
 from ..model.primes import prime_factors
-from ..program.design import TARGETS
-from ..program.designs import DESIGNS
-from ..program.plan import Plan
-from ..program.requests import Opcode
-from ..proof import binary_units, prime_units, trials
-from ..proof.gates import GateBench
-from ..proof.jobs import edge_jobs, random_jobs
-from ..proof.netlist import ProofError
-from ..proof.programs import prove_program
-from ..proof.subject import Subject
+from ..protocol.opcodes import Opcode
+from ..rtl.targets import TARGETS
+from ..verify import binary_units, prime_units, trials
+from ..verify.gates import GateBench
+from ..verify.jobs import edge_jobs, random_jobs
+from ..verify.netlist import ProofError
+from ..verify.programs import prove_program
+from ..verify.subject import Subject
 from .tables import on_every_core
+from .targets import Blocks
 
 FULL = 500
 _COUNTABLE_BITS = 9
@@ -92,7 +92,7 @@ def check(seed: int) -> Plan:
             if plan.curve.field.kind == "binary"
             else prime_units.prove_bounds
         )
-        _ = [*prove_program(plan.program, subject.parts), *units(subject)]
+        _ = [*prove_program(plan.program), *units(subject)]
     except EccError as error:
         raise ProofError(f"configuration {seed} ({plan}): {error}") from None
     return plan
@@ -113,7 +113,7 @@ def _summary(seed: int) -> list[str]:
     return [trait for trait, holds in traits.items() if holds]
 
 
-def blocks() -> Iterator[tuple[str, str | bytes]]:
+def blocks() -> Blocks:
     traits = Counter(trait for each in on_every_core(_summary, range(FULL)) for trait in each)
     listed = "; ".join(f"{n} {trait}" for trait, n in traits.most_common())
     yield "sweep", f"Of {FULL} configurations, {listed}.\n"

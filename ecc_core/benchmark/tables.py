@@ -5,11 +5,11 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from ..program.plan import Plan
-from ..tools.flow.route import Routed, route, too_large
-from ..tools.flow.synthesis import Area, area_of
+from ..designs.plan import Plan
+from ..flow.route import Routed, route, too_large
+from ..flow.synthesis import Area, area_of
+from ..sim.measure import counted_cycles
 from ..tools.progress import progress_bar
-from ..tools.simulation.measure import counted_cycles
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -58,15 +58,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
         return "| " + " | ".join(f"{c:,}" if isinstance(c, int) else str(c) for c in cells) + " |\n"
 
     return line(header) + line(["---"] * len(header)) + "".join(map(line, rows))
-
-
-def limits_table(at_most: Iterable[tuple[str, float, float]]) -> str:
-    """For each figure: its name, its limit, and what was measured."""
-    rows = (
-        (what, limit, round(got, 3), "yes" if got <= limit else "**no**")
-        for what, limit, got in at_most
-    )
-    return table(("figure", "at most", "measured", "met"), rows)
 
 
 def provenance(measured: Sequence[Measured]) -> str:

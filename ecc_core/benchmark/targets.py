@@ -1,9 +1,22 @@
-"""What we hold the designs to."""
+"""What we hold the designs to. The benchmark's exit status says whether they are met."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Target(NamedTuple):
+    figure: str
+    at_most: float
+    measured: float
+
+
+Blocks = Iterator[tuple[str, str | bytes] | Target]
+"""What a part of the benchmark gives: a page's blocks and pictures by their names, and targets."""
 
 # Curve, stages, the most cycles that `balanced` may take, and what has been published.
 CYCLE_TARGETS = (
     ("B-163", 2, 1100, "1,180 (Li and Li)"),
-    ("B-163", 3, 1270, "1,363 (Li and Li); 2,480 (Harb et al.)"),
+    ("B-163", 3, 1270, "1,363 (Li and Li); 2,480 (by the formula of Harb et al.)"),
     ("K-163", 2, 940, ""),
     ("B-233", 3, 1790, "1,926 (Li and Li)"),
     ("B-283", 3, 2170, ""),

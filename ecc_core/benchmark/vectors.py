@@ -1,14 +1,14 @@
 """Every one of NIST's test cases, on Verilator."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import DeviceError
 from ..formats.vectors import read_vectors
+from ..host import cavp
 from ..model.lookup import get_curve
-from ..tools.host import conformance
-from ..tools.simulation.simulator import Simulator
+from ..sim.simulator import Simulator
 from .tables import on_every_core, table
+from .targets import Blocks
 
 FOLDER = Path("..", "shared", "vectors")
 FILES = (
@@ -24,12 +24,12 @@ def _passed(curve: str) -> list[int]:
     """For each file, how many of this curve's cases there are. One core serves them all."""
     counts = []
     with Simulator(
-        curve, operations=conformance.OPCODES.values(), backend="verilator", progress=False
+        curve, operations=cavp.OPCODES.values(), backend="verilator", progress=False
     ) as core:
         for name in FILES:
             vectors = read_vectors(FOLDER / name)
             cases = [case for case in vectors.cases if case.curve == curve]
-            faults = conformance.faults(core, vectors.subject, cases, digests=vectors.of_digests)
+            faults = cavp.faults(core, vectors.subject, cases, digests=vectors.of_digests)
             for case, fault in zip(cases, faults, strict=True):
                 if fault:
                     raise DeviceError(f"{name}, line {case.line}: {fault}")
@@ -37,7 +37,7 @@ def _passed(curve: str) -> list[int]:
     return counts
 
 
-def blocks() -> Iterator[tuple[str, str | bytes]]:
+def blocks() -> Blocks:
     files = [read_vectors(FOLDER / name).cases for name in FILES]
     curves = list(dict.fromkeys(case.curve or "" for cases in files for case in cases))
     passed = map(sum, zip(*on_every_core(_passed, curves), strict=True))
@@ -47,7 +47,7 @@ def blocks() -> Iterator[tuple[str, str | bytes]]:
             len(cases),
             count,
             sum(not case.numbers.get("result", 1) for case in cases),
-            sum(conformance.too_wide(case, get_curve(case.curve or "")) for case in cases),
+            sum(cavp.too_wide(case, get_curve(case.curve or "")) for case in cases),
         )
         for name, cases, count in zip(FILES, files, passed, strict=True)
     )

@@ -9,11 +9,11 @@ from typing import Any
 from amaranth.build import ResourceError
 
 from ..errors import InputError, ToolError
+from ..flow.nextpnr import first_seed, router_progress
 from ..tools.external import cause, find_tool, on_windows, tool_variable, watch_tool
-from ..tools.flow.nextpnr import first_seed, router_progress
 from ..tools.outputs import Outputs, adopt, differing, previous
 from .demo import Demo
-from .timing import Timing
+from .timing import TimingReport
 
 SCRIPT = "build_top.sh"
 RECORD = "options.json"
@@ -59,7 +59,7 @@ class Project:
         outputs.folder(self._folder, files)
         return copies
 
-    def build(self, doing: Callable[[str], None]) -> Timing:
+    def build(self, doing: Callable[[str], None]) -> TimingReport:
         """Run the tools unless that has been done. ``doing`` is told what they are at.
 
         A build that was run by hand has to show that it met timing too.
@@ -132,11 +132,11 @@ class Project:
             reason = cause(status, output)
             raise ToolError(f"{tool or 'the build'} failed: {reason} (see {log})")
 
-    def _checked_timing(self) -> Timing | None:
+    def _checked_timing(self) -> TimingReport | None:
         """What the log says was reached. Too slow a clock is an error."""
         log, clock = self._folder / self._toolchain.log, self._demo.clock
         text = log.read_text(errors="replace") if log.exists() else ""
-        timing = Timing.of(text, self._toolchain, has_dsps=bool(self._demo.logic.dsps))
+        timing = TimingReport.of(text, self._toolchain, has_dsps=bool(self._demo.logic.dsps))
         if timing:
             timing.require(clock.frequency, clock.slowest())
         return timing

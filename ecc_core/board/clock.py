@@ -63,7 +63,7 @@ class Divider(ClockSource):
         if frequency < cls.slowest():
             raise InputError(f"the clock must be at least {cls.slowest() / MHZ:g} MHz")
         # A third of 100 MHz is printed as 33.3333, and has to be accepted so.
-        return cls(reference, ceil(reference / frequency - 1e-4))
+        return cls(reference, max(1, ceil(reference / frequency - 1e-4)))
 
     def instantiate(self, m: Module, platform: Any, reference: Value, clock: Signal) -> Value:
         if self.divide == 1:

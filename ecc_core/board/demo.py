@@ -6,13 +6,13 @@ from math import isfinite
 from numbers import Real
 from typing import Any
 
+from ..designs.catalogue import DESIGNS
+from ..designs.plan import Plan
 from ..errors import DesignError, InputError
-from ..interfaces.gateware import Gateware
-from ..interfaces.uart import MIN_CYCLES_PER_BIT
+from ..flow.estimate import ROUTABLE, Estimate, estimate
+from ..gateware.uart.serial import MIN_CYCLES_PER_BIT
+from ..gateware.uart.server import Gateware
 from ..model.catalogue import standard_curves
-from ..program.designs import DESIGNS
-from ..program.plan import Plan
-from ..tools.flow.estimate import ROUTABLE, Estimate, estimate
 from .clock import MHZ, ClockSource, Divider
 from .families import family_of
 from .family import Family, Toolchain
@@ -75,10 +75,7 @@ class Demo:
         return BoardTop(gateware, self.clock, self.board, self.family)
 
     def _expected_clock(self) -> float:
-        period = self.family.period_ns(self.logic)
-        if self.logic.dsps:
-            period += self.toolchain.untimed_dsp_ns
-        megahertz = 1000 // period
+        megahertz = 1000 // self.family.period_ns(self.logic)
         return (megahertz if megahertz < 50 else megahertz // 5 * 5) * MHZ
 
 

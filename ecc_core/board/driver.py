@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import DeviceError, InputError
-from ..interfaces import protocol
-from ..interfaces.protocol import Identity, Kind, Message, Refusal
+from ..gateware.uart import messages
+from ..gateware.uart.messages import Identity, Message, MessageType, Refusal
+from ..host.device import Device
 from ..model.lookup import CurveLike, get_curve
 from ..model.normal_basis import normal_basis
-from ..program.requests import Status
-from ..tools.host.device import Device
-from ..tools.host.request import Request, Response
+from ..protocol.opcodes import Status
+from ..protocol.schema import Request, Response
 from .demo import DEFAULT_BAUD, check_baud
 from .link import Link, NoAnswerError
 from .ports import PORT_ERRORS, open_port
@@ -98,14 +98,16 @@ class Board(Device):
             except PORT_ERRORS:
                 continue
             try:
-                (reply,) = link.exchange(Kind.IDENTIFY, [b""], attempts=3 if rate == first else 1)
+                (reply,) = link.exchange(
+                    MessageType.IDENTIFY, [b""], attempts=3 if rate == first else 1
+                )
             except NoAnswerError:
                 continue
             if baud not in (None, rate):
                 raise DeviceError(f"the board runs at {rate} baud, not {baud}: give --baud {rate}")
             link.resent = 0
             try:
-                return Identity.decode(self._body(reply, Kind.IDENTITY))
+                return Identity.decode(self._body(reply, MessageType.IDENTITY))
             except (ValueError, KeyError, TypeError) as error:
                 raise DeviceError(f"cannot read the board's identity ({error}): upgrade") from None
         if link.heard:
@@ -123,20 +125,20 @@ class Board(Device):
         layouts, product = self.identity.requests.items(), self.identity.product
         kind, job = next((kind, job) for kind, job in layouts if used <= job.members.keys())
         bodies = (
-            protocol.pack(job, **{n: int(getattr(r, n)) for n in job.members}) for r in requests
+            messages.pack(job, **{n: int(getattr(r, n)) for n in job.members}) for r in requests
         )
         for reply in self._link.exchange(kind, bodies, attempts=_ATTEMPTS):
-            body = self._body(reply, Kind.PRODUCT)
+            body = self._body(reply, MessageType.PRODUCT)
             if len(body) != product.size // 8 or body[0] > max(Status):
                 raise DeviceError("the board's answer does not fit its identity: was it reflashed?")
-            answer = protocol.unpack(product, body)
+            answer = messages.unpack(product, body)
             yield Response(Status(answer.status), answer.x, answer.y, answer.cycles)
 
     @staticmethod
-    def _body(reply: Message, expected: Kind) -> bytes:
-        if reply.version != protocol.VERSION:
+    def _body(reply: Message, expected: MessageType) -> bytes:
+        if reply.version != messages.VERSION:
             raise DeviceError(
-                f"the board speaks protocol {reply.version}, and this release {protocol.VERSION}: "
+                f"the board speaks protocol {reply.version}, and this release {messages.VERSION}: "
                 "upgrade ecc-core, or run `ecc-core board flash`"
             )
         if reply.kind != expected:

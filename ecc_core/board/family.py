@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from ..program.plan import Plan
+from ..designs.plan import Plan
+from ..flow.estimate import Estimate
 from ..tools.external import find_tool
-from ..tools.flow.estimate import Estimate
 from .clock import Pll
 
 _LOADERS = ("openFPGALoader", "dfu-suffix")  # Some platforms list them, but a build needs neither.

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from ..tools.simulation.bench import Bench
+from ..sim.bench import Bench
 
 _QUIET_BYTES = 3
 

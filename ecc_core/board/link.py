@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..errors import DeviceError
-from ..interfaces.protocol import FLAG, VERSION, Kind, Message
+from ..gateware.uart.messages import FLAG, VERSION, Message, MessageType
 
 _LONGEST_FRAME = 8192
 
@@ -37,7 +37,9 @@ class Link:
         self._partial = b""
         self._awaited: dict[int, Message | None] = {}
 
-    def exchange(self, kind: Kind, bodies: Iterable[bytes], *, attempts: int) -> Iterator[Message]:
+    def exchange(
+        self, kind: MessageType, bodies: Iterable[bytes], *, attempts: int
+    ) -> Iterator[Message]:
         """The reply to each request, in order, with as many under way as the board can hold."""
         window: deque[tuple[int, bytes]] = deque()
         try:
@@ -86,7 +88,7 @@ class Link:
             self._partial = partial[:_LONGEST_FRAME]
             for reply in filter(None, map(Message.decode, frames)):
                 # A line that echoes returns the request itself, tag and all.
-                if reply.tag in self._awaited and reply.kind >= Kind.IDENTITY:
+                if reply.tag in self._awaited and reply.kind >= MessageType.IDENTITY:
                     self._awaited[reply.tag] = reply
             if received and partial[:1] in (b"", bytes([VERSION])):
                 last_sign = time.monotonic()

@@ -1,7 +1,6 @@
 """What has to be known of a board beyond its amaranth-boards platform."""
 
 import re
-import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,8 @@ from typing import Any
 from amaranth_boards import arty_a7, tang_nano_9k, ulx3s
 
 from ..errors import InputError, excerpt, nearest
-from ..model.reading import STANDARD_STREAM, on_disk, shown
+from ..model.reading import STANDARD_STREAM
+from ..model.scripts import load_value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +89,7 @@ def get_board(name: str) -> BoardSpec:
     means the first of its kind.
     """
     if name.lower().endswith(".py") or name == STANDARD_STREAM:
-        return _load(name)
+        return load_value(name, "BOARD", BoardSpec, "a BoardSpec")
 
     def plain(text: str) -> str:
         return re.sub(r"[-_\s]|(?<=\d)[tf]$", "", text.lower())
@@ -101,14 +101,3 @@ def get_board(name: str) -> BoardSpec:
             return board
     names = nearest(name, (board.name for board in BOARDS))
     raise InputError(f"unknown board {excerpt(name)}; the nearest are {names}")
-
-
-def _load(path: str) -> BoardSpec:
-    try:
-        with on_disk(path, "board.py") as file:
-            board = runpy.run_path(str(file)).get("BOARD")
-    except Exception as error:  # The user's file can fail in any way.
-        raise InputError(f"cannot load {shown(path)}: {type(error).__name__}: {error}") from None
-    if not isinstance(board, BoardSpec):
-        raise InputError(f"{shown(path)} does not set BOARD to a BoardSpec")
-    return board

@@ -20,7 +20,7 @@ class TimingError(ToolError):
 
 
 @dataclass(frozen=True)
-class Timing:
+class TimingReport:
     """``reached`` is in hertz, and covers only the paths that the toolchain has timed."""
 
     reached: float
@@ -29,7 +29,7 @@ class Timing:
     """The longest that a path can spend in a block that was not timed; 0 if there is none."""
 
     @classmethod
-    def of(cls, log: str, toolchain: Toolchain, *, has_dsps: bool) -> "Timing | None":
+    def of(cls, log: str, toolchain: Toolchain, *, has_dsps: bool) -> "TimingReport | None":
         """None if the log names no clock. Before routing, nextpnr prints only an estimate."""
         routed = re.split(r"Info: (?:Running router2|Routing\.\.)", log)[-1]
         last = {name: float(mhz) * MHZ for name, mhz in re.findall(toolchain.clocks, routed)}

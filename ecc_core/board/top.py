@@ -7,7 +7,7 @@ from amaranth.build import Attrs, ResourceError
 from amaranth.lib import cdc, io
 from amaranth_boards.resources import UARTResource
 
-from ..interfaces.gateware import Gateware
+from ..gateware.uart.server import Gateware
 from .clock import ClockSource
 from .family import Family
 from .specs import BoardSpec

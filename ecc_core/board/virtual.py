@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
+from ..designs.plan import Plan
 from ..errors import ToolError
-from ..interfaces.gateware import Gateware
-from ..program.plan import Plan
-from ..tools.simulation.simulator import open_bench
+from ..gateware.uart.server import Gateware
+from ..sim.simulator import open_bench
 from .demo import DEFAULT_BAUD, check_baud
 from .line import SerialLine
 

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import sys
+import traceback
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,7 @@ from typing import Any, NoReturn
 from amaranth.hdl import UnusedElaboratable
 
 from ..errors import EccError, InputError, discreet
+from ..model.scripts import SCRIPT_NAME
 from ..version import __version__
 from . import (
     board,
@@ -112,7 +114,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except (EccError, OSError, MemoryError) as error:
         message = "out of memory" if isinstance(error, MemoryError) else str(error)
+        if place := _place_in_users_file(error):
+            message = f"{place}: {message}"
         print("ecc-core: error:", *message.splitlines(), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        if not (place := _place_in_users_file(error)):
+            raise
+        print(
+            f"ecc-core: error: {place}: {type(error).__name__}:",
+            *str(error).splitlines(),
+            file=sys.stderr,
+        )
+        return 2
+
+
+def _place_in_users_file(error: Exception) -> str:
+    """The line of a design's or a board's file that an error has come through, if there is one."""
+    frames = traceback.walk_tb(error.__traceback__)
+    own = [(f, line) for f, line in frames if f.f_globals.get("__name__") == SCRIPT_NAME]
+    return f"{own[-1][0].f_code.co_filename}, line {own[-1][1]}" if own else ""

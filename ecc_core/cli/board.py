@@ -18,12 +18,13 @@ from ..board.flash import flash, loader
 from ..board.specs import BOARDS, BoardSpec, get_board
 from ..board.timing import TimingError
 from ..board.virtual import VirtualBoard
+from ..designs.design import OPTIONS
+from ..designs.plan import Plan
 from ..errors import InputError, NotOnCurveError, ToolError
 from ..model.curve import Curve
 from ..model.curve_file import curve_from_table, curve_to_table
 from ..model.reading import on_disk, read_text, shown
-from ..program.design import OPTIONS
-from ..program.plan import Plan
+from ..tools.outputs import previous
 from ..tools.progress import progress_bar, waiting
 from . import options
 
@@ -93,23 +94,45 @@ def _folder(args: Namespace) -> Path:
 
 def _bitstream(args: Namespace, *, required: bool) -> None:
     """Write the project, and build it if that is needed and can be done here."""
+    is_ours = args.clock is None
+    if is_ours:
+        args.clock = _lowered_clock(args)
     try:
-        _attempt(args, required=required)
+        _attempt(args, required=required, lowered=is_ours and args.clock is not None)
     except TimingError as error:
-        if args.clock is not None:
+        if not is_ours:
             raise
         # The clock was our guess, so the second try is ours to make.
         print(f"{error}: doing so now", flush=True)
         args.clock = error.advised / MHZ
-        _attempt(args, required=required)
+        _attempt(args, required=required, lowered=True)
 
 
-def _attempt(args: Namespace, *, required: bool) -> None:
-    demo, folder = _demo_for(args), _folder(args)
-    project = Project(demo, folder)
+def _record_of(args: Namespace) -> dict[str, Any]:
     record = {name: getattr(args, name) for name in _BUILD_OPTIONS} | {"board": args.board.name}
     if isinstance(args.curve, Curve):  # It came from standard input, which will not give it again.
         record["curve"] = curve_to_table(args.curve)
+    return record
+
+
+def _last_record(folder: Path) -> dict[str, Any]:
+    """As it stands in the file; empty if there is no good one."""
+    return json.loads(read_text(folder / RECORD, limit=1 << 16)) if _is_build(folder) else {}
+
+
+def _lowered_clock(args: Namespace) -> float | None:
+    """The one that we came down to, if the folder's last build had these very options."""
+    last = _last_record(_folder(args))
+    same = all(
+        last.get(name) == value for name, value in _record_of(args).items() if name != "clock"
+    )
+    return last["clock"] if same and last.get("lowered") else None
+
+
+def _attempt(args: Namespace, *, required: bool, lowered: bool) -> None:
+    demo, folder = _demo_for(args), _folder(args)
+    project = Project(demo, folder)
+    record = _record_of(args) | {"lowered": lowered, "built_with": demo.toolchain.name}
     with waiting("writing the project"):
         copies = project.write(json.dumps(record), args.outputs, adopting=_is_build(folder))
     if copies:
@@ -125,6 +148,8 @@ def _attempt(args: Namespace, *, required: bool) -> None:
         )
         for other in () if args.toolchain else demo.family.defaults[1:]:
             advice += f". Or build with {other.name}: {other.advice}, and run this command again"
+        if (earlier := previous(project.bitstream)).exists():
+            advice += f". `board flash --bitstream {earlier}` loads the one from other sources"
         if required:
             raise ToolError(advice)
         print(advice)
@@ -178,6 +203,13 @@ def _recall(args: Namespace) -> None:
                 f"{folder} was built for {board}, not {args.board.name}: give its --board"
             )
         vars(args).update(recalled)
+        family = family_of(args.board.platform())
+        if (
+            folder / family.bitstream
+        ).exists():  # What is installed now does not change its making.
+            args.toolchain = args.toolchain or _last_record(folder).get(
+                "built_with", family.defaults[0].name
+            )
 
 
 def _build(args: Namespace) -> int:

@@ -6,16 +6,16 @@ from collections import defaultdict
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
+from ..designs.plan import Plan
 from ..errors import DesignError, InputError
-from ..formats.vectors import Case, Subject, Vectors, read_vectors
+from ..formats.vectors import Case, CaseType, Vectors, read_vectors
+from ..host import cavp
+from ..host.device import Device
 from ..model.catalogue import find_curve
 from ..model.curve import Curve
 from ..model.ecdsa import digest_bytes, hash_name
 from ..model.lookup import get_curve
 from ..model.reading import shown
-from ..program.plan import Plan
-from ..tools.host import conformance
-from ..tools.host.device import Device
 from ..tools.progress import progress_bar
 from . import options
 
@@ -36,7 +36,7 @@ def run(args: Namespace) -> int:
         raise InputError("--sample must be at least 1")
     hash = None if args.hash is None else hash_name(args.hash)
     vectors = read_vectors(args.file)
-    options.include(args, conformance.OPCODES[vectors.subject])
+    options.include(args, cavp.OPCODES[vectors.subject])
     only = None if args.curve is None else get_curve(args.curve)
     failures: list[Case] = []
     checked = 0
@@ -49,7 +49,7 @@ def run(args: Namespace) -> int:
             selection.keep_curve(board.curve, "not on the board")
         else:
             selection.keep_curve(only, "not asked for" if only else "not in the catalogue")
-        digests = args.digest or vectors.of_digests or conformance.signs_digests(selection.cases)
+        digests = args.digest or vectors.of_digests or cavp.signs_digests(selection.cases)
         if "msg" in vectors.subject.fields:
             selection.keep_hash(hash, needed=not digests)
         if not board:
@@ -97,7 +97,7 @@ class _Selection:
             try:
                 if curve is None:
                     raise InputError("no heading names the curve; give --curve")
-                conformance.check_fit(case, curve)
+                cavp.check_fit(case, curve)
             except InputError as error:
                 raise InputError(f"{self._name}, line {case.line}: {error}") from None
             self.cases.append((case, curve))
@@ -156,10 +156,10 @@ def _could_be_digest(case: Case) -> bool:
     return case.hash is not None and len(case.message) == digest_bytes(case.hash)
 
 
-def _check(device: Device, subject: Subject, cases: list[Case], digests: bool) -> list[Case]:
+def _check(device: Device, subject: CaseType, cases: list[Case], digests: bool) -> list[Case]:
     """Report on one curve's cases, and return those that failed."""
     name = device.curve.name
-    faults = conformance.faults(device, subject, cases, digests=digests)
+    faults = cavp.faults(device, subject, cases, digests=digests)
     bar = progress_bar(name, iterable=faults, total=len(cases), unit="case", delay=0)
     wrong = [(case, fault) for case, fault in zip(cases, bar, strict=True) if fault]
     for case, fault in wrong:
@@ -167,7 +167,7 @@ def _check(device: Device, subject: Subject, cases: list[Case], digests: bool) -
     summary = f"{name}: {len(cases) - len(wrong)} of {len(cases)} {subject.noun}s passed"
     if must_fail := sum(not case.numbers.get("result", 1) for case in cases):
         summary += f"; {must_fail} had to be refused"
-        if wide := sum(conformance.too_wide(case, device.curve) for case in cases):
+        if wide := sum(cavp.too_wide(case, device.curve) for case in cases):
             summary += f", {wide} by the host as too wide"
     print(summary, flush=True)
     return [case for case, _ in wrong]

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ..formats import ciphertext
-from ..program.requests import Opcode
+from ..protocol.opcodes import Opcode
 from ..tools.outputs import SECRET
 from ..tools.progress import progress_bar
 from . import keyed, options

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..interfaces.bus.software import driver_files
+from ..gateware.bus.software import driver_files
 from . import options
 
 

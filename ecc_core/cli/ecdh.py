@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..program.requests import Opcode
+from ..protocol.opcodes import Opcode
 from ..tools.outputs import SECRET
 from . import keyed, options
 

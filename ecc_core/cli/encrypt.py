@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..formats import ciphertext
 from ..model.reading import read_bytes
-from ..program.requests import Opcode
+from ..protocol.opcodes import Opcode
 from ..tools.progress import progress_bar
 from . import keyed, options
 

@@ -6,14 +6,14 @@ from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
+from ..designs.catalogue import SUMMARIES, resolve_design
+from ..designs.plan import Plan
 from ..errors import InputError
+from ..flow.explore import Candidate, best, curves_for, pareto_front, plans
+from ..flow.plot import plot, plot_format
+from ..flow.synthesis import yosys_version
 from ..model.lookup import get_curve
 from ..model.reading import STANDARD_STREAM
-from ..program.designs import design_name
-from ..program.plan import Plan
-from ..tools.flow.explore import Candidate, best, curves_for, pareto_front, plans
-from ..tools.flow.plot import plot, plot_format
-from ..tools.flow.synthesis import yosys_version
 from ..tools.outputs import PICTURE
 from ..tools.progress import progress_bar
 from . import options
@@ -24,7 +24,7 @@ _SLACK = 1.15  # An estimate this far over the limit may still synthesise to wit
 def configure(parser: ArgumentParser) -> None:
     options.add_curve(parser, default="chosen by --security")
     parser.add_argument("--security", type=int, metavar="BITS", help="choose the curve too")
-    parser.add_argument("--design", metavar="NAME", help="search only its options")
+    parser.add_argument("--design", metavar="NAME|FILE.py", help="search only its options")
     parser.add_argument("--max-luts", type=int, metavar="N", help="on Xilinx 7")
     parser.add_argument("--max-dsps", type=int, metavar="N", help="on Xilinx 7")
     parser.add_argument("--max-cycles", type=int, metavar="N", help="from request to response")
@@ -46,7 +46,7 @@ def run(args: Namespace) -> int:
         raise InputError("a limit must be at least 1")
     if (args.curve is None) == (args.security is None):
         raise InputError("give either --curve or --security")
-    kind, design = args.plot and plot_format(args.plot), args.design and design_name(args.design)
+    kind, design = args.plot and plot_format(args.plot), args.design and resolve_design(args.design)
     curves = curves_for(args.security, design) if args.security else [get_curve(args.curve)]
     with args.outputs.file(args.plot, PICTURE) if args.plot else nullcontext() as picture:
         searched = [plan for curve in curves for plan in plans(curve, design)]
@@ -72,7 +72,7 @@ def run(args: Namespace) -> int:
             f"{n:,}" for n in (c.luts, c.cycles, c.plan.program.interval, c.depth, c.dsps, c.carry)
         )
         named = f"--curve {c.plan.curve.name} " if args.security else ""
-        print(row("*" if c is chosen else "", named + _flags(c.plan), *figures))
+        print(row("*" if c is chosen else "", named + _flags(c.plan, args.design), *figures))
     print(
         f"\nwrote {args.plot}"
         if args.plot
@@ -84,11 +84,12 @@ def run(args: Namespace) -> int:
     options.warn_of_design(chosen.plan)
     curve = chosen.plan.curve.name if args.security else args.curve
     curve = curve if isinstance(curve, str) else STANDARD_STREAM
-    command = f"ecc-core generate --curve {shlex.quote(curve)} {_flags(chosen.plan)}"
+    command = f"ecc-core generate --curve {shlex.quote(curve)} {_flags(chosen.plan, args.design)}"
     print(f"To generate the best (*):\n{command} --target xc7 -o core.v")
     return 0
 
 
-def _flags(plan: Plan) -> str:
-    settings = {"design": plan.design.name, **plan.design.options}
+def _flags(plan: Plan, given: str | None) -> str:
+    name = plan.design.name if plan.design.name in SUMMARIES else shlex.quote(given or "")
+    settings = {"design": name, **plan.design.options}
     return " ".join(f"--{name} {value}" for name, value in settings.items())

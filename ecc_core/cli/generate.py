@@ -3,9 +3,9 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
+from ..designs.plan import Plan
+from ..flow.verilog import core_verilog
 from ..model.reading import STANDARD_STREAM
-from ..program.plan import Plan
-from ..tools.flow.verilog import core_verilog
 from ..tools.outputs import VERILOG
 from ..tools.progress import waiting
 from . import options

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 
 from ..errors import InputError
 from ..formats.keys import Key, read_key
+from ..host.device import Device
+from ..host.request import Slot
 from ..model.curve import Curve, Point
 from ..model.lookup import get_curve
 from ..model.reading import shown
-from ..program.requests import Opcode
-from ..tools.host.device import Device
-from ..tools.host.request import Slot
+from ..protocol.opcodes import Opcode
 from . import options
 
 PUBLIC_FORMS = "a public key or a certificate, as PEM or DER; OpenSSH's; or a raw point"

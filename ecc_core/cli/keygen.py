@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..formats import keys
 from ..model.ecdsa import random_scalars
 from ..model.parameters import encode_parameters
-from ..program.requests import Opcode
+from ..protocol.opcodes import Opcode
 from ..tools.outputs import SECRET
 from . import options
 

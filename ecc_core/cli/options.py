@@ -5,21 +5,22 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ..board.driver import Board
+from ..designs.catalogue import SUMMARIES, design_name
+from ..designs.design import OPTIONS
+from ..designs.plan import Plan
 from ..errors import InputError
-from ..interfaces.bus.buses import BUSES
+from ..flow.verilog import DEFAULT_NAME
+from ..gateware.bus.buses import BUSES
+from ..host.device import Device
 from ..model.catalogue import find_curve
 from ..model.lookup import CurveLike, get_curve
 from ..model.reading import STANDARD_STREAM
-from ..program.design import OPTIONS, TARGETS
-from ..program.designs import SUMMARIES, design_name
-from ..program.plan import Plan
-from ..program.requests import GROUPS, Opcode, get_operations
-from ..tools.flow.verilog import DEFAULT_NAME
-from ..tools.host.device import Device
+from ..protocol.opcodes import GROUPS, Opcode, get_operations
+from ..rtl.targets import TARGETS
+from ..sim.simulator import BACKENDS, Simulator
 from ..tools.outputs import Outputs
-from ..tools.simulation.simulator import BACKENDS, Simulator
 
-_INPUTS = ("curve", "key", "peer", "signature", "file", "board", "bitstream")
+_INPUTS = ("curve", "key", "peer", "signature", "file", "board", "bitstream", "design")
 """Every option that can name a file to read."""
 
 
@@ -38,7 +39,11 @@ def add_curve(parser: ArgumentParser, *, default: str | None = None) -> None:
 def add_design(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("design")
     names = "; ".join(f"{name}: {summary}" for name, summary in SUMMARIES.items())
-    group.add_argument("--design", metavar="NAME", help=f"{names} (default: balanced)")
+    group.add_argument(
+        "--design",
+        metavar="NAME|FILE.py",
+        help=f"{names}; or a file that sets DESIGN (default: balanced)",
+    )
     group.add_argument("--stages", type=int, metavar="N", help="binary curves: pipeline stages")
     group.add_argument(
         "--multipliers", type=int, metavar="N", help="for cheung, jacobian and binary fast"
@@ -95,6 +100,8 @@ def add_force(parser: ArgumentParser) -> None:
 def resolve_files(args: Namespace) -> None:
     """Give ``args.outputs``, which guards the inputs; and read a curve from standard input once."""
     inputs = {name: path for name in _INPUTS if (path := getattr(args, name, None))}
+    if not inputs.get("design", ".py").lower().endswith(".py"):  # It is a name.
+        del inputs["design"]
     piped = [name for name, path in inputs.items() if path == STANDARD_STREAM]
     if len(piped) > 1:
         raise InputError(

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ..model.encoding import parse_named_point
-from ..program.requests import Opcode
+from ..protocol.opcodes import Opcode
 from . import options
 from .results import print_result
 

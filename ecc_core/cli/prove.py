@@ -4,10 +4,10 @@ import hashlib
 import json
 from argparse import ArgumentParser, Namespace
 
-from ..proof.evidence import Standing, examine
-from ..proof.subject import Subject
-from ..tools.flow.synthesis import yosys_version
+from ..flow.synthesis import yosys_version
 from ..tools.progress import waiting
+from ..verify.evidence import Standing, examine
+from ..verify.subject import Subject
 from . import options
 
 
@@ -26,9 +26,7 @@ def run(args: Namespace) -> int:
     digest = hashlib.sha256(subject.verilog.encode()).hexdigest()
     grouped = {s: [f for f in findings if f.standing is s] for s in Standing}
     if args.json:
-        lists = {
-            s.name.lower(): [f"{f.topic}: {f.claim}" for f in each] for s, each in grouped.items()
-        }
+        lists = {s.name.lower(): [f"{f.topic}: {f}" for f in each] for s, each in grouped.items()}
         print(json.dumps({"core": str(plan), "sha256": digest, "tool": yosys_version(), **lists}))
     else:
         print(f"{plan}\n{yosys_version()} has read what `generate` writes with these options:")
@@ -37,7 +35,11 @@ def run(args: Namespace) -> int:
             if each:
                 print(
                     f"\n{standing.value}",
-                    *(f"  {f.topic + ':':12}{f.claim}" for f in each),
+                    *(f"  {f.topic + ':':12}{f}" for f in each),
                     sep="\n",
                 )
+        print(
+            "\n[Verilog] is about that file. [plan] is about the microcode and what the units"
+            "\nstate. [miniature] is about the same unit in a tiny field."
+        )
     return 1 if grouped[Standing.FAILED] else 0

@@ -2,14 +2,12 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from ..errors import InputError
-from ..tools.flow.route import PARTS, route
-from ..tools.flow.synthesis import area_of
-from ..tools.progress import waiting
-from ..tools.simulation.measure import counted_cycles, counted_latencies
+from ..flow.route import PARTS
+from ..sim.report import report_on
 from . import options
 
 
@@ -24,21 +22,16 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     plan = options.plan(args, "xc7")
-    routed = None
     if args.device and not args.route:
         raise InputError("--device goes with --route")
-    if args.route:
-        with waiting(f"routing {plan}"):
-            routed = route(replace(plan, target=args.device or "ecp5"))
-    with waiting(f"synthesising {plan}"):
-        area = area_of(plan)
-    program, cycles = plan.program, counted_cycles(plan)
+    found = report_on(plan, (args.device or "ecp5") if args.route else None)
+    program, cycles, area, routed = plan.program, found.cycles, found.area, found.routed
 
     report: dict[str, Any] = {"curve": plan.curve.name, "design": plan.design.name}
     settings = {f"max_{k}" if k == "dsps" else k: n for k, n in plan.design.options.items()}
     report |= {**settings, "cycles": cycles, "breakdown": program.breakdown}
     report |= {"interval": program.interval, **asdict(area)}
-    report["latencies"] = {"multiply": cycles} | counted_latencies(plan)
+    report["latencies"] = found.latencies
     if routed:
         report["route"] = {**asdict(routed), "time_us": round(cycles / routed.clock_mhz, 3)}
     if args.json:

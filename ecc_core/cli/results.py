@@ -3,9 +3,9 @@
 import json
 from argparse import Namespace
 
+from ..host.device import Result
 from ..model.curve import Curve
 from ..model.encoding import format_hex
-from ..tools.host.device import Result
 
 
 def print_result(args: Namespace, curve: Curve, result: Result) -> None:

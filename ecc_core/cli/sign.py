@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ..formats.signatures import encode_signature
-from ..program.requests import Opcode
+from ..protocol.opcodes import Opcode
 from . import keyed, options, signing
 
 

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from ..host.request import Slot
 from ..model.reading import shown
-from ..program.requests import Opcode
-from ..tools.host.request import Slot
+from ..protocol.opcodes import Opcode
 from . import keyed, options
 
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..errors import RefusedError
 from ..formats.signatures import read_signature
-from ..program.requests import Opcode
+from ..protocol.opcodes import Opcode
 from . import keyed, signing
 
 

@@ -5,17 +5,17 @@ import struct
 import zlib
 from collections.abc import Iterable, Sequence
 
+from ..algorithms.operations.embedding import SPARE_BITS
 from ..errors import InputError, RefusedError
 from ..model.curve import Curve, Point
 from ..model.curve_file import fingerprint
 from ..model.encoding import coordinate_bytes
 from ..model.reading import FileName, read_bytes, shown
-from ..program.binary.embedding import SPARE_BITS
 
 FORMAT = 1
 LONGEST_PLAINTEXT = 1 << 20
 
-Pair = tuple[Point, Point]
+PointPair = tuple[Point, Point]
 
 _MAGIC = b"ECCX"
 _HEADER = struct.Struct(">4sBIQ")  # the magic, the format, the curve, the plaintext's length
@@ -37,14 +37,14 @@ def from_blocks(blocks: Sequence[int], length: int, curve: Curve) -> bytes:
     return plaintext
 
 
-def encode(pairs: Iterable[Pair], length: int, curve: Curve) -> bytes:
+def encode(pairs: Iterable[PointPair], length: int, curve: Curve) -> bytes:
     size = coordinate_bytes(curve)
     raw = _HEADER.pack(_MAGIC, FORMAT, fingerprint(curve), length)
     raw += b"".join(n.to_bytes(size) for pair in pairs for point in pair for n in point)
     return raw + _CHECKSUM.pack(zlib.crc32(raw))
 
 
-def read(path: FileName, curve: Curve) -> tuple[list[Pair], int]:
+def read(path: FileName, curve: Curve) -> tuple[list[PointPair], int]:
     """The pairs of points, and the plaintext's length."""
     raw, name = read_bytes(path, limit=16 * LONGEST_PLAINTEXT), shown(path)
     if not raw.startswith(_MAGIC):

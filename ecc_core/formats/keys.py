@@ -9,7 +9,7 @@ from typing import Any
 from asn1crypto import core, keys, pem, x509
 
 from ..errors import EccError, InputError, RefusedError
-from ..model.asn1 import PARSING_ERRORS, Block, parsing, pem_blocks
+from ..model.asn1 import PARSING_ERRORS, PemBlock, parsing, pem_blocks
 from ..model.catalogue import find_curve
 from ..model.curve import Curve, Point
 from ..model.ecdsa import order_bytes
@@ -118,7 +118,7 @@ def _check_halves(key: Key) -> None:
         )
 
 
-def _from_pem(blocks: list[Block], curve: Curve | None) -> Key:
+def _from_pem(blocks: list[PemBlock], curve: Curve | None) -> Key:
     """Its private key; or else its public key; or else the first certificate's, as in a chain."""
     for block in blocks:
         if block.label.endswith(("EC PARAMETERS", "SM2 PARAMETERS")):

@@ -9,7 +9,7 @@ from ..model.encoding import parse_hex, parse_octets
 from ..model.reading import FileName, read_text, shown
 
 
-class Subject(Enum):
+class CaseType(Enum):
     """What a file tests, as a noun; and the fields of each of its cases."""
 
     KEY_PAIR = "key pair", ("d", "Qx", "Qy")
@@ -39,7 +39,7 @@ class Case:
 class Vectors:
     """A file's cases, and what its opening comments say of them."""
 
-    subject: Subject
+    subject: CaseType
     cases: list[Case]
     of_digests: bool
     """Whether its title is that of a component test, whose ``Msg`` is already the digest."""
@@ -70,16 +70,16 @@ def read_vectors(path: FileName) -> Vectors:
     )
 
 
-def _subject(lines: list[str]) -> Subject:
+def _subject(lines: list[str]) -> CaseType:
     """The one whose fields are most like those of the file."""
     keys = {line.partition("=")[0].strip().lower() for line in lines if "=" in line}
-    return min(Subject, key=lambda subject: len(keys ^ set(subject.fields)))
+    return min(CaseType, key=lambda subject: len(keys ^ set(subject.fields)))
 
 
 class _Reader:
     """``line`` is the one in hand, or else the one that an error is about."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: CaseType) -> None:
         self.subject, self.line = subject, 0
         self.cases: list[Case] = []
         self._heading: tuple[str | None, str | None] = None, None

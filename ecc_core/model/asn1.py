@@ -13,7 +13,7 @@ PARSING_ERRORS = (ValueError, TypeError, LookupError, AttributeError, OverflowEr
 """asn1crypto raises every one of these on bytes that are not what it was told to read."""
 
 
-class Block(NamedTuple):
+class PemBlock(NamedTuple):
     label: str
     headers: dict[str, str]
     der: bytes
@@ -30,7 +30,7 @@ def parsing(otherwise: str) -> Iterator[None]:
         raise InputError(otherwise) from None
 
 
-def pem_blocks(text: str) -> list[Block]:
+def pem_blocks(text: str) -> list[PemBlock]:
     """Every PEM block, however it is indented or wrapped, and whatever text stands around it."""
     if not (begun := text.count("-----BEGIN")):
         return []
@@ -38,7 +38,9 @@ def pem_blocks(text: str) -> list[Block]:
     text = re.sub(r"-----(BEGIN|END) [^-\n]+-----", r"\n\g<0>\n", re.sub(r"\\[rn]", "\n", text))
     lines = "\n".join(line.strip() for line in text.split("\n"))
     with parsing("it is truncated or damaged: a PEM block does not end, or is not base64"):
-        blocks = [Block(*b) for b in pem.unarmor(lines.encode("ascii", "replace"), multiple=True)]
+        blocks = [
+            PemBlock(*b) for b in pem.unarmor(lines.encode("ascii", "replace"), multiple=True)
+        ]
         if len(blocks) != begun:
             raise ValueError
     return blocks

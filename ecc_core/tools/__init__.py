@@ -1,1 +1,1 @@
-"""What is done with the hardware; and, here at the top, what every such job needs of the system."""
+"""Dealings with the machine: outside programs, output files, the cache, and progress bars."""

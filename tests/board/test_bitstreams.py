@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from ecc_core.flow import fasm, xray
 from ecc_core.tools.external import find_tool
-from ecc_core.tools.flow import fasm, xray
 from support import ROOT, TOY_FILE, TOY_FILES
 
 slow, benchmark = pytest.mark.slow, pytest.mark.benchmark

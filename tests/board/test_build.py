@@ -13,7 +13,7 @@ from ecc_core.board.build import Project
 from ecc_core.board.demo import Demo
 from ecc_core.board.specs import BOARDS, get_board
 from ecc_core.cli import main
-from ecc_core.program.plan import Plan
+from ecc_core.designs.plan import Plan
 from ecc_core.tools.external import find_tool
 from ecc_core.tools.outputs import Outputs
 from support import ROOT, TOY_FILE, TOY_FILES
@@ -85,6 +85,7 @@ def test_without_vivado_the_project_is_complete_and_has_digilents_pins(cli, tmp_
     assert str(ROOT) not in verilog
 
 
+@pytest.mark.slow
 def test_a_deeper_design_gets_a_slower_clock(cli):
     def clock(*options):
         return float(re.search(r"at ([\d.]+) MHz", cli("board", "build", *ON_TOY, *options)[1])[1])
@@ -120,6 +121,7 @@ def test_a_late_failure_of_vivado_is_not_blamed_on_the_script_that_it_echoes(cli
     assert (status, "failed: ERROR: [DRC NSTD-1]" in err, "timing" in err) == (1, True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["top.v", "top.xdc", "options.json", "top.bit", "top.previous.bit", "build.log"]
 )
@@ -222,6 +224,7 @@ def test_stopping_a_build_stops_its_tools(tools, tmp_path):
     pytest.fail("the tool is still running")
 
 
+@pytest.mark.slow
 def test_a_design_that_is_too_large_is_refused_with_one_that_fits(cli, tmp_path):
     status, _, err = cli("board", "build", "--curve", "B-409")
     assert (status, "too many" in err, (tmp_path / "build").exists()) == (2, True, False)
@@ -337,8 +340,16 @@ def test_a_clock_that_we_chose_and_missed_is_lowered_and_remembered(cli, tools, 
     open_flow(90)
     status, out, _ = cli("board", "build", *ON_TOY)
     assert (status, bool(re.search(r"(?s)not 100.*at 50 MHz.*\nbuilt", out))) == (0, True)
+    assert re.search(r"(?s)^[^\n]*at 50 MHz.*up to date", cli("board", "build", *ON_TOY)[1])
     tools("openFPGALoader", "")
+    tools("vivado", "exit 1")  # A toolchain that comes later does not replace the bitstream.
     assert re.search(r"(?s)at 50 MHz.*up to date", cli("board", "flash")[1])
+
+
+def test_a_clock_in_hertz_gets_the_boards_own_and_the_batch_file_has_defaults(cli, tmp_path):
+    options = ("--toolchain", "nextpnr", "--clock", 1e9, "-o", tmp_path / "b")
+    assert "at 100 MHz" in cli("board", "build", *ON_TOY, *options)[1]
+    assert "set NEXTPNR_SEED=1" in (tmp_path / "b" / "build_top.bat").read_text()
 
 
 def test_a_placers_estimate_is_not_blamed_for_a_routers_failure(cli, tools, open_flow):

@@ -7,8 +7,8 @@ import pytest
 
 from ecc_core import Board, DeviceError, get_curve
 from ecc_core.board.virtual import simulated_line
-from ecc_core.interfaces.protocol import Message
-from ecc_core.program.plan import Plan
+from ecc_core.designs.plan import Plan
+from ecc_core.gateware.uart.messages import Message
 from support import TOY_FILE, SimulatedPort
 
 TOY = get_curve(TOY_FILE)
@@ -97,6 +97,7 @@ def survive(count, backend, seed):
     assert resent + board.retries > count // 3, "the faults did no harm, so they show nothing"
 
 
+@pytest.mark.slow
 def test_each_kind_of_fault_in_the_built_in_simulator():
     survive(2 * len(FAULTS), "builtin", seed=0)
 

@@ -9,8 +9,8 @@ import pytest
 
 from ecc_core import Board, get_curve
 from ecc_core.board.line import SerialLine
-from ecc_core.tools.flow.synthesis import measure, yosys, yosys_version
-from ecc_core.tools.simulation.verilator import VerilatorBench
+from ecc_core.flow.synthesis import measure, yosys, yosys_version
+from ecc_core.sim.verilator import VerilatorBench
 from support import TOY_FILE, TOY_FILES, SimulatedPort
 
 BAUD = 3_000_000

@@ -13,7 +13,7 @@ from serial.tools import list_ports, list_ports_common
 from ecc_core import Board, DeviceError, InputError, NotOnCurveError, Simulator, get_curve
 from ecc_core.board.ports import board_ports
 from ecc_core.board.virtual import simulated_line
-from ecc_core.program.plan import Plan
+from ecc_core.designs.plan import Plan
 from support import ROOT, TOY_FILE, TOY_FILES, SimulatedPort
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")

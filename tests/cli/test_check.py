@@ -64,6 +64,7 @@ def test_sections_that_were_not_asked_for_are_listed(run):
     assert "not asked for: P-256, [two_words,SHA-256]\n1 passed" in run(f"{CHECK} --hash sha1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["186-2-SigGen.txt", "186-2-SigVer.rsp"])
 def test_nists_files_for_fips_186_2_pass(run, nist_vectors, file):
     out = run(f"check {nist_vectors / file} --curve K-163 --sample 2")

@@ -109,6 +109,7 @@ def test_report_counts_cycles_and_area(cli):
     assert report["tool"] in text
 
 
+@pytest.mark.slow
 def test_report_counts_a_prime_cores_dsps_and_carry_chain(cli):
     report = json.loads(cli("report", "--curve", TOY_FILES["prime"], "--json")[1])
     assert report["cycles"] == sum(report["breakdown"].values())
@@ -116,6 +117,7 @@ def test_report_counts_a_prime_cores_dsps_and_carry_chain(cli):
     assert report["carry"] > 7
 
 
+@pytest.mark.slow
 def test_report_routes_on_request(cli):
     report = json.loads(cli("report", *ON_TOY, "--route", "--json")[1])
     routed = report["route"]

@@ -4,8 +4,8 @@ import shlex
 import pytest
 
 from ecc_core import get_curve
-from ecc_core.program.plan import Plan
-from ecc_core.tools.flow.explore import Candidate, curves_for, pareto_front, plans
+from ecc_core.designs.plan import Plan
+from ecc_core.flow.explore import Candidate, curves_for, pareto_front, plans
 from support import TOY_FILE
 
 
@@ -15,6 +15,7 @@ def chosen(out):
     return flags, int(luts.replace(",", "")), int(cycles.replace(",", ""))
 
 
+@pytest.mark.slow
 def test_each_limit_picks_its_own_design(cli):
     def explore(*limits):
         return chosen(cli("explore", "--curve", "B-163", *limits)[1])
@@ -38,6 +39,7 @@ def test_the_printed_command_generates_the_best(cli, tmp_path, monkeypatch):
     assert f"{chosen(out)[2]} cycles" in (tmp_path / "core.v").read_text()
 
 
+@pytest.mark.slow
 def test_the_plot_shows_the_published_designs(cli, tmp_path):
     cli("explore", "--curve", "K-163", "--plot", tmp_path / "front.svg")
     picture = (tmp_path / "front.svg").read_text()
@@ -49,6 +51,7 @@ def test_limits_that_nothing_meets_are_an_error(cli):
     assert (status, "generate" in out, "no design" in err) == (1, False, True)
 
 
+@pytest.mark.slow
 def test_synthesis_on_request_replaces_the_estimates(cli):
     cycles = Plan.of(TOY_FILE, "fast").program.cycles
     out = cli("explore", "--curve", TOY_FILE, "--max-cycles", cycles, "--synthesise")[1]
@@ -65,11 +68,13 @@ def test_the_front_keeps_what_is_not_dominated_and_nothing_else():
         assert better == [c] if c in front else better
 
 
+@pytest.mark.slow
 def test_a_prime_curve_is_explored_within_a_budget_of_dsps(cli):
     status, out, _ = cli("explore", "--curve", "P-256", "--max-dsps", 40)
     assert (status, chosen(out)[0]) == (0, "--design balanced --dsps 32")
 
 
+@pytest.mark.slow
 def test_a_security_level_and_a_budget_choose_the_curve_and_the_design(cli):
     status, out, _ = cli("explore", "--security", 50, "--design", "cheung", "--max-luts", 6000)
     flags, luts, _ = chosen(out)

@@ -43,6 +43,7 @@ def test_two_users_agree_sign_and_encrypt(run, tmp_path):
         assert stat.S_IMODE((tmp_path / name).stat().st_mode) == 0o600
 
 
+@pytest.mark.slow
 def test_a_board_uses_a_key_that_it_keeps(run, virtual_board, tmp_path):
     port = f"--port {virtual_board('--curve', TWO_WORDS_FILE, '--operations', 'ecdh,sign,slots')}"
     run(f"slot load 9 --key key --signing {port}")

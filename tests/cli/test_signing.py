@@ -14,6 +14,7 @@ from support import CURVE, TWO_WORDS_FILE, shell
 VERIFY = "verify --key pub --signature"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hash", ["sha256", "sha512", "sha512_224", "sha512_256"])
 def test_a_digest_is_signed_as_its_message_is(run, hash):
     digest = hashlib.new(hash, Path("message").read_bytes()).digest()
@@ -151,6 +152,7 @@ def test_a_weak_hash_is_warned_of_and_still_used(run, cli, monkeypatch):
     assert Path("same").read_bytes() == Path("sig").read_bytes()
 
 
+@pytest.mark.slow
 def test_any_one_file_can_be_standard_input(run, cli, stdin):
     run("sign --key key message -o sig")
     run("encrypt --key pub message -o sealed")

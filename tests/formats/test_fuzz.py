@@ -9,7 +9,7 @@ from ecc_core.formats import ciphertext
 from ecc_core.formats.keys import Key, encode_private_key, encode_public_key, read_key
 from ecc_core.formats.signatures import read_digest, read_signature
 from ecc_core.formats.vectors import read_vectors
-from ecc_core.interfaces.protocol import ESCAPE, FLAG, Identity, Message
+from ecc_core.gateware.uart.messages import ESCAPE, FLAG, Identity, Message
 from ecc_core.model.encoding import parse_hex, parse_point
 from ecc_core.model.lookup import load_curve
 from ecc_core.model.parameters import encode_parameters

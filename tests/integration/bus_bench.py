@@ -11,11 +11,11 @@ from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp
 from cocotbext.wishbone import WBOp, WishboneMaster
 
 from ecc_core import Opcode, Status
-from ecc_core.interfaces.bus import register_map as rm
+from ecc_core.designs.plan import Plan
+from ecc_core.gateware.bus import register_map as rm
 from ecc_core.model.curve_file import fingerprint
-from ecc_core.program.plan import Plan
-from ecc_core.proof.jobs import random_job
-from ecc_core.proof.reference import Reference
+from ecc_core.verify.jobs import random_job
+from ecc_core.verify.reference import Reference
 
 PLAN = Plan.of(os.environ["CURVE"], operations=os.environ["OPERATIONS"])
 NUMBERS = {register.name: register.address for register in (*rm.OPERANDS, *rm.RESULTS)}

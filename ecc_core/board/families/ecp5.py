@@ -7,8 +7,8 @@ from typing import Any
 from amaranth import Instance, Module, Signal, Value
 from amaranth.vendor import LatticePlatform
 
-from ...program.plan import Plan
-from ...tools.flow.route import PLACERS
+from ...designs.plan import Plan
+from ...flow.route import PLACERS
 from ..clock import MHZ, Pll
 from ..family import Family, Toolchain
 

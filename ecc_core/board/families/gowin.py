@@ -7,7 +7,7 @@ from typing import Any
 from amaranth import Const, Instance, Module, Signal, Value
 from amaranth.vendor import GowinPlatform
 
-from ...program.plan import Plan
+from ...designs.plan import Plan
 from ..clock import MHZ, Pll
 from ..family import Family, Toolchain
 

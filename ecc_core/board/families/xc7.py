@@ -11,13 +11,15 @@ from amaranth.lib import cdc, wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.vendor import XilinxPlatform
 
-from ...program.plan import Plan
+from ...designs.plan import Plan
+from ...flow import xray
+from ...flow.estimate import Estimate
 from ...tools.external import find_tool
-from ...tools.flow import xray
-from ...tools.flow.estimate import Estimate
 from ..clock import MHZ, Pll, add_reference_domain
 from ..family import Family, Toolchain
 from ..timing import MARGIN
+
+_DEFAULTS = {"XRAY_DATABASE_DIR": xray.USUAL_DATABASE, "NEXTPNR_SEED": "1"}
 
 _DSP48_NS = 6.04
 """The longest path through a DSP48E1 in any of its modes, from AMD's speed files as Project X-Ray
@@ -124,7 +126,7 @@ class Nextpnr(Toolchain):
     """The nextpnr of YosysHQ, as Debian has it. Amaranth's X-Ray flow gives the other sources."""
 
     name, amaranth_name = "nextpnr", "Xray"
-    advice = xray.ADVICE
+    advice = f"{xray.ADVICE}, and have ecc-core in python3"
     pll = TimesEightPll
     pll_by_default = False
     pll_caution = (
@@ -135,15 +137,15 @@ class Nextpnr(Toolchain):
 
     def commands(self, platform: Any, frequency: int) -> list[str]:
         part = _part(platform)
-        database = f"{_variable('XRAY_DATABASE_DIR', xray.USUAL_DATABASE)}/{xray.family(part)}"
+        database = f"{_variable('XRAY_DATABASE_DIR')}/{xray.family(part)}"
         assembler = _invoke(self._assembler())
         if self._assembler() == "python3":
-            assembler += " -m ecc_core.tools.flow.fasm"
+            assembler += " -m ecc_core.flow.fasm"
         return [
             f"""{_invoke("yosys")} -q -l top.rpt
                 -p "read_verilog top.v; {xray.SYNTHESIS} -top top; write_json top.json" """,
             f"""{_invoke(xray.NEXTPNR)} --log top.tim --device {part} {xray.ROUTING}
-                --freq {frequency / MHZ:g} --seed {_variable("NEXTPNR_SEED", "1")}
+                --freq {frequency / MHZ:g} --seed {_variable("NEXTPNR_SEED")}
                 -o xdc=top.xdc --json top.json -o fasm=top.fasm""",
             f"{assembler} --part {part} --db-root {database} top.fasm top.frames",
             f"""{_invoke("xc7frames2bit")} --part_file {database}/{part}/part.yaml
@@ -154,6 +156,11 @@ class Nextpnr(Toolchain):
         return ["yosys", xray.NEXTPNR, self._assembler(), "xc7frames2bit"]
 
     def amend(self, files: dict[str, str], platform: Any) -> None:
+        first, _, rest = files["build_top.bat"].partition("\n")  # cmd has no default in place.
+        defaults = (
+            f"if not defined {name} set {name}={value}" for name, value in _DEFAULTS.items()
+        )
+        files["build_top.bat"] = "\n".join([first, *defaults, rest])
         # --freq is the core's clock, and the logic that makes it runs on the board's.
         for port, frequency in platform.iter_port_clock_constraints():
             files["top.xdc"] += f"create_clock -period {1e9 / frequency} [get_ports {port.name}]\n"
@@ -211,9 +218,9 @@ def _invoke(tool: str) -> str:
     return f'{{{{invoke_tool("{tool}")}}}}'
 
 
-def _variable(name: str, default: str) -> str:
-    """An environment variable in either shell. Only ``sh`` can give it a default in place."""
-    in_sh, in_cmd = f'"${{{name}:-{default}}}"', f'"%{name}%"'
+def _variable(name: str) -> str:
+    """An environment variable, in either shell."""
+    in_sh, in_cmd = f'"${{{name}:-{_DEFAULTS[name]}}}"', f'"%{name}%"'
     return f"{{{{ {in_sh!r} if syntax == 'sh' else {in_cmd!r} }}}}"
 
 
@@ -221,7 +228,8 @@ def _period_ns(logic: Estimate) -> float:
     """Fitted to nextpnr's routes. A level's delay is mostly its wire, which grows with the side of
     the square that the design fills. The UART's logic sets the least period."""
     level_ns = 0.0175 * sqrt(logic.luts)
-    return max(6.0, 1.6 + level_ns * (logic.depth + 1) + 0.03 * logic.carry)
+    period = max(6.0, 1.6 + level_ns * (logic.depth + 1) + 0.03 * logic.carry)
+    return period + _DSP48_NS if logic.dsps else period  # Those routes left the blocks out.
 
 
 _VIVADO, _NEXTPNR = Vivado(), Nextpnr()

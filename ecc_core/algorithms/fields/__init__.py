@@ -1,0 +1,1 @@
+"""What each kind of field offers beyond sums and products: inverses, roots and tests."""

@@ -1,0 +1,1 @@
+"""Forms of curve: their group laws, and their formulas in projective coordinates."""

@@ -1,0 +1,65 @@
+"""Curves y^2 = x^3 + a x + b over GF(p)."""
+
+from ...ir.routine import StatusRule
+from ...ir.trace import Node, Pair
+from ...model.prime_curve import PrimeCurve
+from ...protocol.opcodes import Status
+from ..fields.prime import invert_by_fermat, is_reduced, square_root
+from . import brier_joye
+from .form import Form, Formulas, Multiple
+
+_SMALL = 28
+"""Up to this size a coefficient multiplies by additions. That covers 4b on secp256k1."""
+
+
+class PrimeForm(Form):
+    curve: PrimeCurve
+
+    def __init__(self, curve: PrimeCurve, formulas: Formulas, *, randomised: bool = False) -> None:
+        super().__init__(curve, formulas, randomised=randomised)
+        self.a1, self.a2, self.a4 = 0, self.constant(0), self.constant(curve.a)
+        self.a, self._two_b, self._four_b = map(self._factor, (curve.a, 2 * curve.b, 4 * curve.b))
+
+    def inverse(self, value: Node) -> Node:
+        return (self._formulas.inversion or invert_by_fermat)(value)
+
+    def residue(self, p: Pair) -> Node:
+        residue = self._formulas.residue or brier_joye.curve_residue
+        return residue(*p, self.a, self.constant(self.curve.b))
+
+    def range_checks(self, *members: str) -> tuple[Node, ...]:
+        return tuple(is_reduced(self.tracer, member) for member in members)
+
+    def lift(self, x: Node, even: Node) -> tuple[Node, list[StatusRule]]:
+        t = self.tracer
+        square = brier_joye.y_squared(x, self.a, self.constant(self.curve.b))
+        root = square_root(square, self.curve.field)
+        even_root = t.select(t.parity(root, 1), -root, root)
+        return t.select(even, even_root, -even_root), [
+            StatusRule(Status.NOT_ON_CURVE, if_clear=(t.is_zero(root * root - square),)),
+            StatusRule(Status.NOT_ON_CURVE, if_set=(t.is_zero(root),), if_clear=(even,)),
+        ]
+
+    def add_x(self, p: Pair, q: Pair, x_difference: Node) -> Pair:
+        return brier_joye.add_x(p, q, x_difference, self.a, self._four_b)
+
+    def double_x(self, p: Pair) -> Pair:
+        return brier_joye.double_x(p, self.a, self._four_b)
+
+    def recover(self, p: Pair, last: tuple[Pair, Pair], swapped: Node) -> Multiple:
+        t, (x, y), (first, second) = self.tracer, p, last
+        with t.phase("inversion"):
+            result, following = t.pick(swapped, second, first), t.pick(swapped, first, second)
+            big_x, big_y, z = brier_joye.recover(p, result, following, self.a, self._two_b)
+
+        def affine(inverse: Node) -> Pair:
+            opposite = t.is_zero(following[1])  # If (k + 1)P is infinity, kP is -P.
+            return t.pick(opposite, (x, -y), (big_x * inverse, big_y * inverse))
+
+        return Multiple(result[1], z, affine)
+
+    def _factor(self, coefficient: int) -> Node | int:
+        """A small coefficient as an integer, and any other as an element."""
+        p = self.curve.field.p
+        centred = (coefficient + p // 2) % p - p // 2
+        return centred if abs(centred) <= _SMALL else self.constant(coefficient % p)

@@ -1,0 +1,1 @@
+"""Ways of multiplying a point by a scalar. Each is one file."""

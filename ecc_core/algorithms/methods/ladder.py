@@ -1,0 +1,47 @@
+"""The Montgomery ladder on x alone, for any form of curve."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ...ir.trace import Node, Pair, as_pair
+from ..forms.form import Form, Multiple
+from .method import Method
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ladder(Method):
+    """One addition and one doubling for each bit, on points (X, Z) with infinity as any (X, 0).
+
+    See Montgomery, "Speeding the Pollard and elliptic curve methods of factorization" (1987),
+    section 10.3.1. It starts from (P, infinity), so leading zeros of k are ordinary steps, and the
+    forms' formulas hold at infinity: no case is exceptional.
+
+    The pair (jP, (j + 1)P) is kept as (last sum, last double), never swapped. Addition is
+    symmetric, so the scalar only picks which of the two to double.
+
+    Parameters
+    ----------
+    add : ``add(form, p, q, x)`` gives P + Q, where x is the affine x of P - Q.
+    double : ``double(form, p)`` gives 2P. Either is in place of the form's own.
+    """
+
+    add: Callable[[Any, Pair, Pair, Node], Pair] | None = None
+    double: Callable[[Any, Pair], Pair] | None = None
+
+    def multiply(self, form: Form, point: Pair, bits: int) -> Multiple:
+        t, x, scale = form.tracer, point[0], form.random_scale()
+        add, double = self.add or type(form).add_x, self.double or type(form).double_x
+
+        def step(sum_x: Node, sum_z: Node, double_x: Node, double_z: Node) -> tuple[Node, ...]:
+            p, q = (sum_x, sum_z), (double_x, double_z)
+            return *as_pair(add(form, p, q, x)), *as_pair(double(form, t.pick(t.next_swap(), p, q)))
+
+        scaled = x if scale is form.constant(1) else x * scale
+        with t.phase("ladder"):
+            sum_x, sum_z, double_x, double_z = t.repeat(
+                bits, step, scaled, scale, scale, form.constant(0)
+            )
+        with t.phase("inversion"):
+            odd = t.next_swap()  # A zero follows the scalar, so this is its last bit.
+        return form.recover(point, ((double_x, double_z), (sum_x, sum_z)), swapped=odd)

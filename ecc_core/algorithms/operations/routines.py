@@ -1,0 +1,104 @@
+"""The routines of a core: one for each operation that it offers.
+
+Each computes on whatever it is given, for the same number of cycles, and its rules decide at the
+end whether anything is released.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, partial
+
+from ...ir.functions import Input, Load, Scan
+from ...ir.routine import Routine, StatusRule, functions_of
+from ...model.curve import Curve
+from ...model.primes import is_prime
+from ...protocol.hardening import Hardening
+from ...protocol.opcodes import ENCRYPTION, LOADS, POINT_OPERATIONS, Opcode, Status, request_set
+from ...protocol.schema import REQUEST
+from ..forms.binary import BinaryForm
+from ..forms.form import Form, Formulas
+from ..forms.prime import PrimeForm
+from ..methods.method import Method
+from . import ecdsa, embedding, keys
+from .elgamal import elgamal
+from .group import Group, Outcome
+from .points import multiply, point_operations
+
+_BODIES: dict[Opcode, Callable[..., Outcome]] = {
+    Opcode.VALIDATE: keys.validate,
+    Opcode.DECOMPRESS: keys.decompress,
+    Opcode.PUBLIC_KEY: keys.public_key,
+    Opcode.ECDH: keys.ecdh,
+    Opcode.COFACTOR_ECDH: partial(keys.ecdh, with_cofactor=True),
+    Opcode.SIGN: ecdsa.sign,
+    Opcode.VERIFY: ecdsa.verify,
+    Opcode.EMBED: embedding.embed,
+    Opcode.ENCRYPT: partial(elgamal, decrypts=False),
+    Opcode.DECRYPT: partial(elgamal, decrypts=True),
+    Opcode.EXTRACT: embedding.extract,
+    **dict.fromkeys(LOADS, keys.load_key),
+}
+_FORMS: dict[str, Callable[..., Form]] = {"binary": BinaryForm, "prime": PrimeForm}
+
+FOR_ANY_ORDER = (
+    Opcode.MULTIPLY,
+    *POINT_OPERATIONS,
+    Opcode.DECOMPRESS,
+    Opcode.EMBED,
+    Opcode.EXTRACT,
+)
+"""The operations that make no use of the generator's order."""
+
+_is_prime = cache(is_prime)
+
+
+def curve_obstacle(curve: Curve, opcode: Opcode) -> str:
+    """Why no core for this curve can have the operation; empty if one can."""
+    if opcode in ENCRYPTION and curve.field.kind != "binary":
+        return f"encryption is for binary curves, and {curve.name} is prime"
+    if opcode in ENCRYPTION and curve.field.m <= embedding.SPARE_BITS:
+        return f"{curve.field.symbol} has no room for data beside the spare bits"
+    if opcode not in FOR_ANY_ORDER and (curve.order == 2 or not _is_prime(curve.order)):
+        return f"the order of {curve.name}'s generator is not an odd prime"
+    if opcode is Opcode.COFACTOR_ECDH and curve.cofactor is None:
+        return f"the cofactor of {curve.name} is not known: state it in the curve file"
+    return ""
+
+
+def core_routines(
+    curve: Curve, methods: Mapping[Opcode, Method], formulas: Formulas, hardening: Hardening | None
+) -> list[Routine]:
+    """Those of a core that offers these operations, each by its method. Multiplication is first."""
+
+    def new_group(opcode: Opcode) -> Group:
+        form = _FORMS[curve.field.kind](curve, formulas, randomised=bool(hardening))
+        return Group(form, methods[opcode], hardening)
+
+    def traced(body: Callable[[Group], Outcome], served: Sequence[Opcode]) -> Routine:
+        group = new_group(served[0])
+        with group.tracer.phase(served[0].label if served[0] else ""):
+            (x, y), rules = body(group)
+        functions = (node.function for node in group.tracer.nodes)
+        read = {f.member for f in functions if isinstance(f, Input | Load)}
+        inputs = tuple(name for name in REQUEST if name in read)
+        rules = (*group.scalar_checks, *rules, *group.point_checks)
+        return Routine(inputs, {"x": x, "y": y}, rules, tuple(served))
+
+    # Operations that come to the same thing share a routine.
+    bodies = _BODIES | ({Opcode.COFACTOR_ECDH: keys.ecdh} if curve.cofactor == 1 else {})
+    sharing: dict[tuple[Callable[..., Outcome], int], list[Opcode]] = defaultdict(list)
+    for opcode in filter(bodies.__contains__, methods):
+        sharing[bodies[opcode], id(methods[opcode])].append(opcode)
+    finite = StatusRule(Status.UNSUPPORTED, requests=request_set(lambda op, p, q: p or q))
+    others = [traced(body, served) for (body, _), served in sharing.items()]
+    others = [replace(routine, rules=(finite, *routine.rules)) for routine in others]
+    if on_points := [opcode for opcode in methods if opcode in POINT_OPERATIONS]:
+        others.insert(0, point_operations(new_group(on_points[0]), on_points))
+
+    scans = bool(hardening or functions_of(others, Scan))
+    main = traced(partial(multiply, scans=scans), [Opcode.MULTIPLY])
+    if others:
+        of_infinity = StatusRule(Status.INFINITY, requests=request_set(lambda op, p, q: p))
+        main = replace(main, rules=(of_infinity, *main.rules))
+    return [main, *others]

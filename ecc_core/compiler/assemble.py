@@ -1,0 +1,145 @@
+"""Write a schedule out as control words."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ..ir.functions import Constant, Function, Load, Respond
+from ..ir.routine import Routine, inputs_of
+from ..ir.unit import Port, Timing
+from ..protocol.opcodes import EVERY_REQUEST, Opcode, Status, request_set
+from .allocate import Allocation, allocate
+from .control import ControlTable
+from .instructions import Instruction, Listing, Term, owner
+from .machine import Machine
+from .microcode import WRITE, Entry, Program, StatusCheck, UsedUnit
+from .schedule import DISPATCH_CYCLES, Schedule
+from .timetable import Placement, Read, Timetable
+from .wipe import add_wipe
+from .words import Words
+
+
+def assemble(
+    routines: Sequence[Routine], listings: Sequence[Listing], schedule: Schedule, machine: Machine
+) -> Program:
+    """The program that runs one of these routines for each request. ``listings`` are theirs."""
+    table, context, allocation = schedule.table, machine.context, allocate(schedule)
+    assembler = _Assembler(table, allocation, machine)
+    control, units = assembler.control, assembler.units
+    wipe = add_wipe(control, schedule.spans[-1].stop, units, allocation, ram=machine.ram)
+    selectors = control.encode_selectors()
+    with_wipe = replace(schedule, spans=[*schedule.spans, wipe])
+    words = Words(with_wipe, control.settings, allocation.flags)
+
+    entries: dict[Opcode, Entry] = {}
+    for routine, word, span in zip(routines, words.entries, schedule.spans, strict=False):
+        breakdown = {phase: n * context.lanes for phase, n in words.breakdown(span).items()}
+        entries |= dict.fromkeys(routine.opcodes, Entry(word, breakdown))
+    wiping = Entry(words.entries[-1], {"clear": (DISPATCH_CYCLES + len(wipe)) * context.lanes})
+    if Opcode.LOAD_KEY in entries:
+        entries[Opcode.CLEAR] = wiping
+    loads = [
+        placement.ready
+        for each, placement in table.placements.items()
+        if isinstance(each.function, Load)
+    ]
+    loading = [1 + at - span.start for span in schedule.spans for at in loads if at in span]
+    return Program(
+        context=context,
+        ram=machine.ram,
+        inputs=inputs_of(routines),
+        outputs=tuple(routines[0].outputs),
+        units=units,
+        selectors=selectors,
+        registers=max(allocation.registers.values(), default=0) + 1,
+        constants=tuple(assembler.constants),
+        loading=schedule.spans[0].start + max(loading, default=1),
+        flags=tuple(allocation.flag_units),
+        checks=tuple(_checks(routines, listings, allocation.flags, list(entries))),
+        words=tuple(words.words),
+        loops=tuple(words.loops),
+        jumps=tuple(words.jumps),
+        entries=dict(sorted(entries.items())),
+        wipe=wiping,
+        routines=tuple(routines),
+    )
+
+
+def _checks(
+    routines: Sequence[Routine],
+    listings: Sequence[Listing],
+    numbers: Mapping[Term, int],
+    known: Sequence[Opcode],
+) -> Iterator[StatusCheck]:
+    def asking_for(opcodes: Sequence[Opcode]) -> int:
+        return request_set(lambda op, *_: op in opcodes) if len(routines) > 1 else EVERY_REQUEST
+
+    if unknown := EVERY_REQUEST & ~asking_for(known):
+        yield StatusCheck(Status.UNSUPPORTED, (), unknown)
+    for routine, listing in zip(routines, listings, strict=True):
+        flags = (numbers[flag] for flag in listing.body[-1].after)
+        for rule in routine.rules:
+            values = [True] * len(rule.if_set) + [False] * len(rule.if_clear)
+            conditions = tuple((next(flags), value) for value in values)
+            yield StatusCheck(rule.code, conditions, rule.requests & asking_for(routine.opcodes))
+
+
+class _Assembler:
+    """Constructing it enters every instruction of the timetable in ``control``."""
+
+    def __init__(self, table: Timetable, allocation: Allocation, machine: Machine) -> None:
+        self._table, self._allocation = table, allocation
+        self.control = ControlTable()
+        self.constants: dict[int, int] = {}
+        used: dict[str, dict[Function, Timing]] = defaultdict(dict)
+        for instruction, placement in sorted(
+            table.placements.items(), key=lambda item: item[1].timing.latency
+        ):
+            used[placement.unit][instruction.function] = placement.timing
+        self.units = {n: UsedUnit(unit, used[n]) for n, unit in machine.units.items() if n in used}
+        for instruction, placement in table.placements.items():
+            self._add(instruction, placement)
+
+    def _add(self, instruction: Instruction, placement: Placement) -> None:
+        control, allocation, value = self.control, self._allocation, owner(instruction)
+        mode = self.units[placement.unit].functions.index(instruction.function)
+        control.put(placement.issue, f"{placement.unit}_start", [1])
+        control.put(placement.issue, f"{placement.unit}_mode", [mode])
+        control.put(placement.issue, "respond", [instruction.function == Respond()])
+        if value in allocation.flags:
+            control.put(placement.ready, f"flag_{allocation.flags[value]}_enable", [1])
+        if instruction in self._table.stored and value in allocation.registers:
+            address = allocation.registers[value]
+            sink = WRITE if self._table.ram else f"register_{address}"
+            control.choose(placement.ready, sink, [(placement.unit,)])
+            control.put(placement.ready, f"{sink}_enable", [1])
+            if self._table.ram:
+                control.put(placement.ready, "write_address", [address])
+        for port in placement.timing.ports:
+            self._add_operand(instruction, placement, port)
+
+    def _add_operand(self, instruction: Instruction, placement: Placement, port: Port) -> None:
+        allocation, cycle = self._allocation, placement.issue + port.offset
+        steering = instruction.operands[port.name].flag
+        flag = None if steering is None else allocation.flags[owner(steering)]
+        route = self._table.routes[instruction, port.name]
+        sink = f"{placement.unit}_{allocation.port(instruction, port.name)}"
+        self.control.choose(cycle, sink, [tuple(map(self._source, case)) for case in route], flag)
+        for number in port.reads if self._table.ram else ():
+            reads = [s for case in route for s in case if isinstance(s, Read) and s.port == number]
+            if reads:
+                addresses = [allocation.registers[owner(read.term)] for read in reads]
+                self.control.put(cycle, f"read_{number}_address", addresses, flag)
+
+    def _source(self, source: str | Read) -> str:
+        if isinstance(source, str):
+            return source
+        if self._table.ram:
+            return f"read_{source.port}"
+        term, registers = source.term, self._allocation.registers
+        if isinstance(term, Constant):
+            return f"constant_{self.constants.setdefault(term.value, len(self.constants))}"
+        if owner(term) in registers:
+            return f"register_{registers[owner(term)]}"
+        assert isinstance(term, Instruction)
+        return self._table.placements[term].unit

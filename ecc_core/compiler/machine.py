@@ -1,0 +1,99 @@
+"""Units wired around a register file: all that the scheduler knows of the hardware."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import prod
+from typing import NamedTuple
+
+from ..errors import DesignError
+from ..ir.functions import Function
+from ..ir.unit import Context, Port, Timing, Unit
+from ..model.bounds import Bounds
+
+FLAG_DELAY = 2
+"""Cycles from a flag's being ready to its first use: its register, and the control word's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wiring:
+    """How operands reach the units."""
+
+    read_ports: int | None
+    """Those of a LUT-RAM that has one write port. With None, the registers are flip-flops behind
+    multiplexers, and any number can be read and written at once."""
+    bypass: tuple[str, ...] = ()
+    """The units among which a result can be an operand in the cycle in which it is ready."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scheduling:
+    """How the scheduler goes about its work."""
+
+    exhaustive: bool = False
+    """Whether to search every placement of a short loop, and not just sample some."""
+    shortest_period: int = 0
+    """The fewest cycles that an iteration of a loop is given."""
+    apart: str | None = None
+    """A phase that nothing after it may overlap."""
+
+
+class Offer(NamedTuple):
+    """A function as one copy of a unit does it, with its ports as they are wired."""
+
+    unit: str
+    timing: Timing
+
+
+class Machine:
+    """What goes unused is not built."""
+
+    def __init__(self, context: Context, wiring: Wiring, scheduling: Scheduling) -> None:
+        self.context, self.scheduling, self._read_ports = context, scheduling, wiring.read_ports
+        self.ram = wiring.read_ports is not None
+        self.units = {name: unit for unit in context.units for name in unit.names}
+        self._bypassed = frozenset(
+            n for n, unit in self.units.items() if unit.name in wiring.bypass
+        )
+        self._offers: dict[tuple[Function, bool], list[Offer]] = {}
+        self.lazy = any(unit.lazy for unit in context.units)
+        self.scale = prod(unit.scale(context) for unit in context.units)
+
+    def offers(self, function: Function, *, looping: bool = False) -> list[Offer]:
+        """The units that can do it: in a pipelined loop, or else in code that runs once."""
+        if (function, looping) not in self._offers:
+            self._offers[function, looping] = [
+                Offer(name, replace(timing, ports=tuple(self._wired(name, timing.ports))))
+                for name, unit in self.units.items()
+                if looping or not _is_for_loops(unit, name)
+                if (timing := unit.timing(function, self.context))
+            ]
+        return self._offers[function, looping]
+
+    def timing(self, function: Function, *, looping: bool = False) -> Timing:
+        """On the first unit that can do it."""
+        if not (offers := self.offers(function, looping=looping)):
+            raise DesignError(f"none of the design's units has the function {function}")
+        return offers[0].timing
+
+    def bounds(self, function: Function, *operands: Bounds) -> Bounds:
+        """Of its result, on whichever unit it runs."""
+        units = (self.units[offer.unit] for offer in self.offers(function, looping=True))
+        return Bounds.covering(unit.bounds(function, self.context, *operands) for unit in units)
+
+    def _wired(self, unit: str, ports: Sequence[Port]) -> Iterator[Port]:
+        taken = set()
+        for port in ports:
+            if not port.fixed:
+                port = replace(
+                    port, bypass=port.bypass.union(self._bypassed if unit in self._bypassed else ())
+                )
+                if count := self._read_ports:
+                    port = replace(port, reads=tuple(dict.fromkeys(n % count for n in port.reads)))
+                    while any((n, port.offset) in taken for n in port.reads):
+                        port = replace(port, offset=port.offset - 1, early=port.early + 1)
+                    taken |= {(n, port.offset) for n in port.reads}
+            yield port
+
+
+def _is_for_loops(unit: Unit, name: str) -> bool:
+    return unit.in_loops_only or (unit.copies_in_loops_only and name != unit.name)

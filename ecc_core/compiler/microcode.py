@@ -1,0 +1,177 @@
+"""A finished program: control words, and the wiring that they steer."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..ir.functions import Function
+from ..ir.routine import Routine
+from ..ir.unit import Context, Port, Timing, Unit
+from ..protocol.opcodes import Opcode
+from ..protocol.schema import ASKED, REQUEST, Width
+
+WRITE = "write"
+"""The register file's write port, as the name of a multiplexer."""
+
+
+class Setting(NamedTuple):
+    """A control field's value in one word. It may depend on a flag."""
+
+    if_clear: int
+    if_set: int
+    flag: int | None = None
+
+
+class ControlWord(NamedTuple):
+    """The control fields for ``cycles`` cycles in a row. A field that is not named is 0."""
+
+    settings: dict[str, Setting]
+    cycles: int
+
+
+class WordLoop(NamedTuple):
+    """Words ``first`` to ``last`` run ``passes`` times. No two loops end at the same word."""
+
+    first: int
+    last: int
+    passes: int
+    depth: int = 0
+    """How many loops it lies in."""
+
+
+@dataclass(frozen=True)
+class Selector:
+    """A multiplexer. The control field of its name has a bit for each source that is added in.
+
+    A source is a unit, ``read_<n>``, ``register_<n>`` or ``constant_<n>``.
+    """
+
+    sources: tuple[str, ...]
+    choices: tuple[int, ...]
+    """The values that the field takes when the output matters, lowest first."""
+
+
+class StatusCheck(NamedTuple):
+    """The response has status ``code`` if the request is among these, and each flag is as given."""
+
+    code: int
+    flags: tuple[tuple[int, bool], ...]
+    requests: int
+
+
+class Jump(NamedTuple):
+    """Word ``to`` comes after word ``at``: always, or only if the flag ``unless`` is clear."""
+
+    at: int
+    to: int
+    unless: int | None = None
+
+
+class Entry(NamedTuple):
+    """Where a routine begins, and the cycles from the end of each phase to the end of the next."""
+
+    word: int
+    breakdown: dict[str, int]
+
+    @property
+    def cycles(self) -> int:
+        """The clock edges after the one that accepts a request, up to the one that answers it."""
+        return sum(self.breakdown.values())
+
+
+@dataclass(frozen=True)
+class UsedUnit:
+    """One copy of a unit, with only the functions that the program uses, the quickest first."""
+
+    unit: Unit
+    timings: dict[Function, Timing]
+    """With the ports as they are wired."""
+
+    @property
+    def functions(self) -> list[Function]:
+        return list(self.timings)
+
+    @property
+    def ports(self) -> list[Port]:
+        return list({p.name: p for timing in self.timings.values() for p in timing.ports}.values())
+
+
+@dataclass(frozen=True)
+class Program:
+    """Everything that a processor is built from.
+
+    The control fields are:
+
+    - ``<unit>_<port>``: the selector in front of an operand;
+    - with a RAM: the selector ``write``, ``write_enable``, ``write_address``, ``read_<n>_address``;
+    - with flip-flops: the selector ``register_<n>``, ``register_<n>_enable``, and ``wipe``, which
+      zeroes them all;
+    - ``<unit>_start``, and ``<unit>_mode``, an index into the unit's functions;
+    - ``flag_<n>_enable``;
+    - ``respond``.
+    """
+
+    context: Context
+    ram: bool
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    units: dict[str, UsedUnit]
+    selectors: dict[str, Selector]
+    registers: int
+    constants: tuple[int, ...]
+    """Those that are wired to selectors, for want of a RAM."""
+    flags: tuple[str, ...]
+    """The unit that sets each flag."""
+    checks: tuple[StatusCheck, ...]
+    loading: int
+    """The words that pass before the inputs have all been taken."""
+    words: tuple[ControlWord, ...]
+    loops: tuple[WordLoop, ...]
+    jumps: tuple[Jump, ...]
+    entries: dict[Opcode, Entry]
+    wipe: Entry
+    """What runs after a reset, and for a request to clear."""
+    routines: tuple[Routine, ...] = dataclasses.field(repr=False)
+    """What it was compiled from."""
+
+    @property
+    def has_opcodes(self) -> bool:
+        return len(self.entries) > 1
+
+    @property
+    def has_slots(self) -> bool:
+        return Opcode.CLEAR in self.entries
+
+    @property
+    def request_fields(self) -> dict[str, int]:
+        """The width of each, in the order of the ports."""
+        context, hardening = self.context, self.context.hardening
+        widths = {
+            Width.SCALAR: context.scalar_bits,
+            Width.OPERAND: context.operand_bits,
+            Width.ENTROPY: hardening.entropy_bits if hardening else 0,
+        }
+        if not context.scalar_bits:  # It is a unit on its own, with names of its own.
+            return dict.fromkeys(self.inputs, context.operand_bits)
+        names = {"k", *self.inputs, *(ASKED if self.has_opcodes else ())}
+        names |= {name for name, has in (("slot", self.has_slots), ("entropy", hardening)) if has}
+        return {name: member.bits(widths) for name, member in REQUEST.items() if name in names}
+
+    @property
+    def breakdown(self) -> dict[str, int]:
+        return self.entries[Opcode.MULTIPLY].breakdown
+
+    @property
+    def cycles(self) -> int:
+        """Those of the first routine: the most, if they vary."""
+        return self.entries[Opcode.MULTIPLY].cycles
+
+    @property
+    def constant_time(self) -> bool:
+        return all(jump.unless is None for jump in self.jumps)
+
+    @property
+    def interval(self) -> int:
+        """The cycles from one response to the next, on average, when requests never run out."""
+        lanes = self.context.lanes
+        return self.cycles + 2 if lanes == 1 else self.cycles // lanes + 1

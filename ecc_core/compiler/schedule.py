@@ -1,0 +1,241 @@
+"""Lay a listing out in time: pipelined loops by their kernels, the rest by list scheduling."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, islice
+from typing import cast
+
+from ..ir.functions import Load
+from .instructions import Block, Carried, Instruction, Listing, Loop, Sum, Term
+from .machine import FLAG_DELAY, Machine
+from .modulo import NoKernelError, kernels
+from .timetable import Placement, Read, Timetable
+
+DISPATCH_CYCLES = 2
+"""The words that the sequencer has fetched before a request says which listing it wants."""
+
+_KERNELS = 400  # to try, before giving a loop up
+
+
+@dataclass(frozen=True)
+class LoopSpan:
+    """Where a loop lies in a timetable, which holds only its first few iterations."""
+
+    start: int
+    period: int
+    laid: int
+    """The iterations in the timetable: one of a plain loop; and of a pipelined one, enough to reach
+    the steady state and see it repeat."""
+    count: int
+    """The iterations that run."""
+    plain: bool = False
+
+    @property
+    def end(self) -> int:
+        return self.start + self.laid * self.period
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Listings one after another. Only one of them runs for a request."""
+
+    table: Timetable
+    loops: list[LoopSpan]
+    """Each comes after the loops inside it."""
+    spans: list[range]
+    """The cycles of each listing. Any before the first are run by all."""
+
+
+def lay_out(listings: Sequence[Listing], machine: Machine) -> Schedule:
+    scheduler = _Scheduler(machine, floor=DISPATCH_CYCLES if len(listings) > 1 else 0)
+    spans = list(map(scheduler.place, listings))
+    return Schedule(scheduler.table, scheduler.loops, spans)
+
+
+class _Scheduler:
+    def __init__(self, machine: Machine, floor: int) -> None:
+        self.table = Timetable(machine.ram)
+        self.loops: list[LoopSpan] = []
+        self._machine, self._floor = machine, floor
+        self._latest: dict[Term, Instruction] = {}  # each result's newest copy in the table
+        self._read: set[Term] = set()  # the copies that some reader takes from the register file
+
+    def place(self, listing: Listing) -> range:
+        """Place a listing after everything else, and return its cycles."""
+        start, (*work, response) = self._floor, listing.body
+        self._readers = Counter(term for each in listing.instructions() for _, term in each.needs())
+        for variable in _variables(listing):
+            self._readers.update([*variable.initial, variable.updated])
+
+        # Taking the inputs first frees their registers for the next request.
+        loads = [each for each in work if isinstance(each.function, Load)]
+        if not self._can_bypass(loads, listing):
+            self._place_straight(listing, loads)
+        self._place_loops(listing)
+        if phase := self._machine.scheduling.apart:
+            self._place_straight(listing, [each for each in work if each.phase == phase])
+            self._floor = self._settled
+        self._place_straight(
+            listing, [each for each in work if each.function.state], along=response
+        )
+        self._floor = self._settled + 1
+        return range(start, self._floor)
+
+    @property
+    def _settled(self) -> int:
+        """The cycle in which the last result so far is ready."""
+        return max((placement.ready for placement in self.table.placements.values()), default=0)
+
+    def _can_bypass(self, producers: Sequence[Instruction], listing: Listing) -> bool:
+        units = {offer.unit for each in producers for offer in self._machine.offers(each.function)}
+        timings = (self._machine.timing(each.function) for each in listing.body)
+        return any(port.bypass & units for timing in timings for port in timing.ports)
+
+    def _place_loops(self, block: Block) -> None:
+        for loop in block.loops:
+            needed = [term for each in loop.instructions() for term in each.predecessors()]
+            needed += [term for variable in _variables(loop, loop) for term in variable.initial]
+            self._place_straight(block, needed)
+            (self._place_pipelined if loop.pipelined else self._place_plain)(loop)
+
+    def _place_straight(
+        self, block: Block, wanted: Iterable[Term], along: Instruction | None = None
+    ) -> None:
+        """Place these of a block's instructions and what they need, longest path first.
+
+        ``along`` is placed with them, but issues only when all else is over.
+        """
+        pending = [each for each in block.body if each not in self._latest]
+        height = dict.fromkeys([*wanted, *filter(None, [along])], 0)
+        for instruction in reversed(pending):
+            if instruction in height:
+                height[instruction] += self._machine.timing(instruction.function).latency + 1
+                for term in instruction.predecessors():
+                    height[term] = max(height.get(term, 0), height[instruction])
+        for instruction in sorted(
+            filter(height.__contains__, pending), key=lambda each: -height[each]
+        ):
+            if instruction is not along:
+                self._place_earliest(instruction, self._floor)
+        if along:
+            self._place_earliest(along, self._floor, self._settled)
+
+    def _place_earliest(self, instruction: Instruction, floor: int, not_before: int = 0) -> None:
+        """``floor`` is the first cycle in which it may read an operand."""
+        copy = _copy(instruction, self._current)
+        timing, offers = self._machine.timing(copy.function), self._machine.offers(copy.function)
+        offsets = {port.name: port.offset for port in timing.ports}
+        ready = [
+            self.table.placements[term].ready - offsets.get(port or "", 0)
+            for port, term in copy.needs()
+            if isinstance(term, Instruction)
+        ]
+        first = max([floor + timing.lead, not_before, *ready])
+        placements = (Placement(*offer, cycle) for cycle in count(first) for offer in offers)
+        # Reserve the write now, as a reader that is placed later may need it.
+        self.table = next(
+            filter(None, (self.table.placing(copy, s, store=True) for s in placements))
+        )
+        self._latest[instruction] = copy
+
+        for port in copy.operands:
+            route = self.table.routes[copy, port]
+            self._read.update(s.term for case in route for s in case if isinstance(s, Read))
+        for _, term in instruction.needs():
+            self._readers[term] -= 1
+            if isinstance(term, Instruction) and not term.loop and not self._readers[term]:
+                producer = self._latest[term]
+                if producer in self.table.stored and producer not in self._read:
+                    self.table.unstore(producer)
+
+    def _current(self, term: Term) -> Sum:
+        return (self._latest.get(term, term),)
+
+    def _place_plain(self, loop: Loop) -> None:
+        """Lay out one iteration. Nothing is under way as it begins, or as it ends."""
+        start = self._floor = max(self._floor, self._settled + FLAG_DELAY)
+        moves = [variable.updated for variable in loop.state]
+        for variable in loop.state:
+            self._latest[variable] = self._latest[variable.initial[0]]
+        self._place_loops(loop)
+        self._place_straight(loop, [each for each in loop.body if each not in moves])
+        for move in moves:  # By now, all that reads the old values has been issued.
+            self._place_earliest(move, self._floor, self._last_read)
+        idle = max(
+            placement.issue + placement.timing.interval
+            for placement in self.table.placements.values()
+        )
+        self._floor = max(self._floor + 1, self._settled + 1, idle)
+        self.loops.append(LoopSpan(start, self._floor - start, 1, loop.count, plain=True))
+
+    @property
+    def _last_read(self) -> int:
+        placements = self.table.placements.values()
+        return max(s.issue + port.offset for s in placements for port in s.timing.ports)
+
+    def _place_pipelined(self, loop: Loop) -> None:
+        settled = self._settled
+        for kernel in islice(kernels(loop, self._machine), _KERNELS):
+            # What came before may reach into the first iteration, but no further.
+            for start in range(
+                max(self._floor, settled + 1 - kernel.period), max(self._floor, settled) + 5
+            ):
+                if self._lay_out(loop, kernel, start):
+                    return
+        raise NoKernelError(loop)
+
+    def _lay_out(self, loop: Loop, kernel: Timetable, start: int) -> bool:
+        """Place the first iterations, if they fit. They differ in where their operands are."""
+        first = min(
+            placement.issue - placement.timing.lead for placement in kernel.placements.values()
+        )
+        length = max(placement.ready for placement in kernel.placements.values()) - first
+        laid = min(loop.count, length // kernel.period + 4)
+        span = LoopSpan(start, kernel.period, laid, loop.count)
+        table: Timetable | None = self.table
+        latest = dict(self._latest)
+        state = {v: tuple(latest.get(term, term) for term in v.initial) for v in loop.state}
+
+        def current(term: Term) -> Sum:
+            return (
+                state[term]
+                if isinstance(term, Carried) and term in state
+                else (latest.get(term, term),)
+            )
+
+        for iteration_start in range(span.start, span.end, span.period):
+            for instruction in loop.body:
+                copy = latest[instruction] = _copy(instruction, current)
+                placement = kernel.placements[instruction]
+                placement = placement._replace(issue=iteration_start + placement.issue - first)
+                table = table and table.placing(copy, placement, store=instruction in kernel.stored)
+            if table is None:
+                return False
+            state.update({variable: (latest[variable.updated],) for variable in loop.state})
+        assert table is not None
+        self.table, self._latest = table, latest
+        self.loops.append(span)
+        self._floor = span.end
+        return True
+
+
+def _variables(block: Block, *more: Loop) -> Iterator[Carried]:
+    """Those of every loop inside the block, and of these."""
+    for loop in (*more, *(loop for inner in block.blocks() for loop in inner.loops)):
+        yield from loop.state
+
+
+def _copy(instruction: Instruction, current: Callable[[Term], Sum]) -> Instruction:
+    """A copy for the timetable, which reads the copies that are already there."""
+
+    def newest(earlier: Instruction) -> Instruction:
+        return cast(Instruction, current(earlier)[0])
+
+    return replace(
+        instruction,
+        operands={port: o.substitute(current) for port, o in instruction.operands.items()},
+        after=tuple(map(newest, instruction.after)),
+        follows=instruction.follows and newest(instruction.follows),
+        shares=instruction,
+    )

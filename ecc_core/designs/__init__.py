@@ -1,0 +1,1 @@
+"""The named designs, and the way from a curve and a design to a program."""

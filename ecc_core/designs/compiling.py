@@ -1,0 +1,39 @@
+"""Routines on a design's units, and on those that every core needs beside them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..compiler.compile import compile_program
+from ..compiler.microcode import Program
+from ..ir.functions import ExponentBit, OnScalar
+from ..ir.routine import Routine, functions_of, inputs_of
+from ..ir.trace import readings_up_to
+from ..ir.unit import Context, Unit
+from ..units.exponent import ExponentUnit
+from ..units.input import InputUnit
+from ..units.order import OrderUnit
+from ..units.request import RequestUnit
+from ..units.response import ResponseUnit
+from ..units.rom import RomUnit
+from ..units.scalar import ScalarUnit
+from ..units.tester import TesterUnit
+from .design import Design
+
+
+def compile_routines(routines: Sequence[Routine], design: Design, context: Context) -> Program:
+    """``context`` says what the routines compute on. The design fills in the rest."""
+    units = *design.units, *_supporting_units(routines)
+    width = context.width + any(unit.lazy for unit in units)  # Lazy values have a sign.
+    context = replace(context, units=units, width=width, lanes=design.lanes, packed=design.packed)
+    return compile_program(routines, context, design.wiring, design.scheduling)
+
+
+def _supporting_units(routines: Sequence[Routine]) -> Iterator[Unit]:
+    for number, function in enumerate(functions_of(routines, ExponentBit), start=1):
+        yield ExponentUnit(name=f"exponent_{number}", exponent=function.exponent)
+    for member in inputs_of(routines):
+        yield InputUnit(name=f"input_{member}", member=member)
+    uses = (node for r in routines for node in r.nodes if isinstance(node.function, OnScalar))
+    yield ScalarUnit(readings=max(map(readings_up_to, uses), default=0))
+    yield from (TesterUnit(), OrderUnit(), RequestUnit(), RomUnit())
+    yield ResponseUnit(members=tuple(routines[0].outputs))

@@ -1,0 +1,73 @@
+"""A user's design: one of ours, with a multiplier or methods of their own."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..algorithms.methods.method import Method
+from ..errors import DesignError, choose
+from ..protocol.opcodes import named_opcodes
+from ..units.custom import CustomMultiplier, CustomUnit
+from ..units.exact_adder import ExactAdderUnit
+from ..units.normal_multiplier import NormalBasisUnit
+from .catalogue import DESIGNS, SUMMARIES, design_for
+from .design import Design
+
+
+def new_design(
+    name: str,
+    field: str,
+    *,
+    like: str = "balanced",
+    multiplier: CustomMultiplier | None = None,
+    method: Method | None = None,
+    methods: Mapping[str, Method] | None = None,
+) -> Design:
+    """A design that ``Core``, ``Simulator`` and every command take in place of a name.
+
+    Parameters
+    ----------
+    field : ``"binary"`` or ``"prime"``, the kind of curve that it is for.
+    like : the design of ours that has the rest of its units, and its wiring.
+    multiplier : in place of that design's.
+    method : likewise, for every operation.
+    methods : for some operations instead, by their names.
+    """
+    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,31}", name):
+        raise DesignError("a design's name is a letter, and up to 31 letters, digits, - and _")
+    if name.lower() in SUMMARIES:
+        raise DesignError(f"there is already a design called {name.lower()}")
+    design = design_for(choose("field", field, DESIGNS, DesignError), like)
+    design = replace(design, name=name, summary=f"derived from {design.name}")
+    if multiplier is not None:
+        design = _with_multiplier(design, _instance(multiplier, CustomMultiplier))
+    if method is not None:
+        design = replace(design, method=_instance(method, Method))
+    if not isinstance(methods, Mapping | None):
+        raise DesignError("methods must be a dictionary, from operations' names to methods")
+    own = {
+        opcode: _instance(each, Method)
+        for label, each in (methods or {}).items()
+        for opcode in named_opcodes(label)
+    }
+    return replace(design, methods={**design.methods, **own})
+
+
+def _with_multiplier(design: Design, multiplier: CustomMultiplier) -> Design:
+    """It keeps the copies of the one that it replaces."""
+    old, *others = design.units
+    if design.lanes > 1 or isinstance(old, NormalBasisUnit):
+        raise DesignError("throughput and cheung are built around their own multipliers")
+    # A user's multiplier takes reduced operands, which a lazy adder would not give it.
+    others = [ExactAdderUnit() if unit.lazy else unit for unit in others]
+    units = CustomUnit(multiplier=multiplier, copies=old.copies), *others
+    choices = {name: values for name, values in design.choices.items() if name == "multipliers"}
+    return replace(design, units=units, choices=choices)
+
+
+def _instance(value: Any, kind: type) -> Any:
+    if not isinstance(value, kind):
+        given = f"the class {value.__name__}" if isinstance(value, type) else type(value).__name__
+        raise DesignError(f"an instance of {kind.__name__} is needed, not {given}")
+    return value

@@ -1,0 +1,95 @@
+"""A design: the choices that trade speed for area. Each published processor is one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from ..algorithms.forms.form import Formulas
+from ..algorithms.methods.method import Method
+from ..compiler.machine import Scheduling, Wiring
+from ..ir.unit import Unit, basis_of
+from ..model.curve import Curve, Field
+from ..model.normal_basis import NormalBasis
+from ..protocol.opcodes import Opcode
+
+OPTIONS = ("stages", "multipliers", "digit", "dsps", "harden")
+MAX_DIGIT = 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """Units, how they are wired, and a method for each operation.
+
+    The first unit is the multiplier. Those that every core needs, such as the scalar's, are not
+    listed: ``compile_routines`` adds them.
+    """
+
+    name: str
+    summary: str
+    field_kind: str
+    units: tuple[Unit, ...]
+    wiring: Wiring
+    method: Method = field(hash=False)
+    methods: Mapping[Opcode, Method] = field(default_factory=dict, hash=False)
+    """In place of ``method``, for these operations."""
+    formulas: Formulas = field(default_factory=Formulas)
+    scheduling: Scheduling = field(default_factory=Scheduling)
+    choices: Mapping[str, tuple[int, ...] | range] = field(default_factory=dict, hash=False)
+    """Which of ``OPTIONS`` a user may set, and to what. They are the first unit's."""
+    packed: bool = True
+    """Whether the generator packs LUTs for a target, or leaves all of that to the synthesiser."""
+    harden: bool = False
+    """Whether it randomises each multiplication, and checks the result."""
+
+    def method_for(self, opcode: Opcode) -> Method:
+        return self.methods.get(opcode, self.method)
+
+    def option(self, name: str) -> Any:
+        """The value of one of ``OPTIONS``, or None if it means nothing here."""
+        if name == "harden":
+            return self.harden
+        return getattr(self.units[0], _attribute(name), None)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those that tell it from the other designs of its name."""
+        names = [*self.choices, "harden"] if self.harden else self.choices
+        return {name: self.option(name) for name in names}
+
+    def with_options(self, *, harden: bool | None = None, **options: int) -> Self:
+        multiplier, *others = self.units
+        settings: dict[str, Any] = {_attribute(name): value for name, value in options.items()}
+        units = replace(multiplier, **settings), *others
+        return replace(self, units=units, harden=self.harden if harden is None else harden)
+
+    def suited_to(self, curve: Curve) -> Self:
+        """This design, with the defaults that depend on the curve."""
+        return replace(self, units=tuple(unit.suited_to(curve) for unit in self.units))
+
+    @property
+    def lanes(self) -> int:
+        """How many jobs are under way at once."""
+        return max(unit.lanes for unit in self.units)
+
+    @property
+    def caution(self) -> str:
+        """What a user must know before relying on it; empty if nothing."""
+        return next(filter(None, (m.caution for m in (self.method, *self.methods.values()))), "")
+
+    def basis(self, field: Field) -> NormalBasis | None:
+        """The basis of the core's ports, if it is not the field's own."""
+        return basis_of(self.units, field)
+
+    def __str__(self) -> str:
+        def setting(name: str, n: int) -> str:
+            if name in ("digit", "harden"):
+                return f"digit {n}" if name == "digit" else "hardened"
+            noun = name.replace("dsp", "DSP")
+            noun = noun.removesuffix("s") if n == 1 else noun
+            return f"up to {n} {noun}" if name == "dsps" else f"{n} {noun}"
+
+        return ", ".join([self.name, *(setting(*option) for option in self.options.items())])
+
+
+def _attribute(option: str) -> str:
+    return "copies" if option == "multipliers" else option

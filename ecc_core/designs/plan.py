@@ -1,0 +1,105 @@
+"""The whole way from a curve and a design to a program."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ..algorithms.operations.routines import FOR_ANY_ORDER, core_routines, curve_obstacle
+from ..compiler.microcode import Program
+from ..errors import DesignError, check_choice
+from ..ir.functions import InRange, Scan
+from ..ir.routine import functions_of
+from ..ir.unit import Context
+from ..model.curve import Curve
+from ..model.lookup import CurveLike, get_curve
+from ..model.normal_basis import NormalBasis
+from ..protocol.hardening import Hardening
+from ..protocol.opcodes import SLOTS, Opcode, OperationNames, get_operations
+from ..protocol.schema import PRIVATE
+from ..rtl.targets import check_target
+from .catalogue import DesignLike, get_design
+from .compiling import compile_routines
+from .design import Design
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A core before it is hardware: a curve says what it computes, and a design says how."""
+
+    curve: Curve
+    design: Design
+    target: str = "generic"
+    opcodes: tuple[Opcode, ...] = (Opcode.MULTIPLY,)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "target", check_target(self.target))
+        self.design.basis(self.curve.field)  # The field may have none.
+        if self.design.harden:
+            Hardening.of(self.curve)  # The curve may not allow it.
+        for opcode in self.opcodes:
+            if reason := _obstacle(self.curve, self.design, opcode):
+                raise DesignError(f"this core cannot have {opcode.label}: {reason}")
+
+    @classmethod
+    def of(
+        cls,
+        curve: CurveLike,
+        design: DesignLike = "balanced",
+        target: str = "generic",
+        operations: OperationNames = (),
+        **options: int | None,
+    ) -> "Plan":
+        curve = get_curve(curve)
+        if curve.field.kind == "binary" and options.get("digit") is not None:
+            check_choice("the digit", options["digit"], range(1, curve.field.m + 1))
+        chosen = get_design(curve, design, **options)
+        possible = (opcode for opcode in Opcode if not _obstacle(curve, chosen, opcode))
+        return cls(curve, chosen, target, get_operations(operations, possible))
+
+    def __str__(self) -> str:
+        extra = "".join(f", {opcode.label}" for opcode in self.opcodes[1:])
+        return f"{self.curve.name}, {self.design}{extra.replace(', ', '; with ', 1)}"
+
+    @property
+    def basis(self) -> NormalBasis | None:
+        """The basis of the ports, if it is not the field's own."""
+        return self.design.basis(self.curve.field)
+
+    @property
+    def program(self) -> Program:
+        return _compile(self.curve, self.curve.cofactor, self.design, self.opcodes)
+
+
+def _obstacle(curve: Curve, design: Design, opcode: Opcode) -> str:
+    """Why a core for this curve and design cannot have the operation; empty if it can."""
+    method = design.method_for(opcode)
+    if reason := curve_obstacle(curve, opcode) or method.obstacle(curve):
+        return reason
+    if opcode in (*PRIVATE, Opcode.ENCRYPT, *SLOTS) and method.caution:
+        return f"{design.name}: {method.caution}"
+    if opcode in SLOTS and design.lanes > 1:
+        return f"{design.name} runs several jobs at once, so it has no key slots"
+    keeps_scalars = design.harden or opcode not in FOR_ANY_ORDER
+    if keeps_scalars and curve.scalar_bits > curve.field.m and not design.units[0].lazy:
+        return f"{design.name}'s registers are too narrow for an order that is wider than the field"
+    return ""
+
+
+@lru_cache(maxsize=64)
+def _compile(
+    curve: Curve, cofactor: int | None, design: Design, opcodes: tuple[Opcode, ...]
+) -> Program:
+    """``cofactor`` is part of the cache's key: a curve that knows it gets another program."""
+    hardening = Hardening.of(curve) if design.harden else None
+    methods = {opcode: design.method_for(opcode) for opcode in opcodes}
+    routines = core_routines(curve, methods, design.formulas, hardening)
+    # An operand has to hold a scalar if any routine takes one from there.
+    takes_scalars = any(functions_of(routines, kind) for kind in (Scan, InRange))
+    context = Context(
+        field=curve.field,
+        width=curve.field.m,
+        operand_bits=curve.scalar_bits if takes_scalars else curve.field.m,
+        scalar_bits=curve.scalar_bits,
+        order=curve.order,
+        hardening=hardening,
+    )
+    return compile_routines(routines, design, context)

@@ -1,0 +1,54 @@
+"""The designs for prime curves."""
+
+from dataclasses import replace
+
+from ..algorithms.methods.jacobian import JacobianDoubleAndAdd
+from ..algorithms.methods.ladder import Ladder
+from ..compiler.machine import Wiring
+from ..units.exact_adder import ExactAdderUnit
+from ..units.interleaved import InterleavedUnit
+from ..units.lazy_adder import LazyAdderUnit
+from ..units.tiled import TiledUnit
+from .design import MAX_DIGIT, Design
+
+_DSPS = range(3, 4097)
+
+_BALANCED = Design(
+    name="balanced",
+    summary="the best product of area and time",
+    field_kind="prime",
+    # On a short prime, more blocks would be as good in area times time, but too congested to route.
+    units=(TiledUnit(dsps=80, short_dsps=32), LazyAdderUnit()),
+    wiring=Wiring(read_ports=2),
+    method=Ladder(),
+    choices={"dsps": _DSPS},
+)
+
+_FAST = replace(
+    _BALANCED,
+    name="fast",
+    summary="the lowest latency",
+    units=(TiledUnit(dsps=240), LazyAdderUnit()),
+    wiring=Wiring(read_ports=4, bypass=("multiplier", "adder", "response")),
+)
+
+_COMPACT = replace(
+    _BALANCED,
+    name="compact",
+    summary="the smallest",
+    units=(TiledUnit(dsps=4, digit=24), LazyAdderUnit()),
+    wiring=Wiring(read_ports=1),
+    choices={"digit": range(1, MAX_DIGIT + 1), "dsps": _DSPS},
+)
+
+JACOBIAN = replace(
+    _BALANCED,
+    name="jacobian",
+    summary="Jacobian double-and-add on interleaved multipliers, as published",
+    units=(InterleavedUnit(copies=4), ExactAdderUnit()),
+    method=JacobianDoubleAndAdd(),
+    choices={"multipliers": range(1, 9)},
+    packed=False,
+)
+
+PRIME_DESIGNS = (_BALANCED, _FAST, _COMPACT, JACOBIAN)

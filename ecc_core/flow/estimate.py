@@ -1,0 +1,86 @@
+"""Area and logic depth without synthesis.
+
+Each unit states its own. What the generator packs is counted exactly. The rest, which the
+synthesiser maps, follows rules of thumb that the tests hold against Yosys.
+"""
+
+from dataclasses import dataclass, replace
+from math import ceil, log
+
+from ..compiler.microcode import Program
+from ..designs.plan import Plan
+from ..gateware.datapath import Datapath
+from ..gateware.register_file import RamFile
+from ..gateware.sequencer import ControlStore
+from ..rtl.targets import LUT_SIZES, mux_luts, target_luts
+
+ROUTABLE = 0.85
+"""The share of a part's LUTs beyond which routing fails, or takes hours."""
+
+_CONTROL_DEPTH = 4
+
+
+@dataclass(frozen=True)
+class Estimate:
+    luts: int
+    depth: int
+    dsps: int = 0
+    carry: int = 0
+    """The bits of the longest carry chain."""
+
+
+def estimate(plan: Plan) -> Estimate:
+    """For a plan whose target is not the generic one."""
+    program, target = plan.program, plan.target
+    context, datapath = replace(program.context, target=target), Datapath(program, target)
+    costs = [used.unit.cost(used.functions, context) for used in program.units.values()]
+    luts = sum(cost.luts for cost in costs) + _sequencer(program, datapath, LUT_SIZES[target])
+    luts += sum(_selector(program, name, datapath, target) for name in program.selectors)
+    if isinstance(datapath.registers, RamFile):
+        luts += _ram(datapath.registers, context.width, target)
+    if program.has_slots:
+        luts += target_luts(3 * context.scalar_bits, target)
+    depth = max(_CONTROL_DEPTH, *(cost.depth for cost in costs))
+    return Estimate(
+        luts=round(luts),
+        depth=depth + max(cost.added_depth for cost in costs),
+        dsps=sum(cost.dsps for cost in costs),
+        carry=max(cost.carry for cost in costs),
+    )
+
+
+def _selector(program: Program, name: str, datapath: Datapath, target: str) -> float:
+    multiplexer, width = datapath.multiplexers[name], program.context.width
+    wires = sum(not source.startswith("constant") for source in program.selectors[name].sources)
+    if not multiplexer.control_width:
+        return width * (wires > 1)
+    if multiplexer.indexed:
+        return width * ceil(mux_luts(max(wires, 2), target))
+    return len(multiplexer.netlist(LUT_SIZES[target], datapath.levels, 1).luts) * width
+
+
+def _ram(file: RamFile, width: int, target: str) -> int:
+    depth, ports = file.depth, len(file.read_ports)
+    if target == "ecp5":  # 16 x 4 bits take six LUTs, and a multiplexer joins the banks.
+        banks = ceil(depth / 16)
+        return ports * (6 * ceil(width / 4) * banks + width * (banks - 1))
+    bits = 2 if depth <= 32 else 1  # for each of the three read ports of four LUTs
+    return (
+        4
+        * ceil(depth / 64)
+        * min(ports * ceil(width / 3 / bits), ceil(ports / 3) * ceil(width / bits))
+    )
+
+
+def _sequencer(program: Program, datapath: Datapath, size: int) -> float:
+    store = ControlStore(program, datapath.fields)
+    columns = {tuple(word >> bit & 1 for word in store.bits) for bit in range(store.layout.size)}
+    # A column takes a LUT for each block of addresses, or fewer if it has few ones or few zeros.
+    blocks = len(store.bits) / 2**size
+    rom = sum(
+        min(1.5 * ceil(blocks) * min(1 + blocks / 5, 1.6), 1 + min(sum(c), c.count(0)))
+        for c in columns
+    )
+    steered = sum(datapath.fields[name].width for name, flags in store.steering.items() if flags)
+    holding = 1.5 * len(columns) * (program.context.lanes > 1)
+    return rom + 2 * steered + holding + 8 * log(len(store.bits), 2)

@@ -1,0 +1,35 @@
+"""The open flow for Xilinx 7: its settings, and where Project X-Ray's database is."""
+
+import os
+from pathlib import Path
+
+from ..tools.external import find_tool
+
+NEXTPNR = "nextpnr-himbaechel-xilinx"
+ADVICE = f"on Debian unstable, `apt install {NEXTPNR} prjxray prjxray-database`"
+USUAL_DATABASE = "/usr/share/prjxray/database"
+
+# nextpnr does not time a path from a shift register in a LUT, and does not mend a block RAM's hold
+# time. Without those, Yosys has a model of every cell but the PLL, so tests can run the netlist.
+SYNTHESIS = "synth_xilinx -family xc7 -flatten -abc9 -nowidelut -nosrl -nobram"
+# The default placer packs a large multiplier so tightly that the router never finishes.
+ROUTING = "--placer static --router router2"
+
+_FAMILIES = {"xc7a": "artix7", "xc7k": "kintex7", "xc7s": "spartan7", "xc7z": "zynq7"}
+
+
+def family(part: str) -> str:
+    """The database's folder for a part."""
+    return _FAMILIES.get(part[:4], "virtex7")
+
+
+def find_database(part: str) -> str | None:
+    """The one in ``XRAY_DATABASE_DIR``, or else one that was installed with nextpnr."""
+    places = [Path(USUAL_DATABASE)]
+    if chosen := os.environ.get("XRAY_DATABASE_DIR"):
+        places = [Path(chosen).absolute()]
+    elif nextpnr := find_tool(NEXTPNR):
+        # Under its prefix; or Debian's packages, unpacked into a root beside its wrapper.
+        prefix = Path(nextpnr).resolve().parent.parent
+        places[:0] = [prefix / "share/prjxray/database", prefix / f"root{USUAL_DATABASE}"]
+    return next((str(p) for p in places if (p / family(part) / part / "part.yaml").is_file()), None)

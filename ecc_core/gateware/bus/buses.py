@@ -1,0 +1,114 @@
+"""The registers as a Wishbone or an AXI4-Lite slave, with plain ports."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ...designs.plan import Plan
+from .register_map import ADDRESS_BITS
+from .registers import Registers
+
+_SLVERR = 0b10
+
+
+class _Slave(wiring.Component):
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        super().__init__()
+
+    def _registers(self, m: Module) -> Any:
+        m.submodules.registers = registers = Registers(self._plan)
+        m.d.comb += self.irq.eq(registers.irq)
+        return registers.access
+
+
+class Wishbone(_Slave):
+    """Wishbone B4, classic cycles. ``wb_adr`` counts words. The answer comes a cycle later."""
+
+    wb_cyc: In(1)
+    wb_stb: In(1)
+    wb_we: In(1)
+    wb_adr: In(ADDRESS_BITS - 2)
+    wb_sel: In(4)
+    wb_dat_w: In(32)
+    wb_dat_r: Out(32)
+    wb_ack: Out(1)
+    wb_err: Out(1)
+    irq: Out(1)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        access, asked = self._registers(m), self.wb_cyc & self.wb_stb
+        answering, failed = Signal(), Signal()
+        m.d.comb += [
+            access.valid.eq(asked & ~answering),
+            access.write.eq(self.wb_we),
+            access.address.eq(self.wb_adr),
+            access.data.eq(self.wb_dat_w),
+            access.strobes.eq(self.wb_sel),
+            # A master may give up on a cycle, and must then see no answer to it.
+            self.wb_ack.eq(asked & answering & ~failed),
+            self.wb_err.eq(asked & answering & failed),
+        ]
+        m.d.sync += [answering.eq(access.valid), failed.eq(access.error)]
+        m.d.sync += self.wb_dat_r.eq(Mux(access.valid, access.reply, 0))
+        return m
+
+
+class AxiLite(_Slave):
+    """AXI4-Lite, whose addresses count bytes. No output depends combinationally on an input.
+
+    A write is taken once its address and its data are both there. Reads and writes take turns.
+    """
+
+    s_axi_awaddr: In(ADDRESS_BITS)
+    s_axi_awvalid: In(1)
+    s_axi_awready: Out(1)
+    s_axi_wdata: In(32)
+    s_axi_wstrb: In(4)
+    s_axi_wvalid: In(1)
+    s_axi_wready: Out(1)
+    s_axi_bresp: Out(2)
+    s_axi_bvalid: Out(1)
+    s_axi_bready: In(1)
+    s_axi_araddr: In(ADDRESS_BITS)
+    s_axi_arvalid: In(1)
+    s_axi_arready: Out(1)
+    s_axi_rdata: Out(32)
+    s_axi_rresp: Out(2)
+    s_axi_rvalid: Out(1)
+    s_axi_rready: In(1)
+    irq: Out(1)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        access, writing, reading = self._registers(m), Signal(), Signal()
+        response = Mux(access.error, _SLVERR, 0)
+        m.d.comb += [
+            self.s_axi_awready.eq(writing),
+            self.s_axi_wready.eq(writing),
+            self.s_axi_arready.eq(reading),
+            access.valid.eq(writing | reading),
+            access.write.eq(writing),
+            access.address.eq(Mux(writing, self.s_axi_awaddr, self.s_axi_araddr)[2:]),
+            access.data.eq(self.s_axi_wdata),
+            access.strobes.eq(self.s_axi_wstrb),
+        ]
+        writes = self.s_axi_awvalid & self.s_axi_wvalid & ~writing & ~self.s_axi_bvalid
+        reads = self.s_axi_arvalid & ~reading & ~self.s_axi_rvalid
+        m.d.sync += [writing.eq(writes), reading.eq(reads & ~writes)]
+        with m.If(writing):
+            m.d.sync += [self.s_axi_bvalid.eq(1), self.s_axi_bresp.eq(response)]
+        with m.Elif(self.s_axi_bready):
+            m.d.sync += self.s_axi_bvalid.eq(0)
+        with m.If(reading):
+            m.d.sync += [self.s_axi_rvalid.eq(1), self.s_axi_rresp.eq(response)]
+            m.d.sync += self.s_axi_rdata.eq(access.reply)
+        with m.Elif(self.s_axi_rready):
+            m.d.sync += [self.s_axi_rvalid.eq(0), self.s_axi_rdata.eq(0)]
+        return m
+
+
+BUSES: dict[str, type[_Slave]] = {"wishbone": Wishbone, "axi-lite": AxiLite}

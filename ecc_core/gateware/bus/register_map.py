@@ -1,0 +1,92 @@
+"""The register map. The hardware, the C header and ``docs/bus.md`` are all made from this."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from amaranth.lib import data
+
+from ...protocol.opcodes import OPCODE_BITS, SLOT_BITS, STATUS_BITS
+from ...protocol.schema import REQUEST, RESPONSE
+
+ADDRESS_BITS = 12
+NUMBER_WORDS = 64
+"""The room that each number has, whatever the curve."""
+IDENTIFICATION = 0x45434301  # "ECC", and the version of this map
+TOO_WIDE = (1 << STATUS_BITS) - 1
+"""The status if a number has bits above its width. The core is then not asked at all."""
+
+
+class Bits(NamedTuple):
+    offset: int
+    width: int
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Register:
+    name: str
+    address: int
+    access: str
+    meaning: str
+    fields: dict[str, Bits] = field(default_factory=dict, hash=False)
+    words: int = 1
+
+    @property
+    def layout(self) -> data.FlexibleLayout:
+        return data.FlexibleLayout(
+            32, {n: data.Field(b.width, b.offset) for n, b in self.fields.items()}
+        )
+
+
+ID = Register("id", 0x000, "read", f"{IDENTIFICATION:#x}: `ECC`, and version 1 of this map")
+CONFIG = Register(
+    "config",
+    0x004,
+    "read",
+    "the sizes of numbers",
+    {
+        "field_bits": Bits(0, 12, "the bits of a coordinate"),
+        "order_bits": Bits(12, 12, "the bits of the order, n"),
+        "binary": Bits(24, 1, "the field is binary"),
+        "normal_basis": Bits(25, 1, "coordinates are in a normal basis"),
+        "entropy_words": Bits(26, 6, "the words of `ENTROPY`, if the core is hardened"),
+    },
+)
+OPERATIONS = Register("operations", 0x008, "read", "bit i is set if the core has operation i")
+CURVE = Register("curve", 0x00C, "read", "the curve's fingerprint, which heads the Verilog too")
+COMMAND = Register(
+    "command",
+    0x010,
+    "write",
+    "a write to its lowest byte starts an operation. Bytes that are not written count as 0",
+    {
+        "op": Bits(0, OPCODE_BITS, "the operation"),
+        "slot": Bits(8, SLOT_BITS, "the key's slot, or 0 for the key in `K`"),
+        "infinity": Bits(16, 2, "for each point, whether it is infinity"),
+    },
+)
+STATUS = Register(
+    "status",
+    0x014,
+    "read, write",
+    "how the last command stands",
+    {
+        "busy": Bits(0, 1, "it is under way"),
+        "done": Bits(1, 1, "it has ended. Write 1 to clear this, the code and the result"),
+        "code": Bits(8, STATUS_BITS, f"the core's status, or {TOO_WIDE} if a number was too wide"),
+    },
+)
+CONTROL = Register(
+    "control", 0x018, "read, write", "settings", {"interrupt": Bits(0, 1, "`irq` follows `done`")}
+)
+OPERANDS = tuple(
+    Register(name, member.address, "write", f"the core's `in_{name}`", words=NUMBER_WORDS)
+    for name, member in REQUEST.items()
+    if member.address
+)
+RESULTS = tuple(
+    Register(f"out_{name}", member.address, "read", f"the core's `out_{name}`", words=NUMBER_WORDS)
+    for name, member in RESPONSE.items()
+    if member.address
+)
+REGISTERS = (ID, CONFIG, OPERATIONS, CURVE, COMMAND, STATUS, CONTROL, *OPERANDS, *RESULTS)

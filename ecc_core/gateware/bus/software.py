@@ -1,0 +1,49 @@
+"""What the register map yields for software: the C header, and the tables of its page."""
+
+from collections.abc import Iterator
+from importlib import resources
+
+from ...protocol.opcodes import Opcode, Status
+from . import register_map as rm
+
+
+def driver_files() -> dict[str, str]:
+    """By name. The driver knows the map only through the header."""
+    folder = resources.files(__package__)
+    driver = {name: folder.joinpath(name).read_text() for name in ("ecc_core.h", "ecc_core.c")}
+    return {"ecc_core_regs.h": "".join(f"{line}\n" for line in _header()), **driver}
+
+
+def _header() -> Iterator[str]:
+    yield "/* An ecc-core peripheral's registers, from `ecc-core driver`. Offsets are in bytes. */"
+    yield from ("#ifndef ECC_CORE_REGS_H", "#define ECC_CORE_REGS_H", "")
+    yield f"#define ECC_IDENTIFICATION {rm.IDENTIFICATION:#x}u"
+    for register in rm.REGISTERS:
+        name = register.name.upper()
+        yield from ("", f"/* {register.access}: {register.meaning} */".replace("`", ""))
+        yield f"#define ECC_REG_{name} {register.address:#05x}u"
+        for field, (offset, width, _) in register.fields.items():
+            yield f"#define ECC_{name}_{field.upper()}_SHIFT {offset}"
+            yield f"#define ECC_{name}_{field.upper()}_MASK {(1 << width) - 1 << offset:#x}u"
+    statuses = {"OK" if s is Status.POINT else s.name: int(s) for s in Status}
+    for prefix, values in (
+        ("ECC_OP_", {opcode.name: int(opcode) for opcode in Opcode}),
+        ("ECC_", statuses | {"TOO_WIDE": rm.TOO_WIDE}),
+    ):
+        yield ""
+        yield from (f"#define {prefix}{name} {value}" for name, value in values.items())
+    yield from ("", "#endif")
+
+
+def register_rows() -> Iterator[tuple[str, ...]]:
+    """Offset, name, access or bits, and meaning: for each register, and then for its fields."""
+    for register in rm.REGISTERS:
+        yield (
+            f"`{register.address:#05x}`",
+            f"`{register.name.upper()}`",
+            register.access,
+            register.meaning,
+        )
+        for name, (offset, width, meaning) in register.fields.items():
+            bits = f"bit {offset}" if width == 1 else f"bits {offset} to {offset + width - 1}"
+            yield "", f"`.{name}`", bits, meaning

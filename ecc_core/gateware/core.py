@@ -1,0 +1,51 @@
+"""The core, as users make it."""
+
+from ..designs.catalogue import DesignLike
+from ..designs.plan import Plan
+from ..model.lookup import CurveLike
+from ..protocol.opcodes import OperationNames
+from .processor import Processor
+
+
+class Core(Processor):
+    """Computes kP in a number of cycles that depends on neither k nor P, except in ``hossain``.
+
+    Parameters
+    ----------
+    curve : a NIST or SEC name, the path of a curve file, or a curve object.
+    design : the name of a design; or one's own, or the path of its file.
+    target : ``"xc7"`` or ``"ecp5"`` packs the logic into LUTs, which Amaranth cannot simulate.
+    operations : the names of those to have beside multiplication, such as ``"ecdh,ecdsa"``.
+    stages, multipliers, digit, dsps : in place of the design's own, where it has the choice.
+    harden : randomise each multiplication by the request's ``entropy``, and check its result.
+
+    Attributes
+    ----------
+    curve : the curve.
+    latency : the cycles from accepting a request to offering its response: at most, in ``hossain``.
+    latencies : the same for each operation, by name.
+    basis : the ``NormalBasis`` that the ports' coordinates are in, or None for the field's own.
+
+    Ports
+    -----
+    request : In(stream of ``k``, ``x``, ``y``). It needs to hold only while it is accepted.
+        With more operations it also has ``op``, an ``Opcode``; ``infinity``, a bit for each point;
+        and, if they are needed, the operands ``x2`` and ``y2``, ``slot`` and ``entropy``.
+    response : Out(stream of ``x``, ``y``, ``status``). It holds until it is taken. Responses
+        come in order. ``status`` is a ``Status``; ``x`` and ``y`` are zero unless
+        ``valid`` is high and the status is ``Status.POINT``.
+    """
+
+    def __init__(
+        self,
+        curve: CurveLike,
+        design: DesignLike = "balanced",
+        *,
+        target: str = "generic",
+        operations: OperationNames = (),
+        **options: int | None,
+    ) -> None:
+        plan = Plan.of(curve, design, target, operations, **options)
+        self.curve, self.basis = plan.curve, plan.basis
+        self.latencies = {op.label: entry.cycles for op, entry in plan.program.entries.items()}
+        super().__init__(plan.program, plan.target)

@@ -1,0 +1,149 @@
+"""The registers, the units, and the multiplexers between them."""
+
+from dataclasses import replace
+from typing import Any
+
+from amaranth import Cat, Const, Module, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..compiler.microcode import Program
+from ..ir.functions import Multiply
+from ..protocol.schema import ASKED, ASKED_BITS
+from ..rtl.fanout import Fanout
+from ..rtl.logic import delay, index_width, widened
+from ..rtl.ring import Ring
+from .register_file import FlipFlopFile, RamFile
+from .selector import Multiplexer
+from .sequencer import ControlField, control_layout
+
+
+class Datapath(wiring.Component):
+    """Builds the wiring that a program describes. It does what ``control`` says in each cycle.
+
+    It treats every unit alike: see ``Unit`` for the ports that a component may have. With several
+    lanes, every delay is that many times as long. The extra registers go where they shorten paths.
+
+    Attributes
+    ----------
+    fields : the control fields.
+    registers : the register file.
+    components, multiplexers : by name.
+
+    Ports
+    -----
+    control, upcoming, planned : In(a struct of ``fields``), as the sequencer gives them.
+    lane : In, whose turn it is.
+    capture : In(1), the input registers take ``inputs``.
+    capture_soon : In(1), ``capture`` a cycle early.
+    inputs : In(a struct of the program's inputs)
+    outputs : Out(a struct of its outputs), meaningful while ``control.respond`` is high.
+    flags : Out(len(program.flags))
+    asked : Out, the ``op`` and ``infinity`` of the lane's request, if the program has them.
+    """
+
+    def __init__(self, program: Program, target: str) -> None:
+        self._program, context = program, replace(program.context, target=target)
+        self.fanout = Fanout(context.width, target)
+        self.registers = (RamFile if program.ram else FlipFlopFile)(program, self.fanout)
+        self.components = {
+            name: used.unit.build(used.functions, context) for name, used in program.units.items()
+        }
+        self.multiplexers = {
+            name: Multiplexer(name, selector, context.packing)
+            for name, selector in program.selectors.items()
+        }
+
+        enables = {
+            name for word in program.words for name in word.settings if name.endswith("_enable")
+        }
+        self.fields = dict.fromkeys(["idle", "begin", "respond", *sorted(enables)], ControlField(1))
+        self.fields |= self.registers.fields
+        for name, multiplexer in self.multiplexers.items():
+            if multiplexer.control_width:
+                self.fields[name] = ControlField(multiplexer.control_width, multiplexer.code)
+        for name, used in program.units.items():
+            component = self.components[name]
+            if "start" in component.signature.members:
+                self.fields[f"{name}_start"] = ControlField(1)
+            if "mode" in component.signature.members:
+                modes = [used.unit.mode(f, used.functions, context) for f in used.functions]
+                self.fields[f"{name}_mode"] = ControlField(len(component.mode), modes.__getitem__)
+
+        inputs = {name: bits for name, bits in program.request_fields.items() if name != "slot"}
+        outputs = dict.fromkeys(program.outputs, context.operand_bits)
+        optional = {"planned": In(control_layout(self.fields))} if context.lanes > 1 else {}
+        if program.has_opcodes:
+            optional["asked"] = Out(ASKED_BITS)
+        super().__init__(
+            {
+                "control": In(control_layout(self.fields)),
+                "upcoming": In(control_layout(self.fields)),
+                "lane": In(index_width(context.lanes)),
+                "capture": In(1),
+                "capture_soon": In(1),
+                "inputs": In(data.StructLayout(inputs)),
+                "outputs": Out(data.StructLayout(outputs)),
+                "flags": Out(len(program.flags)),
+                **optional,
+            }
+        )
+
+    @property
+    def levels(self) -> dict[str, int]:
+        """Ranks the units by how late in the cycle their results come."""
+        levels = {}
+        for name, used in self._program.units.items():
+            function, timing = next(iter(used.timings.items()))
+            if timing.ports:  # One with no latency has the others' results for its operands.
+                levels[name] = 1 + (function == Multiply()) + 2 * (timing.latency == 0)
+        return levels
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        program, control, context = self._program, self.control, self._program.context
+        sources, sinks = self.registers.build(m, self)
+        shared = {f"request_{name}": self.inputs[name] for name, _ in self.inputs.shape()}
+        shared |= {"lane": self.lane, "begin": control.begin}
+        shared |= {"capture": self.capture, "capture_soon": self.capture_soon}
+        if program.has_opcodes:
+            asked = Ring(m, context.lanes, ASKED_BITS, "asked")
+            m.d.comb += self.asked.eq(asked.now)
+            with m.If(control.idle):
+                m.d.comb += asked.next.eq(Cat(self.inputs[name] for name in ASKED))
+            shared["asked"] = self.asked
+
+        for name, used in program.units.items():
+            m.submodules[name] = component = self.components[name]
+            offered = shared | {
+                pin: control[f"{name}_{pin}"]
+                for pin in ("start", "mode")
+                if f"{name}_{pin}" in self.fields
+            }
+            for port in used.ports:
+                selector = f"{name}_{port.name}"
+                sinks[selector] = Signal(context.width, name=selector)
+                offered[port.name] = delay(m, sinks[selector], selector, port.early * context.lanes)
+            for pin, member in component.signature.members.items():
+                signal = getattr(component, pin)
+                if member.flow == In and pin in offered:
+                    m.d.comb += signal.eq(offered[pin])
+                elif pin == "result":
+                    signal.name = f"{name}_result"
+                    sources[name] = widened(signal, context.width)
+                elif pin.startswith("response_"):
+                    m.d.comb += self.outputs[pin.removeprefix("response_")].eq(signal)
+
+        for name, multiplexer in self.multiplexers.items():
+            copies = [(slice(0, context.width), Const(0))]
+            if name in self.fields:
+                copies = self.fanout.copies(m, name, control[name], self.upcoming[name])
+            pieces = (multiplexer.build(m, bits, c, sources, self.levels) for bits, c in copies)
+            m.d.comb += sinks[name].eq(Cat(pieces))
+
+        for number, name in enumerate(program.flags):
+            flag = Ring(m, context.lanes, 1, f"flag_{number}")
+            m.d.comb += self.flags[number].eq(flag.now)
+            with m.If(control[f"flag_{number}_enable"]):
+                m.d.comb += flag.next.eq(self.components[name].flag)
+        return m

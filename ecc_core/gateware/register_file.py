@@ -1,0 +1,113 @@
+"""The registers: a LUT-RAM with a few ports, or flip-flops behind multiplexers."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from amaranth import Cat, Const, Module, Signal, Value
+from amaranth.lib import memory
+
+from ..compiler.microcode import WRITE, Program
+from ..rtl.fanout import Fanout
+from ..rtl.logic import delay, index_width
+from .sequencer import ControlField
+
+
+class RegisterFile(ABC):
+    """It holds nothing from one request to the next, and has no initial contents.
+
+    Attributes
+    ----------
+    fields : the control fields that it needs, beside its enables and selectors.
+    """
+
+    fields: dict[str, ControlField]
+
+    def __init__(self, program: Program, fanout: Fanout) -> None:
+        self._program, self._fanout, self._width = program, fanout, program.context.width
+
+    @abstractmethod
+    def build(self, m: Module, ports: Any) -> tuple[dict[str, Value], dict[str, Value]]:
+        """Add it to the datapath that has these ports. Return its sources and sinks, by name."""
+
+
+class RamFile(RegisterFile):
+    """With several lanes, each has its own part of it."""
+
+    def __init__(self, program: Program, fanout: Fanout) -> None:
+        super().__init__(program, fanout)
+        sources = {source for selector in program.selectors.values() for source in selector.sources}
+        self.read_ports = sorted(source for source in sources if source.startswith("read_"))
+        self.depth = program.registers << (program.context.lanes - 1).bit_length()
+        address = ControlField(index_width(program.registers))
+        self.fields = {f"{name}_address": address for name in (*self.read_ports, WRITE)}
+
+    def build(self, m: Module, ports: Any) -> tuple[dict[str, Value], dict[str, Value]]:
+        fanout, lanes = self._fanout, self._program.context.lanes
+        written = Signal(self._width, name="written")
+        read = {name: Signal(self._width, name=name) for name in self.read_ports}
+        # With lanes, a lane's last write is over a cycle old, so its reads can be a cycle early.
+        early = lanes > 1
+
+        def address(field: str, now: Any, soon: Any, cycles_ahead: int) -> list[Value]:
+            """A copy for each slice, with the lane whose turn it is so many cycles ahead."""
+            now, soon = now[field], soon[field]
+            if early:
+                turns = [
+                    delay(m, ports.lane, f"{field}_lane_{n}", -(cycles_ahead + n) % lanes)
+                    for n in (0, 1)
+                ]
+                now, soon = Cat(turns[0], now), Cat(turns[1], soon)
+            return [copy for _, copy in fanout.copies(m, field, now, soon)]
+
+        control, upcoming = ports.control, ports.upcoming
+        write_address = address("write_address", control, upcoming, 0)
+        write_enable = fanout.copies(m, "write_enable", control.write_enable, upcoming.write_enable)
+        timing = (upcoming, ports.planned, 1) if early else (control, upcoming, 0)
+        read_addresses = {name: address(f"{name}_address", *timing) for name in read}
+
+        for i, bits in enumerate(fanout.slices):
+            m.submodules[f"registers_{bits.start}"] = registers = memory.Memory(
+                shape=bits.stop - bits.start,
+                depth=max(self.depth, 2),
+                init=[],
+                attrs={"ram_style": "distributed"},
+            )
+            port = registers.write_port()
+            m.d.comb += [
+                port.addr.eq(write_address[i]),
+                port.en.eq(write_enable[i][1]),
+                port.data.eq(written[bits]),
+            ]
+            for name, word in read.items():
+                port = registers.read_port(domain="comb")
+                m.d.comb += [port.addr.eq(read_addresses[name][i]), word[bits].eq(port.data)]
+        return {name: delay(m, word, name, early) for name, word in read.items()}, {WRITE: written}
+
+
+class FlipFlopFile(RegisterFile):
+    """Constants are wires. ``wipe`` uses the flip-flops' own resets, which costs no LUT."""
+
+    def __init__(self, program: Program, fanout: Fanout) -> None:
+        super().__init__(program, fanout)
+        self.fields = {"wipe": ControlField(1)}
+
+    def build(self, m: Module, ports: Any) -> tuple[dict[str, Value], dict[str, Value]]:
+        program, width, control, upcoming = (
+            self._program,
+            self._width,
+            ports.control,
+            ports.upcoming,
+        )
+        sources = {
+            f"constant_{n}": Const(value, width) for n, value in enumerate(program.constants)
+        }
+        sinks = {}
+        for name in (name for name in program.selectors if name.startswith("register_")):
+            sources[name] = Signal(width, name=name, reset_less=True)
+            sinks[name] = Signal(width, name=f"{name}_next")
+            now, soon = control[f"{name}_enable"], upcoming[f"{name}_enable"]
+            self._fanout.enable(m, f"{name}_enable", now, soon, sources[name], sinks[name])
+        for bits, wiping in self._fanout.copies(m, "wipe", control.wipe, upcoming.wipe):
+            with m.If(wiping):
+                m.d.sync += [sources[name][bits].eq(0) for name in sinks]
+        return sources, sinks

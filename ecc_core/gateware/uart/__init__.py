@@ -1,0 +1,1 @@
+"""A core behind a UART: the line, its frames, and the messages that they carry."""

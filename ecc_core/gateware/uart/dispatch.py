@@ -1,0 +1,169 @@
+"""From request messages to the core, and from its answers to reply messages."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import memory, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from ...protocol.schema import REQUEST
+from ...rtl.logic import named
+from ..processor import Processor
+from . import messages
+from .framing import RECEIVED, TO_SEND
+from .messages import CHECKSUM_BYTES, HEADER, HEADER_BYTES, Identity, MessageType, Refusal
+
+_EMPTY = HEADER_BYTES + CHECKSUM_BYTES  # the length of a frame with no body
+
+
+class Dispatcher(wiring.Component):
+    """Answers each intact request, one at a time, and ignores damaged ones.
+
+    Ports
+    -----
+    i : In(stream of ``RECEIVED``), held back while a request is being served.
+    o : Out(stream of ``TO_SEND``)
+    busy : Out(1), high while it takes bytes or works on a request.
+    answered, rejected : Out(1), strobes: for a product; for a damaged or refused request.
+    """
+
+    i: In(stream.Signature(RECEIVED))
+    o: Out(stream.Signature(TO_SEND))
+    busy: Out(1)
+    answered: Out(1)
+    rejected: Out(1)
+
+    def __init__(self, core: Processor, identity: Identity) -> None:
+        self._core, self._identity = core, identity
+        super().__init__()
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.core = core = self._core
+        header = Signal(HEADER, reset_less=True)
+        layouts = self._identity.requests
+        *_, layout = layouts.values()
+        job = Signal(layout)  # It may hold a key, so a reset clears it.
+        longest = HEADER_BYTES + layout.size // 8
+        length = Signal(range(longest + CHECKSUM_BYTES + 2))  # It stops at one too many.
+        is_kind = {k: named(m, f"is_{k.name.lower()}", header.kind == k) for k in layouts}
+        job_end = Signal(range(longest + 1), init=longest)
+        for job_kind, each in layouts.items():
+            with m.If(is_kind[job_kind]):
+                m.d.comb += job_end.eq(HEADER_BYTES + each.size // 8)
+        kind, refusal, cycles = Signal(8), Signal(8), Signal(32)
+
+        padding, ports = [], core.request.p.shape().members
+        for name in layout.members:
+            lacking = [is_kind[k] for k, each in layouts.items() if name not in each.members]
+            value = Mux(Cat(lacking).any(), 0, job[name]) if lacking else job[name]
+            if name in ports:
+                m.d.comb += core.request.p[name].eq(value)
+                padding.append(value[ports[name] :])
+            elif REQUEST[name].public:  # To ignore one would answer another question.
+                padding.append(value)
+
+        position = self._reply(m, header.tag, kind, refusal, cycles)
+
+        def refuse(reason: Refusal) -> None:
+            m.d.comb += self.rejected.eq(1)
+            m.d.sync += [kind.eq(MessageType.REFUSAL), refusal.eq(reason)]
+
+        with m.FSM() as fsm:
+            with m.State("receive"):
+                m.d.comb += self.i.ready.eq(1)
+                with m.If(self.i.valid & ~self.i.p.end):
+                    m.d.sync += length.eq(length + (length <= longest + CHECKSUM_BYTES))
+                    with m.If(length < HEADER_BYTES):
+                        m.d.sync += header.eq(Cat(header.as_value()[8:], self.i.p.byte))
+                    with m.Elif(length < job_end):
+                        m.d.sync += job.eq(Cat(job.as_value()[8:], self.i.p.byte))
+                with m.Elif(self.i.valid & self.i.p.intact & (length >= _EMPTY)):
+                    m.next = "decide"
+                with m.Elif(self.i.valid):
+                    m.d.comb += self.rejected.eq(length != 0)
+                    m.d.sync += length.eq(0)
+
+            with m.State("decide"):
+                m.d.sync += [length.eq(0), position.eq(0), cycles.eq(0)]
+                m.next = "fetch"
+                identify = header.kind == MessageType.IDENTIFY
+                with m.If(header.version != messages.VERSION):
+                    refuse(Refusal.UNKNOWN_VERSION)
+                with m.Elif(~identify & ~Cat(is_kind.values()).any()):
+                    refuse(Refusal.UNKNOWN_KIND)
+                with m.Elif(length != Mux(identify, _EMPTY, job_end + CHECKSUM_BYTES)):
+                    refuse(Refusal.WRONG_LENGTH)
+                with m.Elif(identify):
+                    m.d.sync += kind.eq(MessageType.IDENTITY)
+                with m.Elif(Cat(Const(0, 1), *padding).any()):
+                    refuse(Refusal.TOO_WIDE)
+                with m.Else():
+                    m.d.sync += kind.eq(MessageType.PRODUCT)
+                    m.next = "start"
+
+            with m.State("start"):
+                m.d.comb += core.request.valid.eq(1)
+                with m.If(core.request.ready):
+                    m.next = "run"
+
+            with m.State("run"):
+                with m.If(core.response.valid):
+                    m.d.comb += self.answered.eq(1)
+                    m.next = "fetch"
+                with m.Else():
+                    m.d.sync += cycles.eq(cycles + 1)
+
+            with m.State("fetch"):
+                m.next = "choose"
+            with m.State("choose"):
+                m.next = "send"
+
+            with m.State("send"):
+                m.d.comb += self.o.valid.eq(1)
+                with m.If(self.o.ready):
+                    m.d.sync += position.eq(position + 1)
+                    m.next = "fetch"
+                    with m.If(self.o.p.last):
+                        # The core has held its answer until now, which saves a copy of it.
+                        m.d.comb += core.response.ready.eq(1)
+                        m.next = "receive"
+
+        m.d.comb += self.busy.eq(self.i.valid | ~fsm.ongoing("receive"))
+        return m
+
+    def _reply(self, m: Module, tag: Value, kind: Value, refusal: Value, cycles: Value) -> Signal:
+        """Drive ``o.payload`` with the reply's byte at a position, two cycles after it is set."""
+        header, product = Signal(HEADER), Signal(self._identity.product)
+        m.d.comb += [header.version.eq(messages.VERSION), header.kind.eq(kind), header.tag.eq(tag)]
+        m.d.comb += product.cycles.eq(cycles)
+        for name, _ in self._core.response.p.shape():
+            m.d.comb += product[name].eq(self._core.response.p[name])
+
+        identity = bytes(HEADER_BYTES) + self._identity.encode()
+        m.submodules.identity = rom = memory.Memory(shape=8, depth=len(identity), init=identity)
+        text = rom.read_port()
+        live = Cat(header, product)
+        sizes = {
+            MessageType.IDENTITY: len(identity),
+            MessageType.PRODUCT: len(live) // 8,
+            MessageType.REFUSAL: HEADER_BYTES + 1,
+        }
+        position = Signal(range(max(sizes.values())))
+        live_byte, in_header = Signal(8), Signal()
+        m.d.comb += text.addr.eq(position)
+        m.d.sync += [
+            live_byte.eq(live.word_select(position[: (len(live) // 8).bit_length()], 8)),
+            in_header.eq(position < HEADER_BYTES),
+        ]
+        bodies = {
+            MessageType.IDENTITY: text.data,
+            MessageType.PRODUCT: live_byte,
+            MessageType.REFUSAL: refusal,
+        }
+        with m.Switch(kind):
+            for reply, body in bodies.items():
+                with m.Case(reply):
+                    m.d.sync += self.o.p.byte.eq(Mux(in_header, live_byte, body))
+                    m.d.sync += self.o.p.last.eq(position == sizes[reply] - 1)
+        return position

@@ -1,0 +1,176 @@
+"""The wire protocol of ``docs/protocol.md``, defined once for the gateware and the host."""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass, fields
+from enum import IntEnum
+from typing import Any
+
+from amaranth.lib import crc, data
+
+from ...model.catalogue import find_curve
+from ...model.curve import Curve
+from ...model.curve_file import curve_from_table, curve_to_table
+from ...protocol.opcodes import Opcode
+from ...protocol.schema import REQUEST, RESPONSE, Member, Tier, Width
+
+VERSION = 1
+
+FLAG = 0x7E
+ESCAPE = 0x7D
+ESCAPE_MASK = 0x20
+
+CHECKSUM = crc.catalog.CRC32_ISO_HDLC  # the one that zlib computes
+CHECKSUM_BYTES = 4
+
+HEADER = data.StructLayout({"version": 8, "kind": 8, "tag": 32})
+HEADER_BYTES = HEADER.size // 8
+
+
+class MessageType(IntEnum):
+    IDENTIFY = 0x01
+    MULTIPLY = 0x02
+    OPERATE = 0x03
+    COMMAND = 0x04
+    IDENTITY = 0x81
+    PRODUCT = 0x82
+    REFUSAL = 0xFF
+
+
+class Refusal(IntEnum):
+    """Why an intact request was not carried out."""
+
+    UNKNOWN_VERSION = 1
+    UNKNOWN_KIND = 2
+    WRONG_LENGTH = 3
+    TOO_WIDE = 4
+
+
+def _whole_bytes(bits: int) -> int:
+    return -(-bits // 8) * 8
+
+
+_JOBS = {
+    Tier.MULTIPLIES: MessageType.MULTIPLY,
+    Tier.OPERATES: MessageType.OPERATE,
+    Tier.GUARDS: MessageType.COMMAND,
+}
+
+
+def pack(layout: data.StructLayout, **members: int) -> bytes:
+    return layout.const(members).as_bits().to_bytes(layout.size // 8, "little")
+
+
+def unpack(layout: data.StructLayout, raw: bytes) -> Any:
+    return layout.from_bits(int.from_bytes(raw, "little"))
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What a board says of itself."""
+
+    curve: Curve
+    design: str
+    options: dict[str, Any]
+    clock: int
+    """The core's clock, in hertz."""
+    operations: tuple[str, ...]
+    latency: int
+    """The cycles of a multiplication."""
+    buffer: int
+    """How many bytes of unanswered requests the board can hold."""
+    normal_element: int | None = None
+    """If coordinates are in a normal basis: its element, in the polynomial basis."""
+    operand_bits: int | None = None
+    """The width of x, y, x2 and y2, if they have to hold integers that are wider than the field."""
+    entropy_bits: int | None = None
+    """If the core is hardened: how many it takes with a request."""
+
+    @property
+    def requests(self) -> dict[MessageType, data.StructLayout]:
+        """The body of each kind of job that the board knows.
+
+        Each ends with the one before, so that all can shift into one register.
+        """
+        tiers = {
+            Tier.MULTIPLIES: True,
+            Tier.OPERATES: len(self.operations) > 1,
+            Tier.GUARDS: bool(self.entropy_bits) or Opcode.CLEAR.label in self.operations,
+        }
+        body: dict[str, int] = {}
+        bodies = {}
+        for tier, is_known in tiers.items():
+            # In version 1, a tier's public members come first, except in the last tier.
+            names = [name for name, member in REQUEST.items() if member.tier is tier]
+            names.sort(key=lambda name: REQUEST[name].public == (tier is Tier.GUARDS))
+            body = {name: self._bits(REQUEST[name]) for name in names} | body
+            if is_known:
+                bodies[_JOBS[tier]] = data.StructLayout(body)
+        return bodies
+
+    @property
+    def product(self) -> data.StructLayout:
+        """The body of the answer to a job."""
+        members = {name: self._bits(member) for name, member in RESPONSE.items()}
+        return data.StructLayout({"status": members.pop("status"), "cycles": 32, **members})
+
+    def _bits(self, member: Member) -> int:
+        widths = {
+            Width.SCALAR: self.curve.scalar_bits,
+            Width.OPERAND: self.operand_bits or self.curve.coordinate_bits,
+            Width.ENTROPY: self.entropy_bits or 0,
+        }
+        return _whole_bytes(member.bits(widths))
+
+    def encode(self) -> bytes:
+        standard = find_curve(self.curve.name) == self.curve
+        curve = self.curve.name if standard else curve_to_table(self.curve)
+        members = {**asdict(self), "curve": curve}
+        members = {name: value for name, value in members.items() if value is not None}
+        if self.normal_element:
+            members["normal_element"] = f"{self.normal_element:x}"
+        return json.dumps(members, separators=(",", ":")).encode()
+
+    @classmethod
+    def decode(cls, raw: bytes) -> "Identity":
+        """Members that a later release may add are ignored."""
+        everything = json.loads(raw)
+        everything["normal_element"] = int(dict(everything).get("normal_element", "0"), 16) or None
+        known = {
+            field.name: everything[field.name] for field in fields(cls) if field.name in everything
+        }
+        curve = known["curve"]
+        if isinstance(curve, dict):
+            known["curve"] = curve_from_table(curve, name="custom")
+        elif standard := find_curve(curve):
+            known["curve"] = standard
+        else:
+            raise ValueError(f"this release does not know the curve {curve!r}")
+        return cls(**{**known, "operations": tuple(known["operations"])})
+
+
+@dataclass(frozen=True)
+class Message:
+    kind: int
+    tag: int
+    body: bytes = b""
+    version: int = VERSION
+
+    def encode(self) -> bytes:
+        """The frame, with a flag at each end."""
+        raw = pack(HEADER, version=self.version, kind=self.kind, tag=self.tag) + self.body
+        raw += zlib.crc32(raw).to_bytes(CHECKSUM_BYTES, "little")
+        for special in (ESCAPE, FLAG):
+            raw = raw.replace(bytes([special]), bytes([ESCAPE, special ^ ESCAPE_MASK]))
+        return bytes([FLAG, *raw, FLAG])
+
+    @classmethod
+    def decode(cls, frame: bytes) -> "Message | None":
+        """The message in what stood between two flags, or None if it is damaged."""
+        for special in (FLAG, ESCAPE):
+            frame = frame.replace(bytes([ESCAPE, special ^ ESCAPE_MASK]), bytes([special]))
+        raw, checksum = frame[:-CHECKSUM_BYTES], frame[-CHECKSUM_BYTES:]
+        if len(raw) < HEADER_BYTES or zlib.crc32(raw) != int.from_bytes(checksum, "little"):
+            return None
+        header = unpack(HEADER, raw[:HEADER_BYTES])
+        return cls(header.kind, header.tag, raw[HEADER_BYTES:], header.version)

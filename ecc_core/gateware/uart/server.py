@@ -1,0 +1,93 @@
+"""Everything between a board's pins, on one clock."""
+
+from dataclasses import replace
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ...designs.plan import Plan
+from ..processor import Processor
+from .buffer import ForgetfulBuffer
+from .dispatch import Dispatcher
+from .framing import Deframer, Framer
+from .messages import CHECKSUM_BYTES, HEADER_BYTES, Identity
+from .serial import Receiver, Transmitter
+
+_BUFFERED_REQUESTS = 4
+
+
+class Gateware(wiring.Component):
+    """A core that speaks the wire protocol.
+
+    Parameters
+    ----------
+    clock, baud : in hertz.
+
+    Ports
+    -----
+    rx : In(1)
+    tx : Out(1)
+    leds : Out(4): blinking while the clock runs; busy; last request answered; last one rejected.
+    """
+
+    rx: In(1, init=1)
+    tx: Out(1, init=1)
+    leds: Out(4)
+
+    def __init__(self, plan: Plan, *, clock: int, baud: int) -> None:
+        self._plan, self._clock, self._baud = plan, clock, baud
+        program, operand_bits = plan.program, plan.program.context.operand_bits
+        identity = Identity(
+            curve=plan.curve,
+            design=plan.design.name,
+            options=plan.design.options,
+            clock=clock,
+            operations=tuple(opcode.label for opcode in plan.opcodes),
+            latency=program.cycles,
+            buffer=0,
+            normal_element=plan.basis.element if plan.basis else None,
+            operand_bits=operand_bits if operand_bits > plan.curve.field.m else None,
+            entropy_bits=program.request_fields.get("entropy"),
+        )
+        body = max(layout.size for layout in identity.requests.values()) // 8
+        frame = 2 + HEADER_BYTES + body + CHECKSUM_BYTES
+        cells = 1 << (_BUFFERED_REQUESTS * frame).bit_length()
+        self.identity = replace(identity, buffer=cells - 1)
+        super().__init__()
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.receiver = receiver = Receiver(self._clock / self._baud)
+        # It comes before the checksum is verified, so bytes lost to an overflow are noticed.
+        m.submodules.buffer = buffer = ForgetfulBuffer(self.identity.buffer + 1)
+        m.submodules.deframer = deframer = Deframer()
+        m.submodules.dispatcher = dispatcher = Dispatcher(
+            Processor(self._plan.program, self._plan.target), self.identity
+        )
+        m.submodules.framer = framer = Framer()
+        m.submodules.transmitter = transmitter = Transmitter(self._clock / self._baud)
+        wiring.connect(m, receiver.o, buffer.i)
+        wiring.connect(m, buffer.o, deframer.i)
+        wiring.connect(m, deframer.o, dispatcher.i)
+        wiring.connect(m, dispatcher.o, framer.i)
+        wiring.connect(m, framer.o, transmitter.i)
+        m.d.comb += [
+            receiver.rx.eq(self.rx),
+            self.tx.eq(transmitter.tx),
+            framer.fill.eq(dispatcher.busy),
+        ]
+
+        heartbeat = Signal(self._clock.bit_length())
+        glow = Signal((self._clock // 32).bit_length())  # keeps `busy` lit long enough to see
+        answered, rejected = Signal(), Signal()
+        m.d.sync += heartbeat.eq(heartbeat + 1)
+        with m.If(dispatcher.busy):
+            m.d.sync += glow.eq(-1)
+        with m.Elif(glow[-1]):
+            m.d.sync += glow.eq(glow - 1)
+        with m.If(dispatcher.answered | dispatcher.rejected):
+            m.d.sync += [answered.eq(dispatcher.answered), rejected.eq(dispatcher.rejected)]
+        m.d.comb += self.leds.eq(Cat(heartbeat[-1], glow[-1], answered, rejected))
+        return m

@@ -1,1 +1,0 @@
-"""Amaranth components: field units, and the processor that runs a program on them."""

@@ -1,1 +1,0 @@
-"""Arithmetic in GF(2^m). The processor is built from these, and each also works alone."""

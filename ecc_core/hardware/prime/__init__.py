@@ -1,1 +1,0 @@
-"""Arithmetic in GF(p)."""

@@ -1,0 +1,274 @@
+"""The interface that every way of running a core offers."""
+
+from __future__ import annotations
+
+import operator
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from types import EllipsisType
+from typing import Any, Self
+
+from ..errors import DeviceError, InputError, NotOnCurveError, RefusedError, check_flag
+from ..model import ecdsa
+from ..model.curve import Curve, Point
+from ..model.ecdsa import Signature
+from ..model.encoding import coordinate_bytes
+from ..model.normal_basis import NormalBasis
+from ..protocol.opcodes import Opcode, Status
+from ..protocol.schema import Request, Response
+from .request import PointLike, Slot, coordinates, fitted, multiplication_request, point_request
+
+KeyLike = int | Slot
+
+_TRIES = 100  # Only on a toy curve is a second nonce ever needed.
+
+_REFUSALS = {
+    Status.INFINITY: "the result is the point at infinity",
+    Status.WRONG_ORDER: "the hardware refused the point: it is not of the generator's order",
+    Status.BAD_KEY: "the hardware refused the private key: it is not from 1 to n - 1",
+    Status.BAD_NONCE: "the hardware refused the nonce: it is out of range, or makes r or s 0",
+    Status.BAD_DATA: "the hardware refused the data: it is too wide, or no point holds it",
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    """What the hardware answered, and the cycles that it was counted to take."""
+
+    point: Point | None
+    """None for the point at infinity."""
+    cycles: int
+
+
+class Device(ABC):
+    """A core that can be given work. As a context manager, it closes itself.
+
+    Points are in the field's own basis, whichever the core's ports use.
+    """
+
+    curve: Curve
+    operations: tuple[str, ...] = ("multiply",)
+    cycles = 0
+    """Those that the last operation was counted to take. ``encrypt`` counts both of its points."""
+    _basis: NormalBasis | None = None
+    _entropy_bits = 0
+
+    def multiply(self, k: int, point: tuple[int, int] | EllipsisType | None = ...) -> Result:
+        """k times the point, which defaults to the generator.
+
+        Raises ``NotOnCurveError`` if the hardware refuses the point, and ``InputError`` if a
+        number does not fit its port or the point is None, which stands for infinity.
+        """
+        (result,) = self.multiply_many([(k, self.curve.generator if point is ... else point)])
+        return result
+
+    def multiply_many(self, jobs: Iterable[tuple[int, tuple[int, int] | None]]) -> Iterator[Result]:
+        """``multiply`` for each ``(k, point)``, in order. All are checked before any is sent."""
+        return map(
+            self._result, self._serve([multiplication_request(self.curve, *job) for job in jobs])
+        )
+
+    def add(self, p: PointLike, q: PointLike) -> Result:
+        """P + Q. Here and in ``subtract`` and ``double``, None is the point at infinity."""
+        return self._on_points(Opcode.ADD, p, q)
+
+    def subtract(self, p: PointLike, q: PointLike) -> Result:
+        return self._on_points(Opcode.SUBTRACT, p, q)
+
+    def double(self, p: PointLike) -> Result:
+        return self._on_points(Opcode.DOUBLE, p)
+
+    def validate(self, public: tuple[int, int]) -> bool:
+        """Whether the point is a public key: on the curve, and of the generator's order."""
+        if not _within(public, self.curve.coordinate_bits):
+            return False
+        response = self._ask(Opcode.VALIDATE, 0, public)
+        if response.status not in (Status.NOT_ON_CURVE, Status.WRONG_ORDER):
+            self._point(response)
+        return response.status is Status.POINT
+
+    def decompress(self, x: int, y_bit: int) -> Point:
+        if y_bit not in (0, 1):
+            raise InputError("the compression bit must be 0 or 1")
+        return self._point(self._ask(Opcode.DECOMPRESS, 0, (x, int(y_bit))))
+
+    def public_key(self, key: KeyLike) -> Point:
+        return self._point(self._ask(Opcode.PUBLIC_KEY, key))
+
+    def ecdh(self, key: KeyLike, peer: tuple[int, int], *, cofactor: bool = False) -> bytes:
+        """The shared secret, as many bytes as a coordinate. The peer's key is fully validated."""
+        op = Opcode.COFACTOR_ECDH if check_flag("cofactor", cofactor) else Opcode.ECDH
+        shared = self._point(self._ask(op, key, peer))
+        return shared.x.to_bytes(coordinate_bytes(self.curve))
+
+    def sign(
+        self, key: KeyLike, digest: bytes, *, hash: str | None = None, nonce: int | None = None
+    ) -> Signature:
+        """Sign a digest of any length, by ECDSA.
+
+        The nonce is that of RFC 6979, with the ``hash`` that made the digest: by default the SHA-1
+        or SHA-2 of its length. That needs the key, so for a slot the nonce is random.
+        """
+        curve, e = self.curve, self._digest(digest)
+        hash = ecdsa.likely_hash(digest) if hash is None else ecdsa.hash_name(hash)
+        nonces = ecdsa.random_scalars(self.curve.order)
+        if not isinstance(key, Slot) and 0 < self._scalar(key) < curve.order:
+            nonces = ecdsa.deterministic_nonces(int(key), digest, curve.order, hash)
+        for k in self._nonces(nonce, nonces):
+            response = self._ask(Opcode.SIGN, key, x2=e, y2=k)
+            if response.status is not Status.BAD_NONCE:
+                break
+        return Signature(*self._point(response))
+
+    def verify(self, public: tuple[int, int], digest: bytes, signature: tuple[int, int]) -> bool:
+        """Whether the signature is good. A public key that is not valid is an error."""
+        r, s = signature if _within(signature, self.curve.scalar_bits) else (0, 0)
+        response = self._ask(Opcode.VERIFY, self._digest(digest), public, x2=r, y2=s)
+        if response.status is not Status.BAD_SIGNATURE:
+            self._point(response)
+        return response.status is Status.POINT
+
+    def embed(self, data: int) -> Point:
+        """A point that holds up to m - 5 bits of data."""
+        data = fitted(self.curve, "the data", data, self.curve.coordinate_bits)
+        return self._point(self._ask(Opcode.EMBED, 0, (data, 0)))
+
+    def extract(self, point: tuple[int, int]) -> int:
+        return self._point(self._ask(Opcode.EXTRACT, 0, point)).x
+
+    def encrypt(
+        self, public: tuple[int, int], point: tuple[int, int], *, nonce: int | None = None
+    ) -> tuple[Point, Point]:
+        """kG and M + kQ, by default for a random k. Nothing authenticates them."""
+        x2, y2 = self._finite(point)
+        for k in self._nonces(nonce, ecdsa.random_scalars(self.curve.order)):
+            response = self._ask(Opcode.ENCRYPT, k, public, x2=x2, y2=y2)
+            if response.status is not Status.INFINITY:
+                break
+        masked, pair = self._point(response), self.public_key(k)
+        self.cycles += response.cycles
+        return pair, masked
+
+    def decrypt(self, key: KeyLike, pair: tuple[tuple[int, int], tuple[int, int]]) -> Point:
+        try:
+            first, second = pair
+        except (TypeError, ValueError):
+            raise InputError("a ciphertext must be a pair of points") from None
+        x2, y2 = self._finite(second)
+        return self._point(self._ask(Opcode.DECRYPT, key, first, x2=x2, y2=y2))
+
+    def load_key(self, slot: int, key: int, *, signing: bool = False) -> Slot:
+        """Keep a private key in the core.
+
+        Only with ``signing`` can it sign. Whoever may ask for a signature chooses its nonce, and
+        can work the key out from the two.
+        """
+        op = Opcode.LOAD_SIGNING_KEY if check_flag("signing", signing) else Opcode.LOAD_KEY
+        place = Slot(slot)
+        self._point(self._ask(op, self._scalar(key), slot=place.number))
+        return place
+
+    def clear(self) -> None:
+        """Wipe every slot, and whatever earlier requests have left in the core."""
+        self._point(self._ask(Opcode.CLEAR))
+
+    def _on_points(self, op: Opcode, *points: PointLike) -> Result:
+        (response,) = self._serve([point_request(self.curve, op, *points)])
+        return self._result(response)
+
+    def _ask(
+        self, op: Opcode, key: KeyLike = 0, point: PointLike = (0, 0), **others: Any
+    ) -> Response:
+        if isinstance(key, Slot):
+            self._require(Opcode.LOAD_KEY)
+            request = Request(0, *self._finite(point), op=op, slot=key.number)
+        else:
+            request = Request(self._scalar(key), *self._finite(point), op=op)
+        (response,) = self._serve([request._replace(**others)])
+        if isinstance(key, Slot) and response.status is Status.BAD_KEY:
+            other_cause = ", or its key was not loaded for signing" if op is Opcode.SIGN else ""
+            raise RefusedError(f"the hardware refused slot {key.number}: it is empty{other_cause}")
+        return response
+
+    def _scalar(self, key: int) -> int:
+        return fitted(self.curve, "the private key", key, self.curve.scalar_bits)
+
+    def _finite(self, point: PointLike) -> Point:
+        if point is None:
+            raise InputError("the point at infinity cannot be an input to this operation")
+        return coordinates(self.curve, point)
+
+    def _digest(self, digest: bytes) -> int:
+        if not isinstance(digest, bytes | bytearray):
+            raise InputError(f"a digest must be bytes, not {type(digest).__name__}")
+        return ecdsa.leftmost_bits(digest, self.curve.order)
+
+    def _nonces(self, given: int | None, otherwise: Iterator[int]) -> Iterable[int]:
+        if given is None:
+            return islice(otherwise, _TRIES)
+        return [fitted(self.curve, "the nonce", given, self.curve.scalar_bits)]
+
+    def _require(self, op: Opcode) -> None:
+        if op.label not in self.operations:
+            raise InputError(
+                f"this core cannot {op.label}: it was generated without `--operations {op.label}`"
+            )
+
+    def _serve(self, requests: list[Request]) -> Iterator[Response]:
+        """``_exchange``, for operations that the core has, and in the field's own basis."""
+        for op in {request.op for request in requests}:
+            self._require(op)
+        basis = self._basis
+        requests = [r._replace(entropy=secrets.randbits(self._entropy_bits)) for r in requests]
+        responses = self._exchange([r.converted(basis.to_normal) if basis else r for r in requests])
+
+        def received(request: Request, response: Response) -> Response:
+            self.cycles = response.cycles
+            return response.converted(basis.from_normal, request.op) if basis else response
+
+        return (
+            received(request, response)
+            for response, request in zip(responses, requests, strict=True)
+        )
+
+    def _point(self, response: Response) -> Point:
+        """The response's values, unless it is a refusal."""
+        if response.status is Status.NOT_ON_CURVE:
+            raise NotOnCurveError(f"the hardware refused the point: it is not on {self.curve.name}")
+        if response.status in _REFUSALS:
+            raise RefusedError(_REFUSALS[response.status])
+        if response.status is Status.FAULT:
+            raise DeviceError("the hardware has found a fault in its own work, and withheld it")
+        if response.status is not Status.POINT:
+            raise DeviceError("the hardware does not have the operation that it was said to have")
+        return Point(response.x, response.y)
+
+    def _result(self, response: Response) -> Result:
+        point = None if response.status is Status.INFINITY else self._point(response)
+        return Result(point, response.cycles)
+
+    @abstractmethod
+    def _exchange(self, requests: list[Request]) -> Iterator[Response]:
+        """The hardware's response to each request, in order."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release what the device holds."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _within(pair: tuple[int, int], bits: int) -> bool:
+    """Whether both numbers fit a port. No valid ones are wider, and none may be cut to fit."""
+    try:
+        first, second = map(operator.index, pair)
+    except (TypeError, ValueError):
+        raise InputError("a point or a signature must be a pair of integers") from None
+    return min(first, second) >= 0 and max(first, second) >> bits == 0

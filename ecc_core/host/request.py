@@ -1,0 +1,60 @@
+"""Requests from a user's numbers, with the checks that they fit a core's ports."""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import dataclass
+
+from ..errors import InputError, discreet
+from ..model.curve import Curve, Point
+from ..protocol.opcodes import SLOT_BITS, Opcode
+from ..protocol.schema import Request
+
+PointLike = tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Stands for the private key that a core keeps under this number, from 1 to 15."""
+
+    number: int
+
+    def __post_init__(self) -> None:
+        if type(self.number) is not int or not 0 < self.number < 1 << SLOT_BITS:
+            given = discreet(repr(self.number))
+            raise InputError(f"slots are from 1 to {(1 << SLOT_BITS) - 1}, not {given}")
+
+
+def multiplication_request(curve: Curve, k: int, point: PointLike) -> Request:
+    """One that fits the core's ports."""
+    if point is None:
+        raise InputError("the point at infinity cannot be an input: the core takes x and y")
+    return Request(fitted(curve, "the scalar", k, curve.scalar_bits), *coordinates(curve, point))
+
+
+def point_request(curve: Curve, op: Opcode, p: PointLike, q: PointLike = (0, 0)) -> Request:
+    """Likewise for an operation on points, either of which may be infinity."""
+    (x, y), (x2, y2) = coordinates(curve, p), coordinates(curve, q)
+    return Request(0, x, y, x2, y2, op, (p is None) | (q is None) << 1)
+
+
+def fitted(curve: Curve, name: str, value: int, width: int) -> int:
+    """The value, if it is an integer that fits a port of this width."""
+    try:
+        value = operator.index(value)
+    except TypeError:
+        raise InputError(f"{name} must be an integer") from None
+    if value < 0:
+        raise InputError(f"{name} is negative")
+    if (bits := value.bit_length()) > width:
+        raise InputError(f"{name} is too wide: {bits} bits, and {curve.name} takes {width}")
+    return value
+
+
+def coordinates(curve: Curve, point: PointLike) -> Point:
+    try:
+        x, y = (0, 0) if point is None else point
+    except (TypeError, ValueError):
+        raise InputError("a point must be a pair of integers") from None
+    bits = curve.coordinate_bits
+    return Point(fitted(curve, "the point's x", x, bits), fitted(curve, "the point's y", y, bits))

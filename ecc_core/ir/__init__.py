@@ -1,0 +1,1 @@
+"""What algorithms, units and the compiler agree on: functions, routines, and a unit's contract."""

@@ -1,0 +1,251 @@
+"""The instruction set: everything that a routine can ask for, and that a unit can offer.
+
+A function's operands are called a, b and c. Its fields are constants of the program.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import ClassVar
+
+
+class Sort(Enum):
+    """The sort of value that a function takes or gives."""
+
+    ELEMENT = auto()
+    """A field element, in whatever form the machine keeps them: scaled, or not fully reduced."""
+    CANONICAL = auto()
+    """A field element in the one form that the ports use."""
+    INTEGER = auto()
+    FLAG = auto()
+    NOTHING = auto()
+
+
+@dataclass(frozen=True)
+class Function:
+    takes: ClassVar[Sort] = Sort.ELEMENT
+    gives: ClassVar[Sort] = Sort.ELEMENT
+
+    @property
+    def gives_flag(self) -> bool:
+        return self.gives is Sort.FLAG
+
+    @property
+    def gives_word(self) -> bool:
+        return self.gives not in (Sort.FLAG, Sort.NOTHING)
+
+    @property
+    def state(self) -> str | None:
+        """What it reads and moves on, if anything. Uses of one state keep their order."""
+        return None
+
+
+# Field arithmetic.
+
+
+@dataclass(frozen=True)
+class Constant(Function):
+    """A field element in a routine, and the word that stands for it after lowering."""
+
+    value: int
+
+
+@dataclass(frozen=True)
+class Multiply(Function):
+    """a * b, plus c if the unit has that operand."""
+
+
+@dataclass(frozen=True)
+class Square(Function):
+    """a, squared so many times over."""
+
+    times: int = 1
+
+
+@dataclass(frozen=True)
+class Invert(Function):
+    """1 / a, or 0 for 0."""
+
+
+@dataclass(frozen=True)
+class Add(Function):
+    """a + factor * b."""
+
+    factor: int = 1
+
+
+@dataclass(frozen=True)
+class AddTerms(Function):
+    """a itself. In a binary field that adds, as the multiplexer before a unit can sum its terms."""
+
+
+@dataclass(frozen=True)
+class Correct(Function):
+    """a + b if a is negative, and otherwise a + factor * b: a step of non-restoring division."""
+
+    factor: int
+
+
+@dataclass(frozen=True)
+class IsZero(Function):
+    gives = Sort.FLAG
+
+
+@dataclass(frozen=True)
+class Parity(Function):
+    """Whether a has an odd number of the bits of the mask."""
+
+    mask: int
+    takes, gives = Sort.CANONICAL, Sort.FLAG
+
+
+# Integers.
+
+
+@dataclass(frozen=True)
+class Literal(Function):
+    value: int
+    gives = Sort.INTEGER
+
+
+@dataclass(frozen=True)
+class ToInteger(Function):
+    """The integer that stands for a field element. It takes a unit only in a normal basis."""
+
+    takes, gives = Sort.CANONICAL, Sort.INTEGER
+
+
+@dataclass(frozen=True)
+class Residue(Function):
+    """a + sign * b modulo the group's order, for any integers that fit a port."""
+
+    sign: int
+    takes = gives = Sort.INTEGER
+
+
+@dataclass(frozen=True)
+class Quotient(Function):
+    """a / b modulo the group's order, for a below it and b from 1 up."""
+
+    takes = gives = Sort.INTEGER
+
+
+@dataclass(frozen=True)
+class InRange(Function):
+    """Whether a is from 1 to the group's order less 1."""
+
+    takes, gives = Sort.INTEGER, Sort.FLAG
+
+
+@dataclass(frozen=True)
+class IsBelow(Function):
+    """Whether a < b."""
+
+    takes, gives = Sort.INTEGER, Sort.FLAG
+
+
+# Functions with state.
+
+
+@dataclass(frozen=True)
+class OnScalar(Function):
+    takes, gives = Sort.INTEGER, Sort.FLAG
+
+    @property
+    def state(self) -> str:
+        return "scalar"
+
+
+@dataclass(frozen=True)
+class Scan(OnScalar):
+    """a becomes the scalar. Until the first of these, that is the request's ``k``."""
+
+    gives = Sort.NOTHING
+
+
+@dataclass(frozen=True)
+class NextBit(OnScalar):
+    """The scalar's next bit, highest first. Zeros follow the last."""
+
+
+@dataclass(frozen=True)
+class NextSwap(OnScalar):
+    """Whether that bit differs from the one before. A zero stands before the first."""
+
+
+@dataclass(frozen=True)
+class IsIntact(OnScalar):
+    """Whether the scalar has been read as it was given, and exactly so many times."""
+
+    readings: int
+
+
+@dataclass(frozen=True)
+class ExponentBit(Function):
+    """A constant's next bit, lowest first, and round again after the highest."""
+
+    exponent: int
+    gives = Sort.FLAG
+
+    @property
+    def state(self) -> str:
+        return f"exponent {self.exponent:x}"
+
+
+# The request and the response.
+
+
+@dataclass(frozen=True)
+class Load(Function):
+    """A member of the request, bit for bit."""
+
+    member: str
+    gives = Sort.INTEGER
+
+
+@dataclass(frozen=True)
+class IsAmong(Function):
+    """Whether the request is in a ``request_set``."""
+
+    requests: int
+    gives = Sort.FLAG
+
+
+@dataclass(frozen=True)
+class Respond(Function):
+    """Ends a routine. Its operands are the members of the response."""
+
+    takes, gives = Sort.CANONICAL, Sort.NOTHING
+
+
+# No unit has these. The compiler turns them into other functions, or into wiring.
+
+
+@dataclass(frozen=True)
+class Input(Function):
+    """A member of the request, as a field element."""
+
+    member: str
+
+
+@dataclass(frozen=True)
+class Scale(Function):
+    """a times a small integer."""
+
+    factor: int
+
+
+@dataclass(frozen=True)
+class Select(Function):
+    """Of a flag, the value for when it is clear, and the value for when it is set."""
+
+
+@dataclass(frozen=True)
+class LoopState(Function):
+    """In a loop: one of its variables, as an iteration finds it."""
+
+    index: int
+
+
+@dataclass(frozen=True)
+class LoopResult(Function):
+    """After a loop: its argument, a ``LoopState``, as the last iteration left it."""

@@ -1,0 +1,272 @@
+"""Run formulas on symbols, and keep the graph of what they compute."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from math import prod
+from typing import TypeVar, cast
+
+from ..errors import DesignError
+from ..model.curve import Field
+from .functions import (
+    Add,
+    Constant,
+    ExponentBit,
+    Function,
+    Input,
+    InRange,
+    IsAmong,
+    IsIntact,
+    IsZero,
+    Literal,
+    Load,
+    LoopResult,
+    LoopState,
+    Multiply,
+    NextBit,
+    NextSwap,
+    Parity,
+    Quotient,
+    Residue,
+    Scale,
+    Scan,
+    Select,
+    Square,
+    ToInteger,
+)
+
+Coordinates = TypeVar("Coordinates", bound="tuple[Node, ...]")
+
+
+@dataclass(eq=False)
+class Repeat:
+    """A loop: ``count`` times, the state becomes ``updated``."""
+
+    count: int
+    initial: Sequence[Node]
+    outer: Repeat | None
+    updated: Sequence[Node] = ()
+
+    @property
+    def nest(self) -> tuple[Repeat, ...]:
+        """The loops that it lies in, outermost first, and then itself."""
+        return (*(self.outer.nest if self.outer else ()), self)
+
+
+@dataclass(eq=False, repr=False)
+class Node:
+    """A symbolic field element, integer or flag. Elements have a field's operators."""
+
+    tracer: Tracer
+    function: Function
+    arguments: tuple[Node, ...]
+    phase: str
+    loop: Repeat | None = None
+    """The innermost that it is computed in."""
+    guard: Node | None = None
+    """A flag without which it need not be computed."""
+    follows: Node | None = None
+    """If its function has state: the use of that state that was traced before it."""
+
+    def __add__(self, other: Node) -> Node:
+        if self._is(0) or self.tracer.checked(other)._is(0):
+            return other if self._is(0) else self
+        return self.tracer.node(Add(), self, other)
+
+    def __mul__(self, other: Node) -> Node:
+        by_one = self._is(1) or self.tracer.checked(other)._is(1)
+        if by_one and self.tracer.skips_product_by_one:
+            return other if self._is(1) else self
+        return self.tracer.node(Multiply(), self, other)
+
+    def __rmul__(self, factor: int) -> Node:
+        factor = factor % 2 if self.tracer.field.kind == "binary" else factor
+        if factor == 0 or self._is(0):
+            return self.tracer.constant(0)
+        if isinstance(self.function, Scale):
+            return factor * self.function.factor * self.arguments[0]
+        return self if factor == 1 else self.tracer.node(Scale(factor), self)
+
+    def __neg__(self) -> Node:
+        return -1 * self
+
+    def __sub__(self, other: Node) -> Node:
+        return self + -other
+
+    def square(self, times: int = 1) -> Node:
+        """Square ``times`` times over."""
+        return self.tracer.node(Square(times), self) if times else self
+
+    def __bool__(self) -> bool:
+        raise DesignError("a traced value is not known until the core runs: use select, not if")
+
+    def _is(self, value: int) -> bool:
+        return self.function == Constant(value)
+
+
+Pair = tuple[Node, Node]
+
+
+def readings_up_to(use: Node | None) -> int:
+    """How many bits of its scalar have been read when this use of it has run for the last time."""
+    readings = 0
+    while use is not None and use.function != Scan():
+        if isinstance(use.function, NextBit | NextSwap):
+            readings += prod(loop.count for loop in use.loop.nest) if use.loop else 1
+        use = use.follows
+    return readings
+
+
+class Tracer:
+    """Makes nodes, and offers the control that formulas lack: loops, flags and selection."""
+
+    def __init__(self, field: Field, *, skips_product_by_one: bool = True) -> None:
+        self.field, self.skips_product_by_one = field, skips_product_by_one
+        self._phase = ""
+        self._guard: Node | None = None
+        self._loop: Repeat | None = None
+        self._last_use: dict[str | None, Node] = {}  # of each state
+        self._known: dict[tuple[object, ...], Node] = {}
+
+    @property
+    def nodes(self) -> list[Node]:
+        return list(self._known.values())
+
+    def node(self, function: Function, *arguments: Node) -> Node:
+        """The node for a computation: the same one, if it has been asked for before."""
+        for index, argument in enumerate(arguments):
+            self.checked(argument, flag=isinstance(function, Select) and index == 0)
+        return self._node(function, *arguments)
+
+    def checked(self, value: Node, *, flag: bool = False) -> Node:
+        """The value, if it can be used here."""
+        if not isinstance(value, Node) or value.function.gives_flag != flag:
+            given = "a flag" if isinstance(value, Node) and not flag else type(value).__name__
+            wanted = "a flag" if flag else "a field element, such as constant(n) makes,"
+            raise DesignError(f"{wanted} is needed here, not {given.replace('Node', 'an element')}")
+        if value.loop and not (self._loop and value.loop in self._loop.nest):
+            raise DesignError(
+                "a value from inside a loop is used after it: make it the loop's state"
+            )
+        return value
+
+    def _node(self, function: Function, *arguments: Node) -> Node:
+        if isinstance(function, Input | Constant | Load | Literal):  # No loop changes these.
+            node = Node(self, function, arguments, self._phase)
+        else:
+            follows = self._last_use.get(function.state)
+            node = Node(self, function, arguments, self._phase, self._loop, self._guard, follows)
+        if function.state:
+            self._last_use[function.state] = node
+        return self._known.setdefault(
+            (function, arguments, node.loop, node.guard, node.follows), node
+        )
+
+    def input(self, name: str) -> Node:
+        return self.node(Input(name))
+
+    def constant(self, value: int) -> Node:
+        if value not in self.field:
+            raise DesignError(f"the constant {value!r} is not an element of {self.field.symbol}")
+        return self.node(Constant(value))
+
+    def is_zero(self, value: Node) -> Node:
+        return self.node(IsZero(), value)
+
+    def is_among(self, requests: int) -> Node:
+        return self.node(IsAmong(requests))
+
+    def parity(self, value: Node, mask: int) -> Node:
+        return self.node(Parity(mask), value)
+
+    def integer_input(self, name: str) -> Node:
+        return self.node(Load(name))
+
+    def literal(self, value: int) -> Node:
+        return self.node(Literal(value))
+
+    def to_integer(self, value: Node) -> Node:
+        return self.node(ToInteger(), value)
+
+    def residue(self, a: Node, sign: int = 1, b: Node | None = None) -> Node:
+        """a + sign * b modulo the order, for any integers that fit a port."""
+        return self.node(Residue(sign), a, self.literal(0) if b is None else b)
+
+    def quotient(self, a: Node, b: Node) -> Node:
+        return self.node(Quotient(), a, b)
+
+    def in_range(self, integer: Node) -> Node:
+        return self.node(InRange(), integer)
+
+    def scan(self, integer: Node) -> None:
+        """Make this the scalar. Until then it is the request's ``k``."""
+        self.node(Scan(), integer)
+
+    def is_intact(self) -> Node:
+        """Whether the scalar has been read as it was given, and exactly as often as was traced."""
+        return self.node(IsIntact(readings_up_to(self._last_use[Scan().state])))
+
+    def next_bit(self) -> Node:
+        """A flag: the scalar's next bit, highest first. Zeros follow the last."""
+        return self.node(NextBit())
+
+    def next_swap(self) -> Node:
+        """A flag: whether the scalar's next bit differs from the one before, or at first from 0."""
+        return self.node(NextSwap())
+
+    def exponent_bit(self, exponent: int) -> Node:
+        """A flag: a constant's next bit, lowest first."""
+        return self.node(ExponentBit(exponent))
+
+    def select(self, flag: Node, if_set: Node, if_clear: Node) -> Node:
+        """Choose in constant time: the flag steers a multiplexer, never the sequencer."""
+        return self.node(Select(), flag, if_clear, if_set)
+
+    def pick(self, flag: Node, if_set: Coordinates, if_clear: Coordinates) -> Coordinates:
+        """``select`` for each coordinate."""
+        pairs = zip(if_set, if_clear, strict=True)
+        return cast(Coordinates, tuple(self.select(flag, *pair) for pair in pairs))
+
+    def repeat(
+        self, count: int, step: Callable[..., Sequence[Node]], *initial: Node
+    ) -> tuple[Node, ...]:
+        """Apply ``step`` to the state ``count`` times. It may have loops of its own."""
+        if type(count) is not int or count < 0:
+            raise DesignError(f"a loop's count must be a whole number, not {count!r}")
+        if count == 0:
+            return initial
+        loop = self._loop = Repeat(count, tuple(map(self.checked, initial)), self._loop)
+        state = [self.node(LoopState(index)) for index in range(len(initial))]
+        loop.updated = tuple(map(self.checked, step(*state)))
+        if len(loop.updated) != len(state):
+            raise DesignError(
+                f"a loop's step takes {len(state)} values, but gives {len(loop.updated)}"
+            )
+        self._loop = loop.outer
+        return tuple(self._node(LoopResult(), variable) for variable in state)
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        """Label what is traced inside, for the breakdown of cycles."""
+        outer, self._phase = self._phase, name
+        yield
+        self._phase = outer
+
+    @contextmanager
+    def only_if(self, flag: Node) -> Iterator[None]:
+        """Let the sequencer skip what is traced inside when the flag is clear, leaving garbage.
+
+        That makes the time depend on the flag. Nothing else does.
+        """
+        self._guard = flag
+        yield
+        self._guard = None
+
+
+def as_pair(value: object) -> Pair:
+    """What a user's formula or method has given, if it is two elements."""
+    if not isinstance(value, Sequence) or [type(each) for each in value] != [Node, Node]:
+        raise DesignError("a formula must give a pair of field elements")
+    return value[0], value[1]

@@ -1,0 +1,24 @@
+"""Values from a user's Python files."""
+
+import runpy
+from typing import TypeVar
+
+from ..errors import InputError
+from .reading import on_disk, shown
+
+SCRIPT_NAME = "__user_file__"
+"""The ``__name__`` that such a file runs under."""
+
+Loaded = TypeVar("Loaded")
+
+
+def load_value(path: str, name: str, kind: type[Loaded], described: str) -> Loaded:
+    """Run the file, and return what it has set ``name`` to."""
+    try:
+        with on_disk(path, "script.py") as file:
+            value = runpy.run_path(str(file), run_name=SCRIPT_NAME).get(name)
+    except (Exception, SystemExit) as error:  # The user's file can fail in any way.
+        raise InputError(f"cannot load {shown(path)}: {type(error).__name__}: {error}") from None
+    if not isinstance(value, kind):
+        raise InputError(f"{shown(path)} does not set {name} to {described}")
+    return value

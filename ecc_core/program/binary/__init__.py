@@ -1,1 +1,0 @@
-"""Formulas, designs and machines for GF(2^m)."""

@@ -1,0 +1,1 @@
+"""Logic that units are built from. Nothing here knows of the compiler."""

@@ -1,0 +1,21 @@
+"""The kinds of Verilog that can be generated."""
+
+from ..errors import DesignError, choose
+
+TARGETS = ("generic", "xc7", "ecp5")
+LUT_SIZES = {"xc7": 6, "ecp5": 4}
+
+
+def check_target(target: str) -> str:
+    """The target as it is spelt here."""
+    return choose("target", target, TARGETS, DesignError)
+
+
+def mux_luts(inputs: float, target: str) -> float:
+    """The LUTs of a one-bit multiplexer. A LUT6 chooses among four, and two LUT4s among three."""
+    return (inputs - 1) / 3 if LUT_SIZES[target] == 6 else inputs - 1
+
+
+def target_luts(lut6s: float, target: str) -> float:
+    """What logic of so many LUT6s takes, roughly."""
+    return lut6s if LUT_SIZES[target] == 6 else 2 * lut6s

@@ -1,0 +1,92 @@
+"""Figures that are taken from a running core."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from math import gcd
+from typing import Any
+
+from ..algorithms.operations.embedding import SPARE_BITS
+from ..designs.plan import Plan
+from ..errors import DeviceError
+from ..gateware.top import Top
+from ..host.request import Slot
+from ..protocol.opcodes import Opcode
+from .bench import BuiltinBench
+from .simulator import Simulator
+
+
+def simulator_for(plan: Plan, **settings: Any) -> Simulator:
+    design = plan.design
+    return Simulator(plan.curve, design, operations=plan.opcodes, **settings, **design.options)
+
+
+def counted_cycles(plan: Plan) -> int:
+    """The cycles of a multiplication by a full-width scalar, counted on the simulated clock."""
+    curve = plan.curve
+    k = (1 << curve.scalar_bits) - 1
+    with simulator_for(plan) as simulator:
+        result = simulator.multiply(k)
+    if result.point != curve.multiply(k, curve.generator):
+        raise DeviceError(f"the simulated core for {plan} disagrees with the model")
+    return result.cycles
+
+
+def counted_latencies(plan: Plan) -> dict[str, int]:
+    """Likewise for each of the core's other operations, by name, on inputs that they accept."""
+    curve, g, n = plan.curve, plan.curve.generator, plan.curve.order
+    twice, d, minus_g = curve.add(g, g), n - 1, curve.negate(g)
+    assert minus_g
+    # The key is -1 and the digest 1. On a toy curve, the first nonces may make r or s zero.
+    rs = ((k, (curve.multiply(k, g) or g).x % n) for k in range(1, n))
+    k, r = next(((k, r) for k, r in rs if r > 1 and gcd(k, n) == 1), (1, 0))
+    signature, counts = (r, (1 - r) * pow(k, -1, n) % n), {}
+    with simulator_for(plan) as core:
+        digest = (1 << -n.bit_length() % 8).to_bytes((n.bit_length() + 7) // 8)  # It stands for 1.
+        samples: dict[Opcode, Callable[[], bool]] = {
+            Opcode.ADD: lambda: core.add(twice, minus_g).point == g,
+            Opcode.SUBTRACT: lambda: core.subtract(twice, g).point == g,
+            Opcode.DOUBLE: lambda: core.double(g).point == twice,
+            Opcode.VALIDATE: lambda: core.validate(g),
+            Opcode.DECOMPRESS: lambda: core.decompress(g.x, 1) == curve.decompress(g.x, 1),
+            Opcode.PUBLIC_KEY: lambda: core.public_key(d) == minus_g,
+            Opcode.ECDH: lambda: int.from_bytes(core.ecdh(d, g)) == g.x,
+            Opcode.COFACTOR_ECDH: lambda: (
+                (int.from_bytes(core.ecdh(d, g, cofactor=True)),)
+                == (curve.multiply(curve.cofactor or 1, g) or ())[:1]
+            ),
+            Opcode.SIGN: lambda: core.sign(d, digest, nonce=k) == signature,
+            Opcode.VERIFY: lambda: core.verify(minus_g, digest, signature),
+            Opcode.EMBED: lambda: core.embed(1).x >> SPARE_BITS == 1,
+            Opcode.ENCRYPT: lambda: core.encrypt(g, minus_g, nonce=d)[1] == curve.negate(twice),
+            Opcode.DECRYPT: lambda: core.decrypt(d, (g, g)) == twice,
+            Opcode.EXTRACT: lambda: core.extract(g) == g.x >> SPARE_BITS,
+            Opcode.LOAD_KEY: lambda: core.load_key(1, d) == Slot(1),
+            Opcode.LOAD_SIGNING_KEY: lambda: core.load_key(1, d, signing=True) == Slot(1),
+        }
+        for opcode in plan.opcodes[1:]:
+            if opcode is Opcode.CLEAR:
+                core.clear()
+            elif not samples[opcode]():
+                raise DeviceError(f"the simulated core for {plan} disagrees with the model")
+            counts[opcode.label] = core.cycles
+    if "encrypt" in counts:  # The core takes a request for each of the two points.
+        counts["encrypt"] -= counts["public_key"]
+    return counts
+
+
+def counted_interval(plan: Plan) -> float:
+    """The cycles from one response to the next when requests never run out, counted likewise."""
+    plan, lanes = replace(plan, target="generic"), plan.design.lanes
+    k, (x, y) = (1 << plan.curve.scalar_bits) - 1, plan.curve.generator
+    with closing(BuiltinBench(Top(plan))) as bench:
+        bench.poke(in_valid=1, in_k=k, in_x=x, in_y=y, out_ready=1)
+        gaps = []
+        for _ in range(2 * lanes):
+            gaps.append(
+                bench.run()
+                + bench.run(2 * plan.program.cycles + plan.program.wipe.cycles, until="out_valid")
+            )
+            if not bench.peek("out_valid"):
+                raise DeviceError(f"the simulated core for {plan} has stopped answering")
+    return sum(gaps[lanes:]) / lanes

@@ -1,0 +1,51 @@
+"""A core's cycles, area and clock."""
+
+from dataclasses import dataclass, replace
+
+from ..designs.catalogue import DesignLike
+from ..designs.plan import Plan
+from ..errors import choose
+from ..flow.route import PARTS, Routed
+from ..flow.route import route as route_core
+from ..flow.synthesis import Area, area_of
+from ..model.lookup import CurveLike
+from ..protocol.opcodes import OperationNames
+from ..tools.progress import waiting
+from .measure import counted_cycles, counted_latencies
+
+
+@dataclass(frozen=True)
+class Report:
+    """Cycles are counted in simulation. Area is Yosys's for Xilinx 7, and the clock nextpnr's."""
+
+    cycles: int
+    """Those of a multiplication, from request to response."""
+    latencies: dict[str, int]
+    """The same for each operation, by name."""
+    area: Area
+    routed: Routed | None
+    """None unless it was asked for."""
+
+
+def report(
+    curve: CurveLike,
+    design: DesignLike = "balanced",
+    *,
+    operations: OperationNames = (),
+    route: str | None = None,
+    **options: int | None,
+) -> Report:
+    """Measure a core. ``route`` is ``"ecp5"`` or ``"xc7"``, for its clock: that takes minutes."""
+    return report_on(Plan.of(curve, design, "xc7", operations, **options), route)
+
+
+def report_on(plan: Plan, device: str | None) -> Report:
+    routed = None
+    if device is not None:
+        plan_for_device = replace(plan, target=choose("device", device, PARTS))
+        with waiting(f"routing {plan}"):
+            routed = route_core(plan_for_device)
+    with waiting(f"synthesising {plan}"):
+        area = area_of(plan)
+    cycles = counted_cycles(plan)
+    return Report(cycles, {"multiply": cycles} | counted_latencies(plan), area, routed)

@@ -1,0 +1,184 @@
+"""A core under simulation."""
+
+import io
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, TextIO
+
+from amaranth.lib import wiring
+
+from ..compiler.microcode import Program
+from ..designs.catalogue import DesignLike
+from ..designs.plan import Plan
+from ..errors import DeviceError, InputError, NotOnCurveError, ToolError, check_flag, choose
+from ..flow.verilog import DEFAULT_NAME, convert
+from ..gateware.top import Top
+from ..host.device import Device
+from ..model.lookup import CurveLike
+from ..protocol.opcodes import Opcode, OperationNames, Status
+from ..protocol.schema import Request, Response
+from ..tools.external import find_tool
+from ..tools.outputs import WAVEFORM, Outputs
+from ..tools.progress import progress_bar, waiting
+from .bench import Bench, BuiltinBench
+from .verilator import VerilatorBench, port_widths
+
+BACKENDS = ("auto", "builtin", "verilator")
+
+_WORTH_COMPILING = 20_000  # cycles: both compiling and a built-in cycle grow with the field
+_TYPICAL_JOBS = 10
+_PATIENCE = 1000  # cycles for an idle core to become ready
+_STRIDE = 128  # the built-in simulator's cycles between updates of the progress bar
+
+
+def open_bench(build: Callable[[], wiring.Component], backend: str) -> Bench:
+    """A component on a simulator. ``auto`` is Verilator if it is there and works."""
+    if backend == "verilator" or (backend == "auto" and find_tool("verilator")):
+        try:
+            verilog, ports = _converted(build)
+            return VerilatorBench(verilog, DEFAULT_NAME, ports)
+        except ToolError as error:
+            if backend == "verilator":
+                raise
+            warnings.warn(f"using the built-in simulator: {error}", stacklevel=2)
+    return BuiltinBench(build())
+
+
+@lru_cache(maxsize=2)
+def _converted(build: Callable[[], wiring.Component]) -> tuple[str, dict[str, int]]:
+    component = build()
+    return convert(component, DEFAULT_NAME), port_widths(component)
+
+
+@dataclass(frozen=True)
+class _CoreBuilder:
+    """Equal for equal plans, so that opening the same core again does not convert it again."""
+
+    plan: Plan
+
+    def __call__(self) -> Top:
+        return Top(self.plan)
+
+
+def open_core(plan: Plan, backend: str, vcd: TextIO | None = None) -> Bench:
+    """A core that has been reset."""
+    bench = BuiltinBench(Top(plan), vcd=vcd) if vcd else open_bench(_CoreBuilder(plan), backend)
+    bench.poke(rst=1)
+    bench.run()
+    bench.poke(rst=0)
+    return bench
+
+
+def run_request(
+    bench: Bench, program: Program, request: Request, *, progress: bool = False
+) -> Response:
+    """Put a request to an idle core, and count the cycles to its response."""
+    expected = program.entries.get(request.op, program.entries[Opcode.MULTIPLY]).cycles
+    inputs = {f"in_{name}": int(getattr(request, name)) for name in program.request_fields}
+    bench.poke(in_valid=1, out_ready=1, **inputs)
+    patience = _PATIENCE + program.wipe.cycles
+    if bench.run(patience, until="in_ready") == patience:
+        raise DeviceError("the simulated core does not accept a request")
+    stride = _STRIDE * (256 if isinstance(bench, VerilatorBench) else 1)
+    bench.run()
+    bench.poke(in_valid=0)
+    cycles = 0
+    with progress_bar("simulating", enabled=progress, total=expected, unit="cycle") as bar:
+        while not bench.peek("out_valid"):
+            if cycles > 2 * max(expected, program.cycles):
+                raise DeviceError(f"the simulated core has not answered in {cycles} cycles")
+            elapsed = bench.run(stride, until="out_valid")
+            cycles += elapsed
+            bar.update(elapsed)
+    status, x, y = (bench.peek(f"out_{name}") for name in ("status", "x", "y"))
+    bench.run()
+    return Response(Status(status), x, y, cycles)
+
+
+class Simulator(Device):
+    """A simulated core. Every result and cycle count is read from its ports.
+
+    Parameters
+    ----------
+    curve, design, operations, options : as for ``Core``.
+    backend : ``"builtin"``, ``"verilator"``, or ``"auto"``, which starts with the built-in
+        simulator and changes to Verilator, if it is installed, once there is enough work.
+    vcd : where to write a waveform when the simulator is closed. It needs the built-in simulator.
+        It shows every key, so it has mode 600.
+    progress : show progress, if standard error is a terminal, when a step takes a while.
+    """
+
+    def __init__(
+        self,
+        curve: CurveLike,
+        design: DesignLike = "balanced",
+        *,
+        backend: str = "auto",
+        vcd: str | os.PathLike[str] | None = None,
+        progress: bool = True,
+        operations: OperationNames = (),
+        _outputs: Outputs | None = None,
+        **options: int | None,
+    ) -> None:
+        backend, progress = choose("simulator", backend, BACKENDS), check_flag("progress", progress)
+        if not isinstance(vcd, str | os.PathLike | None):
+            raise InputError(f"vcd must be a path, not {type(vcd).__name__}")
+        if vcd is not None and backend == "verilator":
+            raise InputError("a waveform needs the built-in simulator, not Verilator")
+        self._plan = Plan.of(curve, design, "generic", operations, **options)
+        self.curve, self._basis = self._plan.curve, self._plan.basis
+        self.operations = tuple(opcode.label for opcode in self._plan.opcodes)
+        self._backend, self._progress = backend if vcd is None else "builtin", progress
+        self._work = 0
+        if self._plan.design.harden:
+            self._entropy_bits = self._plan.program.request_fields["entropy"]
+        self._benches: dict[str, Bench] = {}
+        self._cleanup = ExitStack()
+        self._vcd = None
+        if vcd is not None:
+            file = self._cleanup.enter_context((_outputs or Outputs()).file(vcd, WAVEFORM))
+            self._vcd = io.TextIOWrapper(file, "utf-8", newline="\n")
+            self._cleanup.callback(self._vcd.detach)
+        self._closed = False
+
+    def close(self) -> None:
+        self.__exit__(None, None, None)
+
+    def __exit__(self, *exception: Any) -> None:
+        self._closed = True
+        if isinstance(exception[1], NotOnCurveError) and self._work:
+            self._cleanup.close()  # That run is complete, and its waveform worth having.
+        self._cleanup.__exit__(*exception)
+
+    def _exchange(self, requests: list[Request]) -> Iterator[Response]:
+        self._work += sum(self._plan.program.entries[r.op].cycles for r in requests)
+        for request in requests:
+            if self._closed:
+                raise DeviceError("the simulator is closed")
+            try:
+                response = run_request(
+                    self._bench(), self._plan.program, request, progress=self._progress
+                )
+            except BaseException:
+                self._benches.clear()  # An interrupted job must not answer for the next one.
+                raise
+            yield response
+
+    def _bench(self) -> Bench:
+        backend = self._backend
+        program = self._plan.program
+        # Keys would be lost in a change of simulator, so a core with slots goes by its size.
+        work = _TYPICAL_JOBS * program.cycles if program.has_slots else self._work
+        if backend == "auto" and not (work > _WORTH_COMPILING and find_tool("verilator")):
+            backend = "builtin"
+        if backend not in self._benches:
+            plan = self._plan
+            with waiting(f"building a simulation of {plan}", enabled=self._progress):
+                bench = open_core(plan, backend, self._vcd)
+            self._cleanup.callback(bench.close)
+            self._benches[backend] = bench
+        return self._benches[backend]

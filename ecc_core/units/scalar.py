@@ -1,0 +1,126 @@
+"""The only place where the scalar is kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth import Const, Module, Mux, Signal
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..ir.functions import Function, IsIntact, NextBit, NextSwap, OnScalar, Scan
+from ..ir.unit import Context, Cost, Port, Timing, Unit
+from ..rtl.blinder import Blinder
+from ..rtl.logic import index_width, mux_tree, named
+from ..rtl.scalar_reader import ScalarReader
+from ..rtl.targets import mux_luts, target_luts
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScalarUnit(Unit):
+    """It gives the scalar's bits as flags. In a hardened core, it blinds the scalar first."""
+
+    name: str = "scalar"
+    readings: int
+    """The most bits that a routine reads of one scalar."""
+
+    def timing(self, function: Function, context: Context) -> Timing | None:
+        if function == Scan():
+            return Timing(context.hardening.cycles if context.hardening else 0, (Port("a"),))
+        return Timing(0) if isinstance(function, OnScalar) else None
+
+    def mode(self, function: Function, functions: Sequence[Function], context: Context) -> int:
+        fields = {
+            "scan": function == Scan(),
+            "check": isinstance(function, IsIntact),
+            "swap": function == NextSwap(),
+            "count": _counts(functions).index(function.readings)
+            if isinstance(function, IsIntact)
+            else 0,
+        }
+        layout = _mode_layout(functions)
+        return layout.const({name: fields[name] for name in layout.members}).as_bits()
+
+    def cost(self, functions: Sequence[Function], context: Context) -> Cost:
+        bits, target = context.scalar_bits, context.target
+        luts = context.lanes * (mux_luts(bits, target) + 25)
+        if context.hardening:
+            return Cost(luts + target_luts(3 * bits, target), carry=bits + 2)
+        return Cost(luts)
+
+    def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
+        return ScalarStore(functions, context, self.readings)
+
+
+def _counts(functions: Sequence[Function]) -> list[int]:
+    return [function.readings for function in functions if isinstance(function, IsIntact)]
+
+
+def _mode_layout(functions: Sequence[Function]) -> data.StructLayout:
+    """Only the fields that tell these functions apart."""
+    widths = {
+        "scan": int(Scan() in functions),
+        "swap": int(NextSwap() in functions and NextBit() in functions),
+        "check": int(bool(_counts(functions))),
+        "count": index_width(len(_counts(functions))) if _counts(functions) else 0,
+    }
+    return data.StructLayout({name: width for name, width in widths.items() if width})
+
+
+class ScalarStore(wiring.Component):
+    """A reader for each lane. ``flag`` answers for the lane whose turn it is, in the same cycle.
+
+    If it can ``Scan``, its scalar is ``a``. Otherwise it takes ``request_k`` at ``begin``.
+    """
+
+    def __init__(self, functions: Sequence[Function], context: Context, readings: int) -> None:
+        self._functions, self._context, self._readings = functions, context, readings
+        self._layout = _mode_layout(functions)
+        ports = {"lane": index_width(context.lanes), "begin": 1, "start": 1}
+        ports["a" if Scan() in functions else "request_k"] = context.scalar_bits
+        if self._layout.size:
+            ports["mode"] = self._layout.size
+        if context.hardening:
+            ports["request_entropy"] = context.hardening.entropy_bits
+        super().__init__({name: In(width) for name, width in ports.items()} | {"flag": Out(1)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        functions, hardening = self._functions, self._context.hardening
+        mode = {"scan": Const(0), "check": Const(0), "swap": Const(NextSwap() in functions)}
+        mode |= {name: self._layout(self.mode)[name] for name in self._layout.members}
+        step = named(m, "step", self.start & ~mode["scan"] & ~mode["check"])
+        if Scan() in functions:
+            k, load = self.a, self.start & mode["scan"]
+        else:
+            k, load = self.request_k, self.begin
+
+        if hardening:
+            sizes = len(k), hardening.blinding_bits, hardening.scalar_bits
+            m.submodules.blinder = blinder = Blinder(hardening.points, *sizes, _counts(functions))
+            m.d.comb += [
+                blinder.r.eq(self.request_entropy[hardening.scale_bits :]),
+                blinder.idle.eq(self.begin),
+                blinder.k.eq(k),
+                blinder.start.eq(load),
+                blinder.step.eq(step),
+                blinder.mode.eq(mode["count"]),
+            ]
+            k, load = blinder.blinded, blinder.done
+
+        flags = []
+        for lane in range(self._context.lanes):
+            reader = ScalarReader(len(k), readings=self._readings, copies=not hardening)
+            m.submodules[f"reader_{lane}"] = reader
+            turn = self.lane == lane
+            m.d.comb += [reader.k.eq(k), reader.load.eq(turn & load), reader.start.eq(turn & step)]
+            flags.append(Mux(mode["swap"], reader.swap, reader.bit))
+        m.d.comb += self.flag.eq(flag := named(m, "read", mux_tree(self.lane, flags)))
+
+        if hardening:  # It checks the bits that the flags imply, which is what the method saw.
+            last = Signal(reset_less=True)
+            m.d.comb += blinder.bit.eq(flag ^ last & mode["swap"])
+            m.d.sync += last.eq(Mux(load, 0, Mux(step, blinder.bit, last)))
+            with m.If(mode["check"]):
+                m.d.comb += self.flag.eq(blinder.flag)
+        return m

@@ -1,0 +1,117 @@
+"""Everything that is known of one core: what was proved, what was tested, and what was not."""
+
+from collections.abc import Callable, Iterator
+from enum import Enum
+from functools import partial
+from typing import NamedTuple
+
+from ..errors import DeviceError
+from ..units.custom import CustomUnit
+from ..units.euclid import EuclidUnit
+from ..units.tester import TesterUnit
+from . import binary_units, flow, prime_units, trials
+from .latency import prove_constants, prove_latencies
+from .netlist import ProofError
+from .programs import prove_program
+from .properties import groups, prove_properties
+from .solver import UndecidedError
+from .subject import Subject
+
+
+class Standing(Enum):
+    FAILED = "FAILED"
+    PROVED = "proved"
+    TESTED = "only tested"
+    UNEXAMINED = "not examined"
+
+
+class Scope(Enum):
+    """What a claim is about."""
+
+    VERILOG = "Verilog"
+    PLAN = "plan"
+    """The microcode, and the units' statements. The Verilog is made from those, but not read."""
+    MINIATURE = "miniature"
+    NEITHER = ""
+
+
+class Finding(NamedTuple):
+    standing: Standing
+    topic: str
+    claim: str
+    scope: Scope = Scope.NEITHER
+
+    def __str__(self) -> str:
+        return self.claim if self.scope is Scope.NEITHER else f"{self.claim} [{self.scope.value}]"
+
+
+Proof = Callable[[Subject], Iterator[str]]
+
+
+def proofs(subject: Subject) -> Iterator[tuple[str, Scope, Proof]]:
+    if subject.plan.curve.field.kind == "binary":
+        yield "arithmetic", Scope.VERILOG, binary_units.prove_units
+    yield "arithmetic", Scope.PLAN, prime_units.prove_bounds
+    yield "arithmetic", Scope.MINIATURE, prime_units.prove_miniatures
+    yield "arithmetic", Scope.VERILOG, prove_constants
+    yield "programs", Scope.PLAN, lambda subject: prove_program(subject.plan.program)
+    yield "timing", Scope.VERILOG, prove_latencies
+    yield "timing", Scope.VERILOG, flow.prove_constant_time
+    for group in groups(subject):
+        yield "ports", Scope.VERILOG, partial(prove_properties, group=group)
+    yield "ports", Scope.VERILOG, flow.prove_write_only
+
+
+def examine(subject: Subject) -> Iterator[Finding]:
+    for topic, scope, proof in proofs(subject):
+        yield from (
+            f._replace(scope=scope) for f in _attempt(subject, Standing.PROVED, topic, proof)
+        )
+    jobs = trials.choose_jobs(subject.plan)
+    ground = trials.choose_ground(subject, jobs)
+    (outcome,) = _attempt(
+        subject, Standing.TESTED, "the whole", partial(trials.run_trials, jobs=jobs, ground=ground)
+    )
+    yield outcome
+    if outcome.standing is Standing.TESTED:
+        yield from _only_tested(subject)
+    unexamined = partial(Finding, Standing.UNEXAMINED)
+    if ground is trials.Ground.STAND_IN:
+        what = "that this file's wiring and integer units are right: install Verilator to run it"
+        yield unexamined("the whole", what)
+    yield unexamined("physical", "what synthesis, placement and routing make of this Verilog")
+    yield unexamined("physical", "power, radiation and injected faults")
+
+
+def _attempt(subject: Subject, standing: Standing, topic: str, proof: Proof) -> Iterator[Finding]:
+    try:
+        for claim in proof(subject):
+            yield Finding(standing, topic, claim)
+    except (ProofError, DeviceError) as error:
+        yield Finding(Standing.FAILED, topic, str(error))
+    except UndecidedError as error:
+        yield Finding(Standing.UNEXAMINED, topic, str(error))
+
+
+def _only_tested(subject: Subject) -> Iterator[Finding]:
+    plan, program = subject.plan, subject.plan.program
+    tested = partial(Finding, Standing.TESTED)
+    integers = [name for name, _ in prime_units.miniatures(program)]
+    others = [
+        name
+        for name, used in program.units.items()
+        if isinstance(used.unit, EuclidUnit | TesterUnit)
+        or (isinstance(used.unit, CustomUnit) and plan.curve.field.kind == "prime")
+    ]
+    yield tested("programs", "that the formulas are the curve's group law, and its protocols")
+    yield tested(
+        "the whole", "that the sequencer, multiplexers and registers do as the microcode says"
+    )
+    scalar = "the scalar's reader and blinder" if plan.design.harden else "the scalar's reader"
+    rest = ["zero tests", scalar, *others]
+    yield tested("arithmetic", ", ".join([*(f"{name} at full width" for name in integers), *rest]))
+    yield tested("timing", "that of the units which read the request, the scalar and the exponents")
+    if not program.constant_time:
+        yield tested("programs", "that the cycles which are skipped for a zero bit do nothing")
+    if subject.bus:
+        yield tested("ports", "that the registers are those of the register map")

@@ -1,0 +1,88 @@
+"""Requests for every operation: valid ones, and ones that are wrong in one way."""
+
+from itertools import count, islice
+from random import Random
+
+from ..designs.plan import Plan
+from ..model.curve import Curve, Point
+from ..protocol.opcodes import LOADS, Opcode, Status
+from ..protocol.schema import PRIVATE, Request
+from .reference import Reference
+
+_DRAWS = 100
+
+
+def point_near(curve: Curve, x: int, y_bit: int = 0) -> Point:
+    """The first point whose x is at least this, going round the field."""
+    xs = (i % curve.field.size for i in count(x))
+    return next(filter(None, (curve.decompress(x, y_bit) or curve.decompress(x, 0) for x in xs)))
+
+
+def random_job(plan: Plan, op: Opcode, rng: Random) -> Request:
+    entropy = rng.getrandbits(plan.program.request_fields.get("entropy", 0))
+    job = _operands(plan.curve, op, rng)._replace(entropy=entropy * (rng.random() < 0.9))
+    if plan.program.has_slots and rng.random() < (
+        0.9 if op in LOADS else 0.5 if op in PRIVATE else 0.05
+    ):
+        job = job._replace(slot=rng.choice([1, 15]))
+    return job._replace(infinity=rng.randrange(4)) if op and rng.random() < 0.05 else job
+
+
+def random_jobs(plan: Plan, each: int, rng: Random) -> list[Request]:
+    """So many for each operation that the core has, shuffled. Clearing is rare, so keys last."""
+    ops = [op for op in plan.opcodes for _ in range(1 if op == Opcode.CLEAR else each)]
+    rng.shuffle(ops)
+    return [random_job(plan, op, rng) for op in ops]
+
+
+def edge_jobs(plan: Plan) -> list[Request]:
+    curve, (x, y) = plan.curve, plan.curve.generator
+    ones = (1 << curve.scalar_bits) - 1
+    return [*(Request(k, x, y) for k in (ones, curve.order - 1, 0)), Request(1, x, y ^ 1)]
+
+
+def accepted_jobs(plan: Plan, rng: Random) -> list[Request]:
+    """One that succeeds for each operation, if the curve has one; and a stored key's use."""
+    jobs: list[Request] = []
+    for op in plan.opcodes:
+        drawn = (random_job(plan, op, rng) for _ in range(_DRAWS))
+        good = (job for job in drawn if not Reference(plan.curve, plan.opcodes).answer(job)[0])
+        jobs += islice(good, 1)
+        if op in LOADS and (users := [job for job in jobs if job.op in PRIVATE]):
+            jobs.append(
+                max(users, key=lambda job: job.op is Opcode.SIGN)._replace(slot=jobs[-1].slot)
+            )
+    return jobs
+
+
+def _operands(curve: Curve, op: Opcode, rng: Random) -> Request:
+    n, bits, m = curve.order, curve.scalar_bits, curve.field.m
+
+    def scalar() -> int:
+        edge = rng.choice([0, 1, n - 1, n, rng.getrandbits(bits), (1 << bits) - 1])
+        return edge if rng.random() < 0.2 else rng.randrange(1, n)
+
+    def multiple(k: int) -> Point:
+        return curve.multiply(k, curve.generator) or curve.generator
+
+    def point() -> tuple[int, int]:
+        if rng.random() < 0.1:
+            return rng.getrandbits(m), rng.getrandbits(m)
+        if rng.random() < 0.25:
+            return point_near(curve, rng.getrandbits(m) * (rng.random() < 0.9), rng.getrandbits(1))
+        return multiple(rng.randrange(1, n))
+
+    job = Request(scalar(), *point(), *point(), op)
+    digest = rng.choice([0, n, *(rng.getrandbits(bits) for _ in range(5))])
+    if op == Opcode.DECOMPRESS:
+        job = job._replace(y=rng.getrandbits(1))
+    elif op == Opcode.EMBED:
+        job = job._replace(x=rng.getrandbits(rng.choice([m - 5] * 3 + [m - 4])))
+    elif op in (Opcode.SIGN, Opcode.VERIFY):
+        job = job._replace(x2=digest, y2=scalar())
+    if op == Opcode.VERIFY:
+        status, r, s = Reference(curve, [Opcode.SIGN]).answer(job._replace(op=Opcode.SIGN))
+        if status != Status.POINT or rng.random() < 0.3:
+            return job._replace(k=digest, x2=scalar())
+        return Request(digest, *multiple(job.k), r, s, op)
+    return job

@@ -1,0 +1,167 @@
+"""Hold each unit's stated timing against its netlist.
+
+The netlist is run from an unknown state, with the operands given only in the cycles that the unit
+states, and unknown in all others. What a net holds is then a constant, or unknown, or some function
+of the operands. Which function is not followed, only which of the operands' bits it may depend on.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import count, islice
+
+from ..compiler.microcode import UsedUnit
+from ..ir.functions import Constant, Function, Sort
+from .netlist import Net, Netlist, ProofError, cofactor
+from .subject import Subject, in_clock_cycles
+
+
+@dataclass(eq=False)
+class Dependent:
+    """Some function of the operands. A net that keeps the same one keeps the same object."""
+
+    bits: int
+    """A bit for each bit of an operand that it may depend on."""
+
+
+Dependence = Dependent | int | None
+"""None is unknown."""
+
+
+def prove_latencies(subject: Subject) -> Iterator[str]:
+    """Units whose results depend on a state, or on the request's ports, are left to the trials."""
+    checked = []
+    for name, used in subject.plan.program.units.items():
+        functions = [
+            function
+            for function, timing in used.timings.items()
+            if timing.ports and function.gives is not Sort.NOTHING
+        ]
+        for function in _one_of_each_kind(functions, used):
+            _check(subject, name, function)
+        checked += [name] if functions else []
+    names = ", ".join(checked)
+    yield (
+        "at its stated latency, a result depends on its operands alone, no more of them is still "
+        f"to reach it, and it stays if it is said to: {names}"
+    )
+
+
+def prove_constants(subject: Subject) -> Iterator[str]:
+    for name, used in subject.plan.program.units.items():
+        constants = [function for function in used.functions if isinstance(function, Constant)]
+        for constant in constants:
+            found = next(_run(subject, name, constant, then_idle=True))
+            if found != [constant.value >> i & 1 for i in range(len(found))]:
+                raise ProofError(f"{name} does not always give the constant {constant.value:#x}")
+        if constants:
+            yield f"{name} gives the program's constants, from no flip-flop or memory"
+
+
+def _one_of_each_kind(functions: Sequence[Function], used: UsedUnit) -> list[Function]:
+    """Those that differ only in a constant, and not in their timing, take the same path."""
+    return list({(type(f), used.timings[f]): f for f in functions}.values())
+
+
+def _check(subject: Subject, name: str, function: Function) -> None:
+    timing = subject.plan.program.units[name].timings[function]
+    latency, interval = in_clock_cycles(timing, lanes := subject.plan.program.context.lanes)
+    claim = f"{name}'s result, after the {latency} cycles that it states,"
+
+    # The next start may come as soon as the interval allows, and must not spoil this result.
+    (result,) = islice(_run(subject, name, function, then_idle=False), latency, latency + 1)
+    if None in result:
+        raise ProofError(f"{claim} depends on more than its operands")
+
+    # With no next start, nothing more may arrive. That shows a latency which is stated too short.
+    later = islice(
+        _run(subject, name, function, then_idle=True), latency, 2 * latency + interval, lanes
+    )
+    result = next(later)
+    for following in later:
+        if timing.holds and following != result:
+            raise ProofError(f"{claim} does not hold")
+        if None not in following and _depends_on(following) & ~_depends_on(result):
+            raise ProofError(f"{claim} is not yet complete")
+
+
+def _depends_on(word: Sequence[Dependence]) -> int:
+    return reduce(int.__or__, (bit.bits for bit in word if isinstance(bit, Dependent)), 0)
+
+
+def _run(
+    subject: Subject, name: str, function: Function, *, then_idle: bool
+) -> Iterator[list[Dependence]]:
+    """The unit's output in each cycle from an issue on. Others may follow, unless ``then_idle``."""
+    program, netlist = subject.plan.program, subject.netlist
+    timing, lanes = program.units[name].timings[function], program.context.lanes
+    _, interval = in_clock_cycles(timing, lanes)
+    start, mode = subject.controls(name, function)
+    given: dict[int, dict[Net, Dependence]] = defaultdict(dict, {0: dict(mode)})
+    inputs = {*start, *mode}
+    for port in program.units[name].ports:
+        nets = [net for net in subject.wire(f"datapath.{name}_{port.name}") if net > 1]
+        for own in (own for own in timing.ports if own.name == port.name):
+            given[own.offset * lanes] |= {
+                n: Dependent(1 << len(inputs) + i) for i, n in enumerate(nets)
+            }
+        inputs.update(nets)
+
+    output = subject.wire(
+        f"datapath.{name}.flag" if function.gives_flag else f"datapath.{name}_result"
+    )
+    circuit = _Circuit(netlist, output, inputs)
+    for cycle in count(min(given)):
+        values: dict[Net, Dependence] = {net: given[cycle].get(net) for net in inputs}
+        if cycle >= 0 and (then_idle or cycle < interval):
+            values.update((net, int(cycle == 0)) for net in start)
+        found = circuit.step(values)
+        if cycle >= 0:
+            yield found
+
+
+class _Circuit:
+    """The part of a netlist between these inputs and outputs. Only changes are worked out."""
+
+    def __init__(self, netlist: Netlist, outputs: Sequence[Net], inputs: Collection[Net]) -> None:
+        order = [net for net in netlist.cone(outputs, inputs, clocked=True) if net not in inputs]
+        self._outputs = outputs
+        self._flops = {net: netlist.flops[net].d for net in order if net in netlist.flops}
+        self._gates = [(net, *netlist.gates[net]) for net in order if net in netlist.gates]
+        self._values: dict[Net, Dependence] = {0: 0, 1: 1}
+        self._values.update((net, 0) for net in netlist.wires.get("rst", ()))
+        self._changed = set(self._values)
+        self._state: dict[Net, Dependence] = {}
+
+    def step(self, inputs: Mapping[Net, Dependence]) -> list[Dependence]:
+        values, changed = self._values, self._changed
+        for net, value in (self._state | dict(inputs)).items():
+            if values.get(net) != value:
+                values[net] = value
+                changed.add(net)
+        products: dict[int, Dependence] = {}  # All the bits of a DSP's product share their inputs.
+        for net, table, sources in self._gates:
+            if table is None and id(sources) in products:
+                value = products[id(sources)]
+            elif changed.isdisjoint(sources):
+                continue
+            else:
+                value = _gate(table, list(map(values.get, sources)))
+                if table is None:
+                    products[id(sources)] = value
+            if values.get(net) != value:
+                values[net] = value
+                changed.add(net)
+        self._changed = set()
+        self._state = {q: values.get(d) for q, d in self._flops.items()}
+        return list(map(values.get, self._outputs))
+
+
+def _gate(table: int | None, inputs: Sequence[Dependence]) -> Dependence:
+    if table is not None:
+        table, used = cofactor(table, tuple(v if isinstance(v, int) else None for v in inputs))
+        inputs = [inputs[i] for i in used]
+        if not inputs or (len(inputs), table) == (1, 0b10):
+            return inputs[0] if inputs else table
+    return None if None in inputs else Dependent(_depends_on(inputs))

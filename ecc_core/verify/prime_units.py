@@ -1,0 +1,236 @@
+"""The integer units: by a solver on miniatures, and by their bounds at full width.
+
+No solver can do a 256-bit multiplier. A miniature is the same unit, stating its own timing, in a
+tiny field. It has the same kind of reduction, steps and segments, with limbs of two and three bits
+in place of a DSP block's.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth import Module, Mux, Signal, Value
+from amaranth.back import rtlil
+from amaranth.lib.wiring import In
+
+from ..compiler.microcode import Program
+from ..ir.functions import Add, Correct, Function, IsZero, Multiply, Residue
+from ..ir.unit import Context, Timing, Unit
+from ..model.bounds import Bounds
+from ..model.prime_field import PrimeField
+from ..rtl.fold import Fold
+from ..rtl.multiplier_shape import Montgomery, MultiplierShape
+from ..rtl.tiling import Tiling
+from ..units.adding import AddingUnit
+from ..units.interleaved import InterleavedUnit
+from ..units.order import OrderUnit
+from ..units.tiled import TiledUnit
+from .netlist import Netlist, ProofError
+from .solver import Bit, Graph, SymbolicCircuit
+from .subject import Subject
+
+_P, _ORDER = 13, 23
+_FOLDED = 17
+"""It is 2^4 + 1, so its fold has a piece to subtract, as well as a signed one."""
+
+
+@dataclass(frozen=True)
+class Miniature:
+    """A unit in a tiny core, and what must hold of its component and operands at its latency."""
+
+    what: str
+    unit: Unit
+    context: Context
+    function: Function
+    claim: Callable[[Any, Value, Value], Value]
+
+    @property
+    def timing(self) -> Timing:
+        timing = self.unit.timing(self.function, self.context)
+        assert timing
+        return timing
+
+    def netlist(self) -> Netlist:
+        """The unit, and beside it the claim about the operands ``held_a`` and ``held_b``."""
+        m = Module()
+        m.submodules.unit = part = self.unit.build([self.function], self.context)
+        held = [Signal(len(part.a), name=f"held_{name}") for name in "ab"]
+        m.d.comb += (holds := Signal(name="holds")).eq(self.claim(part, *held))
+        pins = [getattr(part, n) for n, port in part.signature.members.items() if port.flow == In]
+        text = rtlil.convert(m, "top", ports=[*pins, *held, holds], emit_src=False)
+        return Netlist.of(text, "top", language="rtlil", products=True)
+
+    def holds(self, netlist: Netlist) -> bool:
+        """For all operands, from any state, and whatever is at the inputs in the other cycles."""
+        graph = Graph()
+        operands = {name: [graph.free() for _ in netlist[name]] for name in "ab"}
+        timing, mode = self.timing, self.unit.mode(self.function, [self.function], self.context)
+        state: dict[int, Bit] = {}
+        for cycle in range(timing.latency + 1):
+            words: dict[str, Sequence[Bit] | int] = {f"held_{n}": operands[n] for n in "ab"}
+            words |= {
+                port.name: operands[port.name] for port in timing.ports if port.offset == cycle
+            }
+            words |= {"start": int(cycle == 0)} if cycle < timing.interval else {}
+            words |= {"rst": 0, "mode": mode} if cycle == 0 else {"rst": 0}
+            for name in words.keys() & netlist.wires.keys():
+                word = words[name]
+                for i, net in enumerate(netlist[name]):
+                    state[net] = Bit(graph, word >> i & 1) if isinstance(word, int) else word[i]
+            frame = SymbolicCircuit(graph, netlist, given=state)
+            following = frame.word([flop.d for flop in netlist.flops.values()], clocked=False)
+            state = dict(zip(netlist.flops, following, strict=True))
+        return graph.always(frame.word(netlist["holds"], clocked=False)[0])
+
+
+def _congruent(a: Value, b: Value, modulus: int) -> Value:
+    difference = a - b
+    return (difference + (modulus << len(difference))).as_unsigned() % modulus == 0
+
+
+def _context(p: int, width: int | None = None) -> Context:
+    field, bits = PrimeField(p), _ORDER.bit_length()
+    return Context(
+        field=field, width=width or field.m, operand_bits=bits, scalar_bits=bits, order=_ORDER
+    )
+
+
+def _small_shape(real: MultiplierShape) -> MultiplierShape:
+    folds, steps, width = isinstance(real.reduction, Fold), min(real.steps, 3), 7
+    p = _FOLDED if folds else _P
+    digit = -(-(width - 1 if folds else 2 * width - 1 - p.bit_length()) // steps)
+
+    def tiling(like: Tiling, a_bits: int) -> Tiling:
+        return Tiling(a_bits, digit, min(like.segments, 2), limb_bits=(2, 3))
+
+    reduction: Fold | Montgomery | None
+    if isinstance(big := real.reduction, Montgomery):
+        tilings = tiling(big.quotient, digit), tiling(big.multiple, p.bit_length())
+        reduction = Montgomery(pow(p, -1, 1 << digit), *tilings)
+    else:
+        reduction = Fold.of(p, width + digit + 1 + (steps > 1))
+    assert reduction
+    return MultiplierShape(p, width, steps, tiling(real.product, width - 1), reduction)
+
+
+def _tiled(unit: TiledUnit, real: Context) -> Miniature:
+    shape = _small_shape(unit.shape(real))
+    small = type("Small", (type(unit),), {"shape": lambda *_: shape})(dsps=unit.dsps)
+    context, p = _context(shape.p, shape.width), shape.p
+
+    def claim(part: Any, a: Value, b: Value) -> Value:
+        result, (low, high) = part.result.as_signed(), small.bounds(Multiply(), context)
+        right = _congruent(result * (small.scale(context) % p), a.as_signed() * b.as_signed(), p)
+        return right & (result >= low) & (result <= high)
+
+    return Miniature(f"p = {p}, {shape.width}-bit operands", small, context, Multiply(), claim)
+
+
+def _interleaved(unit: Unit) -> Miniature:
+    def claim(part: Any, a: Value, b: Value) -> Value:
+        return (a >= _P) | (b >= _P) | (part.result == a * b % _P)
+
+    return Miniature(f"p = {_P}", unit, _context(_P), Multiply(), claim)
+
+
+def _adder(unit: Unit, function: Function) -> Miniature:
+    def claim(part: Any, a: Value, b: Value) -> Value:
+        if function == IsZero():
+            return part.flag == (a == 0)
+        if unit.lazy:
+            a, b = a.as_signed(), b.as_signed()
+        if not isinstance(function, Add | Correct):
+            return (a < 0) | (b < 0) | (part.flag == (a < b))
+        total = a + Mux((a < 0) & isinstance(function, Correct), 1, function.factor) * b
+        if unit.lazy:
+            return part.result == total[: len(a)]
+        return (a >= _P) | (b >= _P) | _congruent(part.result, total, _P) & (part.result < _P)
+
+    what, width = ("12 bits", 12) if unit.lazy else (f"p = {_P}", None)
+    return Miniature(what, unit, _context(_P, width), function, claim)
+
+
+def _order(unit: Unit, function: Function) -> Miniature:
+    n = _ORDER
+
+    def claim(part: Any, a: Value, b: Value) -> Value:
+        if isinstance(function, Residue):
+            return (part.result < n) & _congruent(part.result, a + function.sign * b, n)
+        right = (part.result < n) & _congruent(part.result * b, a, n)
+        return (a >= n) | (b >= n) | (b == 0) | right
+
+    return Miniature(f"n = {n}", unit, _context(_P), function, claim)
+
+
+def miniatures(program: Program) -> Iterator[tuple[str, list[Miniature]]]:
+    """For each of our integer units in the core, one for each of its functions."""
+    for name, used in program.units.items():
+        if name != (unit := used.unit).name:  # It is a further copy.
+            continue
+        if isinstance(unit, TiledUnit):
+            yield name, [_tiled(unit, program.context)]
+        elif isinstance(unit, InterleavedUnit):
+            yield name, [_interleaved(unit)]
+        elif isinstance(unit, AddingUnit):
+            yield name, [_adder(unit, function) for function in used.functions]
+        elif isinstance(unit, OrderUnit):
+            yield name, [_order(unit, function) for function in used.functions]
+
+
+def prove_miniatures(subject: Subject) -> Iterator[str]:
+    for name, each in miniatures(subject.plan.program):
+        if not all(miniature.holds(miniature.netlist()) for miniature in each):
+            raise ProofError(f"{name} is wrong in miniature ({each[0].what})")
+        yield f"{name} is right in miniature ({each[0].what}), by a solver"
+
+
+def check_reduction(shape: MultiplierShape) -> None:
+    """Work out again, bit by bit, that the reduction keeps the residue and stays in its range."""
+    p, most = shape.p, 1 << shape.width - 1
+    if shape.bounds.bits > shape.width or shape.steps * shape.digit < shape.width - 1:
+        raise ProofError("the multiplier's result or its operand does not fit")
+    if isinstance(shape.reduction, Montgomery):
+        # A step drops the low digit of t - q p, which keeps the residue only if that digit is 0.
+        quotient, multiple = shape.reduction.quotient, shape.reduction.multiple
+        if (shape.reduction.inverse * p - 1) % (1 << shape.digit):
+            raise ProofError("Montgomery's quotient does not cancel the digit that is dropped")
+        if (
+            min(quotient.a_bits, quotient.b_bits, multiple.b_bits) < shape.digit
+            or p >> multiple.a_bits
+        ):
+            raise ProofError("a product in Montgomery's reduction is too narrow for its operands")
+        if shape.scale != 1 << shape.steps * shape.digit:
+            raise ProofError("Montgomery's scale is not what the dropped digits make it")
+        # The result is (a b - Q p) / scale, and Q is from 0 to scale - 1.
+        low, high = -most * most - (shape.scale - 1) * p, most * most
+        if -(-low // shape.scale) < shape.bounds.low or high // shape.scale > shape.bounds.high:
+            raise ProofError("Montgomery's reduction can leave its stated range")
+        return
+    reach = Bounds(-most << shape.digit, most << shape.digit)
+    reach = reach.plus((shape.steps > 1) << shape.digit, shape.bounds)
+    for each in shape.reduction.rounds:
+        if reach.bits > each.input_bits:
+            raise ProofError("a sum is too wide for the fold that takes it")
+        weights = [0] * each.input_bits
+        for piece in each.pieces:
+            for i in range(*piece.bits):
+                weights[i] += piece.sign << i + piece.shift
+        if any((weight - (1 << i)) % p for i, weight in enumerate(weights)):
+            raise ProofError("the fold changes the residue")
+        weights[-1] *= -1
+        reach = Bounds(sum(w for w in weights if w < 0), sum(w for w in weights if w > 0))
+        if Bounds.covering((reach, each.bounds)) != each.bounds:
+            raise ProofError("the fold can leave its stated range")
+
+
+def prove_bounds(subject: Subject) -> Iterator[str]:
+    context = subject.plan.program.context
+    for unit in context.units:
+        if isinstance(unit, TiledUnit):
+            check_reduction(shape := unit.shape(context))
+            if (unit.bounds(Multiply(), context), unit.scale(context)) != (
+                shape.bounds,
+                shape.scale,
+            ):
+                raise ProofError(f"{unit.name} does not state its reduction's bounds and scale")
+            yield f"the reduction keeps the residue and its range, at {shape.width} bits"

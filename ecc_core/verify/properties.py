@@ -1,0 +1,230 @@
+"""What holds at the ports in every cycle, for every sequence of inputs, by a model checker."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from ..protocol.opcodes import LOADS, SLOT_BITS, Opcode
+from ..protocol.schema import PRIVATE
+from .netlist import Net, ProofError
+from .solver import Bit, BitVector, Graph, SymbolicCircuit, UndecidedError
+from .subject import Subject
+
+
+class Claims(NamedTuple):
+    graph: Graph
+    claims: dict[str, Bit]
+    lemmas: Sequence[Bit] = ()
+    """They make the claims inductive, which is far quicker to show than what a search finds."""
+    depth: int = 2
+    """The cycles that the induction looks back."""
+
+
+ClaimMaker = Callable[[Subject], Claims]
+
+
+def groups(subject: Subject) -> list[ClaimMaker]:
+    """Those that apply to this core."""
+    buses: dict[str | None, list[ClaimMaker]] = {
+        None: [],
+        "wishbone": [_wishbone],
+        "axi-lite": [_axi],
+    }
+    slots: list[ClaimMaker] = [_slots] if subject.plan.program.has_slots else []
+    return [_streams, *slots, *buses[subject.bus]]
+
+
+def prove_properties(subject: Subject, group: ClaimMaker) -> Iterator[str]:
+    graph, claims, lemmas, depth = group(subject)
+    together = graph.all(claims.values())
+    try:
+        if not (
+            lemmas and graph.inductive(together & graph.all(lemmas), depth)
+        ) and not graph.always(together):
+            broken = next(text for text, claim in claims.items() if not graph.always(claim))
+            raise ProofError(f"it is not so that {broken}")
+    except UndecidedError as error:
+        raise UndecidedError(f"whether {'; '.join(claims)}: {error}") from None
+    yield from claims
+
+
+def _open(subject: Subject, *cut: str) -> tuple[Graph, SymbolicCircuit, Callable[[str], BitVector]]:
+    """The netlist, with these of the processor's wires left to be anything."""
+    nets: list[Net] = [net for path in cut for net in subject.wire(path)]
+    machine = SymbolicCircuit(Graph(), subject.netlist, nets)
+    return machine.graph, machine, lambda path: machine.word(subject.wire(path))
+
+
+def _holds(g: Graph, valid: Bit, ready: Bit, reset: Bit, *payload: BitVector) -> Bit:
+    """What is offered stays, unchanged, until it is taken."""
+    return g.past(valid & ~ready & ~reset).implies(valid & g.all(map(g.stable, payload)))
+
+
+def _streams(subject: Subject) -> Claims:
+    inputs = ("request__valid", "request__payload", "response__ready")
+    flags = ["datapath.flags"]
+    if subject.plan.design.lanes > 1:  # It looks at the flags a turn early, so they have to hold.
+        flags = [
+            m[1]
+            for name in subject.netlist.wires
+            if (m := re.search(r"core\.(datapath\.\w+\.flag)$", name))
+        ]
+    g, machine, wire = _open(subject, *inputs, "datapath.outputs", *flags)
+    (offered,), (ready,) = wire("request__valid"), wire("request__ready")
+    (valid,), (taken,), reset = wire("response__valid"), wire("response__ready"), machine.bit("rst")
+    status, values = (
+        wire("response__payload.status"),
+        [*wire("response__payload.x"), *wire("response__payload.y")],
+    )
+
+    lanes = subject.plan.design.lanes
+
+    # Bit i is set while more than i requests wait for their responses to be taken.
+    room = lanes + (lanes > 1)
+    waiting, drivers = zip(*(g.register() for _ in range(room + 1)), strict=True)
+    up, down = offered & ready & ~(valid & taken), valid & taken & ~(offered & ready)
+    for drive, below, own, above in zip(
+        drivers, (g.true, *waiting), waiting, (*waiting[1:], g.false), strict=False
+    ):
+        drive(~reset & (up & below | down & above | ~up & ~down & own))
+    claims = {
+        "a response holds until it is taken": _holds(g, valid, taken, reset, status, values),
+        "x and y are zero unless a response of status 0 is offered": (
+            ~valid | g.any(status)
+        ).implies(~g.any(values)),
+        "no response comes without a request since the last reset": valid.implies(waiting[0]),
+        f"no more requests are taken than there is room for ({room})": ~waiting[-1],
+    }
+    return Claims(
+        g,
+        claims,
+        list(_invariants(subject, g, wire, valid, waiting)),
+        depth=2 * lanes + (lanes > 1),
+    )
+
+
+def _invariants(
+    subject: Subject, g: Graph, wire: Callable[[str], BitVector], valid: Bit, waiting: BitVector
+) -> Iterator[Bit]:
+    """How each lane's sequencer stands in its round. The control word follows its ``word``."""
+    program = subject.plan.program
+    lanes, last, busy = program.context.lanes, len(program.words), []
+    responses = [at for at, word in enumerate(program.words) if "respond" in word.settings]
+    tested = {number for check in program.checks for number, _ in check.flags}
+    for turn in range(lanes):
+        ring = f"_in_{turn}" if turn else ""
+        control, word = (
+            f"sequencer.control{ring}" if turn else "datapath.control",
+            f"sequencer.word{ring}",
+        )
+        address, repeats = wire(f"sequencer.address{ring}"), g.any(wire(f"{word}.again"))
+        (idle,), (responding,), (idle_next,), (responds_next,) = (
+            wire(f"{stage}.{name}") for stage in (control, word) for name in ("idle", "respond")
+        )
+        yield ~g.any(g.equal(address, beyond) for beyond in range(last + 1, 1 << len(address)))
+        yield ~(idle_next ^ g.equal(address, 0))
+        yield ~(responds_next ^ g.equal(address, last))
+        yield (idle_next | responds_next).implies(~repeats)
+        yield responding.implies(idle_next)
+        yield idle.implies(g.equal(address, 1))
+        if lanes > 1:  # The status's flags stand still from the turn before a response.
+            nearly = g.any(g.equal(address, at) for at in responses)
+            for stage, when in (
+                (control, responding | responds_next),
+                (word, responds_next | nearly),
+            ):
+                yield ~(when & g.any(wire(f"{stage}.flag_{n}_enable")[0] for n in tested))
+        (unasked,) = wire(f"unasked{ring}")  # It is wiping itself after a reset.
+        yield unasked.implies(~idle & (responding | ~idle_next))
+        busy.append(~unasked & (responding | ~idle & ~idle_next))
+    if lanes == 1:
+        yield valid.implies(idle)
+    else:
+        yield ~g.any(a & b for a, b in combinations(wire("responder"), 2))
+    for count, more in enumerate(waiting, start=1):
+        yield ~(more ^ g.any(map(g.all, combinations([valid, *busy], count))))
+
+
+def _slots(subject: Subject) -> Claims:
+    g, machine, wire = _open(subject, "request__valid", "request__payload", "keys.o__ready")
+    op, given, passed = (
+        wire("request__payload.op"),
+        wire("request__payload.k"),
+        wire("keys.o__payload.k"),
+    )
+    (offered,), (ready,), (valid,) = (
+        wire("request__valid"),
+        wire("request__ready"),
+        wire("keys.o__valid"),
+    )
+
+    def among(word: BitVector, opcodes: Sequence[Opcode]) -> Bit:
+        return g.any(g.equal(word, int(opcode)) for opcode in opcodes)
+
+    accepted, last = offered & ready, (1 << SLOT_BITS) - 1
+    forgets = machine.bit("rst") | accepted & among(op, [Opcode.CLEAR])
+    loaded, may_sign, lemmas = g.false, g.false, []  # for the slot that the request names
+    for slot in range(1, last + 1):
+        named = g.equal(wire("request__payload.slot"), slot)
+        full, signing = (
+            g.since(accepted & named & among(op, ops), forgets)
+            for ops in (LOADS, [Opcode.LOAD_SIGNING_KEY])
+        )
+        loaded, may_sign = loaded | named & full, may_sign | named & signing
+        *key, signs = wire(f"keys.slots[{slot}]")
+        wiped = ~g.any(g.equal(wire("keys.unwiped"), n) for n in range(slot, last + 1))
+        lemmas += [(wiped & g.any(key)).implies(full), (wiped & signs).implies(signing)]
+
+    released = valid & g.any(passed) & ~g.equal(passed, given)
+    validates = among(op, PRIVATE) & g.equal(wire("keys.o__payload.op"), op)
+    signs = released & among(op, [Opcode.SIGN])
+    claims = {
+        "a stored key goes only to an operation that validates": released.implies(validates),
+        "a slot gives no key unless it was loaded after the last reset or clear": released.implies(
+            loaded
+        ),
+        "a slot does not sign unless it was loaded for signing since then": signs.implies(may_sign),
+    }
+    return Claims(g, claims, lemmas)
+
+
+_CORE_OUTPUTS = ("request__ready", "response__valid", "response__payload")
+
+
+def _wishbone(subject: Subject) -> Claims:
+    g, machine, _ = _open(subject, *_CORE_OUTPUTS)
+    cyc, stb, ack, err = (machine.bit(f"wb_{name}") for name in ("cyc", "stb", "ack", "err"))
+    waited = cyc & stb & g.past(cyc & stb & ~ack & ~err & ~machine.bit("rst"))
+    claims = {
+        "Wishbone answers only an access that has waited a cycle": (ack | err).implies(waited),
+        "Wishbone answers within two cycles": (waited & g.past(waited)).implies(ack | err),
+        "Wishbone never gives both ack and err": ~(ack & err),
+    }
+    return Claims(g, claims)
+
+
+def _axi(subject: Subject) -> Claims:
+    g, machine, _ = _open(subject, *_CORE_OUTPUTS)
+    reset, channels = machine.bit("rst"), ("aw", "w", "b", "ar", "r")
+    valid, ready = (
+        {c: machine.bit(f"s_axi_{c}{pin}") for c in channels} for pin in ("valid", "ready")
+    )
+    moves = {c: valid[c] & ready[c] for c in channels}
+    withdrawn = g.any(~_holds(g, valid[c], ready[c], reset) for c in ("aw", "w", "ar"))
+    lawful = ~withdrawn & ~g.since(withdrawn, g.false)
+
+    def answered(asking: str, answer: str, *payload: str) -> Bit:
+        owed = g.since(moves[asking], moves[answer] | reset)
+        words = (machine[f"s_axi_{name}"] for name in payload)
+        once = ~(valid[answer] ^ owed) & ~(moves[asking] & owed)
+        return once & _holds(g, valid[answer], ready[answer], reset, *words)
+
+    claims = {
+        "each AXI write gets one response, which holds until it is taken": answered(
+            "aw", "b", "bresp"
+        ),
+        "each AXI read likewise": answered("ar", "r", "rresp", "rdata"),
+        "an AXI write's address and data are taken together": ~(moves["aw"] ^ moves["w"]),
+    }
+    return Claims(g, {text: lawful.implies(claim) for text, claim in claims.items()})

@@ -1,0 +1,144 @@
+"""What a core has to answer, from the model's textbook arithmetic."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..host.request import PointLike
+from ..model.curve import Curve
+from ..protocol.opcodes import LOADS, Opcode, Status
+from ..protocol.schema import PRIVATE, Request
+
+
+class _RefusalError(Exception):
+    """Carries the status of a refusal."""
+
+
+def _require(condition: object, status: Status) -> None:
+    if not condition:
+        raise _RefusalError(status)
+
+
+class Reference:
+    """It keeps the key slots, so it has to see every request."""
+
+    def __init__(self, curve: Curve, opcodes: Sequence[Opcode]) -> None:
+        self.curve, self.opcodes = curve, opcodes
+        self.slots: dict[int, tuple[int, bool]] = {}
+
+    def answer(self, request: Request) -> tuple[Status, int, int]:
+        """The status, x and y."""
+        try:
+            point = self._answer(request)
+            return (Status.POINT, *point) if point else (Status.INFINITY, 0, 0)
+        except _RefusalError as refusal:
+            return refusal.args[0], 0, 0
+
+    def runs(self, request: Request) -> Opcode | None:
+        """The operation whose cycles the request takes."""
+        op = request.op
+        misused = op not in (*PRIVATE, *LOADS, Opcode.CLEAR) if request.slot else op in LOADS
+        return op if op in self.opcodes and not misused else None
+
+    def _answer(self, r: Request) -> PointLike:
+        if (op := self.runs(r)) is None:
+            raise _RefusalError(Status.UNSUPPORTED)
+        if op == Opcode.CLEAR:
+            self.slots.clear()
+            return 0, 0
+        _require(op <= Opcode.DOUBLE or not r.infinity, Status.UNSUPPORTED)
+        if r.slot and op in PRIVATE:
+            key, signs = self.slots.get(r.slot, (0, False))
+            r = r._replace(k=key if signs or op != Opcode.SIGN else 0)
+        return getattr(self, Opcode(op).label)(r)
+
+    def _points(self, r: Request, count: int) -> list[Any]:
+        points = [
+            None if r.infinity >> i & 1 else p
+            for i, p in enumerate(((r.x, r.y), (r.x2, r.y2))[:count])
+        ]
+        _require(all(point in self.curve for point in points), Status.NOT_ON_CURVE)
+        return points
+
+    def _secret(self, value: int, status: Status = Status.BAD_KEY) -> int:
+        _require(0 < value < self.curve.order, status)
+        return value
+
+    def _public(self, r: Request) -> PointLike:
+        (q,) = self._points(r, 1)
+        _require(self.curve.multiply(self.curve.order, q) is None, Status.WRONG_ORDER)
+        return q
+
+    def multiply(self, r: Request) -> PointLike:
+        return self.curve.multiply(r.k, *self._points(r, 1))
+
+    def add(self, r: Request) -> PointLike:
+        return self.curve.add(*self._points(r, 2))
+
+    def subtract(self, r: Request) -> PointLike:
+        p, q = self._points(r, 2)
+        return self.curve.add(p, self.curve.negate(q))
+
+    def double(self, r: Request) -> PointLike:
+        return self.curve.multiply(2, *self._points(r, 1))
+
+    def validate(self, r: Request) -> PointLike:
+        self._public(r)
+        return 0, 0
+
+    def decompress(self, r: Request) -> PointLike:
+        point = self.curve.decompress(r.x, r.y) if r.x in self.curve.field else None
+        _require(point, Status.NOT_ON_CURVE)
+        return point
+
+    def public_key(self, r: Request) -> PointLike:
+        return self.curve.multiply(self._secret(r.k), self.curve.generator)
+
+    def ecdh(self, r: Request, h: int = 1) -> PointLike:
+        shared = self.curve.multiply(h * self._secret(r.k), self._public(r))
+        return (shared.x, 0) if shared else None
+
+    def cofactor_ecdh(self, r: Request) -> PointLike:
+        return self.ecdh(r, self.curve.cofactor or 1)
+
+    def sign(self, request: Request) -> PointLike:
+        curve, n = self.curve, self.curve.order
+        d, k = self._secret(request.k), self._secret(request.y2, Status.BAD_NONCE)
+        r = (curve.multiply(k, curve.generator) or (0, 0))[0] % n
+        s = (request.x2 + r * d) * pow(k, -1, n) % n
+        _require(r and s, Status.BAD_NONCE)
+        return r, s
+
+    def verify(self, request: Request) -> PointLike:
+        curve, n, q = self.curve, self.curve.order, self._public(request)
+        r, s = (self._secret(value, Status.BAD_SIGNATURE) for value in (request.x2, request.y2))
+        u1, u2 = (value * pow(s, -1, n) for value in (request.k, r))
+        total = curve.add(curve.multiply(u1, curve.generator), curve.multiply(u2, q))
+        _require(total and total.x % n == r, Status.BAD_SIGNATURE)
+        return 0, 0
+
+    def embed(self, r: Request) -> PointLike:
+        """The last candidate that is a point's x, as the spare bits go through the powers of x."""
+        _require(r.x << 5 in self.curve.field, Status.BAD_DATA)
+        spares = [0, 1] if r.x else [0]
+        while 1 < len(spares) < 32:
+            spares.append(spares[-1] << 1 ^ 0b100101 * (spares[-1] >> 4))
+        points = [p for spare in spares if (p := self.curve.decompress(r.x << 5 | spare, 0))]
+        _require(points, Status.BAD_DATA)
+        return points[-1]
+
+    def extract(self, r: Request) -> PointLike:
+        return r.x >> 5, 0
+
+    def encrypt(self, r: Request) -> PointLike:
+        mask = self.curve.multiply(self._secret(r.k, Status.BAD_NONCE), self._public(r))
+        return self.curve.add(self._points(r, 2)[1], mask)
+
+    def decrypt(self, r: Request) -> PointLike:
+        mask = self.curve.multiply(-self._secret(r.k), self._public(r))
+        return self.curve.add(self._points(r, 2)[1], mask)
+
+    def load_key(self, r: Request) -> PointLike:
+        self.slots[r.slot] = self._secret(r.k), r.op == Opcode.LOAD_SIGNING_KEY
+        return 0, 0
+
+    load_signing_key = load_key

@@ -1,0 +1,54 @@
+"""The core that is examined: its plan, its netlist, and where its wires lie in that."""
+
+from dataclasses import dataclass, field
+
+from ..designs.plan import Plan
+from ..flow.verilog import DEFAULT_NAME, core_verilog
+from ..ir.functions import Function
+from ..ir.unit import Timing
+from ..protocol.schema import REQUEST
+from .netlist import Net, Netlist
+
+SECRETS = tuple(name for name, member in REQUEST.items() if not member.public)
+
+_MOST_BITS_IN_GATES = 32  # In wider fields, DSP products are left whole.
+
+
+@dataclass(frozen=True)
+class Subject:
+    plan: Plan
+    netlist: Netlist
+    bus: str | None = None
+    verilog: str = field(default="", repr=False)
+    name: str = DEFAULT_NAME
+
+    @classmethod
+    def of(cls, plan: Plan, bus: str | None = None, name: str = DEFAULT_NAME) -> "Subject":
+        """From the very text that ``generate`` writes."""
+        verilog = core_verilog(plan, name, bus)
+        netlist = Netlist.of(verilog, name, products=plan.curve.field.m <= _MOST_BITS_IN_GATES)
+        return cls(plan, netlist, bus, verilog, name)
+
+    def wire(self, path: str) -> list[Net]:
+        """One inside the processor."""
+        return self.netlist[f"{'registers.' * bool(self.bus)}core.{path}"]
+
+    def request(self, *names: str) -> list[Net]:
+        """Those of these fields that the core has."""
+        fields = self.plan.program.request_fields
+        return [
+            net for name in names if name in fields for net in self.wire(f"request__payload.{name}")
+        ]
+
+    def controls(self, name: str, function: Function) -> tuple[list[Net], dict[Net, int]]:
+        """A unit's ``start``, if it has one; and each bit of its mode for a function."""
+        used, context = self.plan.program.units[name], self.plan.program.context
+        prefix = f"{'registers.' * bool(self.bus)}core.datapath.control.{name}"
+        start, mode = (self.netlist.wires.get(f"{prefix}_{pin}", []) for pin in ("start", "mode"))
+        code = used.unit.mode(function, used.functions, context) if mode else 0
+        return start, {net: code >> i & 1 for i, net in enumerate(mode)}
+
+
+def in_clock_cycles(timing: Timing, lanes: int) -> tuple[int, int]:
+    """The latency and the interval, which are stated in the sequencer's steps."""
+    return (timing.lockstep or timing.latency) * lanes, (timing.lockstep or timing.interval) * lanes

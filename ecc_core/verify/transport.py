@@ -1,0 +1,67 @@
+"""A request through a simulated bus, as a driver would put it."""
+
+from ..compiler.microcode import Program
+from ..errors import DeviceError
+from ..gateware.bus import register_map as rm
+from ..protocol.opcodes import Status
+from ..protocol.schema import Request
+from ..sim.bench import Bench
+
+_PATIENCE = 20  # cycles
+
+
+def run_on_bus(
+    bench: Bench, bus: str, program: Program, request: Request
+) -> tuple[Status, int, int]:
+    transfer = {"wishbone": _wishbone, "axi-lite": _axi}[bus]
+    for register in rm.OPERANDS:
+        for i in range(0, program.request_fields.get(register.name, 0), 32):
+            transfer(
+                bench, register.address + i // 8, getattr(request, register.name) >> i & 0xFFFFFFFF
+            )
+    command = rm.COMMAND.layout.const(
+        {name: int(getattr(request, name)) for name in rm.COMMAND.fields}
+    )
+    transfer(bench, rm.CONTROL.address, 1)
+    transfer(bench, rm.COMMAND.address, command.as_bits())
+    longest = max(entry.cycles for entry in program.entries.values())
+    _wait(bench, "irq", 2 * longest + program.wipe.cycles + _PATIENCE)
+    status = rm.STATUS.layout.from_bits(transfer(bench, rm.STATUS.address, None))
+    x, y = (
+        sum(
+            transfer(bench, r.address + i // 8, None) << i
+            for i in range(0, program.context.operand_bits, 32)
+        )
+        for r in rm.RESULTS
+    )
+    if status.code > max(Status):
+        raise DeviceError(f"the bus gives the status {status.code}")
+    return Status(status.code), x, y
+
+
+def _wait(bench: Bench, port: str, cycles: int = _PATIENCE) -> None:
+    if bench.run(cycles, until=port) == cycles:
+        raise DeviceError(f"{port} has not risen in {cycles} cycles")
+
+
+def _wishbone(bench: Bench, address: int, value: int | None) -> int:
+    bench.poke(wb_cyc=1, wb_stb=1, wb_sel=15, wb_adr=address // 4)
+    bench.poke(wb_we=int(value is not None), wb_dat_w=value or 0)
+    _wait(bench, "wb_ack")
+    reply = bench.peek("wb_dat_r")
+    bench.run()
+    bench.poke(wb_cyc=0, wb_stb=0)
+    return reply
+
+
+def _axi(bench: Bench, address: int, value: int | None) -> int:
+    asking, answer = (["ar"], "r") if value is None else (["aw", "w"], "b")
+    bench.poke(s_axi_araddr=address, s_axi_awaddr=address, s_axi_wdata=value or 0, s_axi_wstrb=15)
+    bench.poke(s_axi_bready=1, s_axi_rready=1, **{f"s_axi_{c}valid": 1 for c in asking})
+    _wait(bench, f"s_axi_{asking[0]}ready")
+    bench.run()
+    bench.poke(**{f"s_axi_{c}valid": 0 for c in asking})
+    _wait(bench, f"s_axi_{answer}valid")
+    if bench.peek(f"s_axi_{answer}resp"):
+        raise DeviceError(f"the bus answers {address:#x} with an error")
+    return bench.peek("s_axi_rdata")

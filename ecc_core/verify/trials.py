@@ -1,0 +1,82 @@
+"""Seeded requests on the core, against the model: what covers the parts that no proof does."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from enum import Enum
+from random import Random
+
+from ..designs.plan import Plan
+from ..protocol.opcodes import Opcode
+from ..protocol.schema import Request, Response
+from ..sim.bench import Bench
+from ..sim.simulator import open_core, run_request
+from ..sim.verilator import VerilatorBench
+from ..tools.external import find_tool
+from .gates import GateBench
+from .jobs import accepted_jobs, edge_jobs, random_jobs
+from .netlist import ProofError
+from .reference import Reference
+from .subject import Subject
+from .transport import run_on_bus
+
+_GATE_STEPS = 1.5e9  # what the gate simulator does in about a minute
+_CYCLES = 150_000
+
+
+class Ground(Enum):
+    """What the trials run on."""
+
+    GATES = "on this netlist"
+    VERILATOR = "on this Verilog, in Verilator"
+    STAND_IN = "in Amaranth's simulator, on this core for the generic target and with no bus"
+
+
+def choose_jobs(plan: Plan) -> list[Request]:
+    """A refusal shows little, so each operation also gets a request that it accepts."""
+    rng, total = Random(0), sum(entry.cycles for entry in plan.program.entries.values())
+    edges = edge_jobs(plan)[: max(1, _CYCLES // plan.program.cycles)]
+    return edges + accepted_jobs(plan, rng) + random_jobs(plan, min(_CYCLES // 10 // total, 8), rng)
+
+
+def choose_ground(subject: Subject, jobs: Sequence[Request]) -> Ground:
+    gates, entries = subject.netlist.gates, subject.plan.program.entries
+    whole = all(gate.table is not None for gate in gates.values())
+    if whole and sum(entries[job.op].cycles for job in jobs) * len(gates) < _GATE_STEPS:
+        return Ground.GATES
+    return Ground.VERILATOR if find_tool("verilator") else Ground.STAND_IN
+
+
+def check(plan: Plan, bench: Bench, jobs: Sequence[Request], bus: str | None = None) -> None:
+    """Raise ``ProofError`` unless every answer is right; and, without a bus, its cycles."""
+    reference, basis, program = Reference(plan.curve, plan.opcodes), plan.basis, plan.program
+    for job in jobs:
+        stated = program.entries[reference.runs(job) or Opcode.MULTIPLY].cycles
+        request = job.converted(basis.to_normal) if basis else job
+        if bus:
+            response = Response(*run_on_bus(bench, bus, program, request), stated)
+        else:
+            response = run_request(bench, program, request)
+        status, x, y, cycles = response.converted(basis.from_normal, job.op) if basis else response
+        if (status, x, y) != reference.answer(job):
+            raise ProofError(f"the answer to {job.op.label} is not the model's, for {job}")
+        if cycles > stated or (cycles < stated and program.constant_time):
+            raise ProofError(f"{job.op.label} takes {cycles} cycles, not {stated}")
+
+
+def run_trials(subject: Subject, jobs: Sequence[Request], ground: Ground) -> Iterator[str]:
+    with closing(_open(subject, ground)) as bench:
+        check(subject.plan, bench, jobs, None if ground is Ground.STAND_IN else subject.bus)
+    yield f"{len(jobs)} requests, for every operation, get the model's answers {ground.value}"
+
+
+def _open(subject: Subject, ground: Ground) -> Bench:
+    netlist = subject.netlist
+    if ground is Ground.GATES:
+        return GateBench(netlist)
+    if ground is Ground.STAND_IN:
+        return open_core(replace(subject.plan, target="generic"), "builtin")
+    ports = {
+        n: len(netlist[n]) for n in (*netlist.inputs, *netlist.outputs) if n not in ("clk", "rst")
+    }
+    return VerilatorBench(subject.verilog, subject.name, ports)

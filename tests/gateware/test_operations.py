@@ -1,0 +1,210 @@
+"""The operations on keys, on the simulated core, against the model."""
+
+import random
+import re
+from itertools import product
+
+import pytest
+
+from ecc_core import (
+    BinaryCurve,
+    BinaryField,
+    Core,
+    DesignError,
+    Opcode,
+    PrimeCurve,
+    PrimeField,
+    Simulator,
+    Status,
+    get_curve,
+)
+from ecc_core.designs.catalogue import DESIGNS
+from ecc_core.designs.plan import Plan
+from ecc_core.ir.functions import Quotient, Residue
+from ecc_core.protocol.schema import PRIVATE, Request
+from ecc_core.units.order import OrderArithmetic, OrderShape, OrderUnit
+from ecc_core.verify.gates import GateBench
+from ecc_core.verify.jobs import random_jobs
+from ecc_core.verify.subject import Subject
+from ecc_core.verify.trials import check
+from support import (
+    EVERY_DESIGN,
+    TOY_FILE,
+    TOY_FILES,
+    curve_with,
+    harness_for,
+    prime_curve_with,
+    random_field,
+    simulate,
+    slow_except,
+)
+
+
+def binary(polynomial, b, generator, order, a=0):
+    return BinaryCurve(BinaryField(polynomial), a=a, b=b, generator=generator, order=order)
+
+
+def prime(p, a, b, generator, order):
+    return PrimeCurve(PrimeField(p), a=a, b=b, generator=generator, order=order)
+
+
+# Each takes another way through validation, the cofactor, the quadratic or the square root.
+CURVES = {
+    "cofactor 2": get_curve(TOY_FILE),
+    "cofactor 4": binary(0x83, 3, (18, 42), 29),
+    "cofactor 6": binary(0x83, 8, (81, 98), 23, a=1),
+    "even m": binary(0x43, 32, (3, 51), 19),
+    "order wider than p": prime(251, 1, 4, (237, 42), 271),
+    "prime, cofactor 4": prime(113, 1, 4, (68, 108), 31),
+    "prime, cofactor 3": prime(109, 0, 3, (101, 6), 43),
+    "Montgomery": prime(107, 1, 4, (5, 54), 107),
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    slow_except(EVERY_DESIGN, ("binary", "balanced")),
+)
+def test_every_design_has_every_operation_right(kind, name):
+    harness = harness_for(TOY_FILES[kind], {"design": name, "operations": "all"})
+    harness.run_quickly(harness.random_jobs(2))
+    quick = [job for job in harness.random_jobs(1) if job.op != Opcode.EMBED]
+    harness.run(quick[: 1 + 20_000 // harness.latency // len(quick) * 4], stalls=0.3)
+
+
+@pytest.mark.slow
+@pytest.mark.needs("verilator")
+@pytest.mark.parametrize("name", CURVES)
+def test_every_point_is_validated_and_decompressed_and_many_jobs_are_right(name):
+    curve = CURVES[name]
+    harness = harness_for(curve, {"operations": "all"}, "verilator")
+    harness.run_quickly(Request(0, *point, op=Opcode.VALIDATE) for point in curve.points())
+    xs = product(range(1 << curve.field.m), (0, 1))
+    harness.run_quickly(Request(0, *pair, op=Opcode.DECOMPRESS) for pair in xs)
+    harness.run_quickly(harness.random_jobs(100))
+
+
+def test_ecdsa_in_lockstep_with_a_multiplier_that_takes_several_cycles():
+    harness = harness_for(TOY_FILE, {"design": "cheung", "digit": 3, "operations": "ecdsa"})
+    harness.run_quickly(harness.random_jobs(3))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "target"), [("binary", "ecp5"), ("prime", "xc7")])
+def test_a_packed_core_has_them_right_too(kind, target):
+    plan = Plan.of(TOY_FILES[kind], "balanced", target, "sign,slots", harden=target == "xc7")
+    bench = GateBench(Subject.of(plan).netlist)
+    check(plan, bench, random_jobs(plan, 2, random.Random(0)))
+
+
+def test_data_is_embedded_and_extracted_on_any_curve():
+    curve = curve_with(random_field(12), a=0x123, b=0x456)
+    harness = harness_for(curve, {"operations": "embed,extract"})
+    harness.run_quickly(Request(x=data, op=Opcode.EMBED) for data in (0, 1, 127, 128))
+    harness.run_quickly(Request(x=x, op=Opcode.EXTRACT) for x in (0, 31, 32, 0xFFF, 0xA55))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("p", [5, 7, 13, 17, 41])
+def test_square_roots_for_any_power_of_two_in_p_minus_one(p):
+    harness = harness_for(prime_curve_with(p, 1, 1), {"design": "fast", "operations": "decompress"})
+    pairs = product(range(0, 1 << p.bit_length(), 1 + p // 16), (0, 1))
+    harness.run_quickly(Request(0, *pair, op=Opcode.DECOMPRESS) for pair in pairs)
+
+
+@pytest.mark.parametrize(("n", "bits"), [(3, 4), (13, 4), (17, 5), (2**61 - 1, 64)])
+def test_sums_and_quotients_modulo_the_order(n, bits):
+    shape, rng = OrderShape(n, bits), random.Random(n)
+    unit = OrderArithmetic(shape)
+    functions = [Residue(1), Residue(-1), Quotient()]
+    codes = [OrderUnit().mode(function, functions, None) for function in functions]
+    edges = [0, 1, 2, n - 1, n, n + 1, (1 << bits) - 1, *(rng.getrandbits(bits) for _ in range(3))]
+
+    async def testbench(ctx):
+        for (a, b), mode in product(
+            product(range(1 << bits) if n < 16 else edges, repeat=2), range(3)
+        ):
+            if mode == 2 and not (a < n and 0 < b < n):
+                continue
+            for port, value in ((unit.start, 1), (unit.b, b), (unit.mode, codes[mode])):
+                ctx.set(port, value)
+            await ctx.tick()
+            for port, value in ((unit.start, 0), (unit.a, a), (unit.b, 0), (unit.mode, 0)):
+                ctx.set(port, value)
+            await ctx.tick().repeat((shape.quotient_cycles if mode == 2 else shape.sum_cycles) - 1)
+            right = a * pow(b, -1, n) if mode == 2 else a + functions[mode].sign * b
+            assert ctx.get(unit.result) == right % n
+
+    simulate(unit, testbench)
+
+
+def test_a_core_pays_only_for_what_it_includes():
+    def units(operations):
+        return set(Plan.of("B-163", operations=operations).program.units)
+
+    assert units("ecdh") - units("") == {"input_k", "tester"}
+    assert units("sign") - units("ecdh") == {"input_x2", "input_y2", "order"}
+    fields = Core("B-163", operations="ecdh").request.p.shape().members
+    assert list(fields) == ["k", "x", "y", "op", "infinity"]
+
+
+@pytest.mark.parametrize(
+    ("curve", "design", "operation", "reason"),
+    [
+        ("P-256", "balanced", "encrypt", "is for binary curves"),
+        ("K-163", "hossain", "sign", "not for secret scalars"),
+        ("K-163", "throughput", "slots", "no key slots"),
+        (curve_with(random_field(9), 1, 1), "balanced", "ecdh", "not an odd prime"),
+        (CURVES["order wider than p"], "jacobian", "verify", "too narrow"),
+    ],
+)
+def test_an_operation_that_cannot_be_safe_is_refused(curve, design, operation, reason):
+    with pytest.raises(DesignError, match=reason):
+        Plan.of(curve, design, operations=operation)
+
+
+def test_only_operations_that_validate_get_a_stored_key():
+    curve = get_curve(TOY_FILE)
+    harness = harness_for(curve, {"operations": "add,validate,public_key,ecdh,ecdsa,decrypt,slots"})
+    g = curve.generator
+
+    def status(op, slot, point=g, k=0):
+        job = Request(k, *point, *g, op, slot=slot)._replace(
+            **{"y2": 9} if op == Opcode.SIGN else {}
+        )
+        harness.run_quickly([job])
+        return harness.expected(job)[1][0]
+
+    assert status(Opcode.LOAD_KEY, 3, k=5) == Status.POINT
+    assert status(Opcode.LOAD_KEY, 3, k=curve.order) == Status.BAD_KEY  # The 5 stays.
+    usable = {op for op in range(32) if op != Opcode.CLEAR and status(op, 3) in range(3)}
+    assert usable == {Opcode.PUBLIC_KEY, Opcode.ECDH, Opcode.DECRYPT} < set(PRIVATE)
+    assert status(Opcode.ECDH, 3, curve.decompress(0, 0)) == Status.WRONG_ORDER
+    assert status(Opcode.LOAD_SIGNING_KEY, 4, k=5) == status(Opcode.SIGN, 4) == Status.POINT
+    harness.cycle(reset=True)
+    assert status(Opcode.PUBLIC_KEY, 3) == status(Opcode.SIGN, 4) == Status.BAD_KEY
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        pytest.param(kind, name, marks=[pytest.mark.slow] * (name != "balanced"))
+        for kind in DESIGNS
+        for name in DESIGNS[kind]
+        if name not in ("hossain", "throughput")
+    ],
+)
+def test_clearing_leaves_no_trace_in_any_signal_or_memory(kind, name, tmp_path):
+    def final_state(seed, *, clear):
+        path, rng = tmp_path / "wave.vcd", random.Random(seed)
+        with Simulator(TOY_FILES[kind], name, operations="sign,slots", vcd=path) as core:
+            slot = core.load_key(rng.randrange(1, 16), rng.randrange(1, 71), signing=True)
+            core.sign(slot, rng.randbytes(1), nonce=rng.randrange(2, 30))
+            core.clear() if clear else core.load_key(1, 1)
+        return {
+            net: bits for bits, net in re.findall(r"^(b\d+ |[01])(\S+)$", path.read_text(), re.M)
+        }
+
+    assert final_state(1, clear=True) == final_state(2, clear=True)
+    if name == "balanced" and kind == "binary":
+        assert final_state(1, clear=False) != final_state(2, clear=False)

@@ -1,0 +1,95 @@
+"""A reset leaves nothing of a secret, and mends whatever has been flipped."""
+
+import random
+
+import pytest
+from amaranth.hdl import Fragment
+
+from ecc_core.designs.catalogue import DESIGNS
+from ecc_core.designs.plan import Plan
+from ecc_core.gateware.uart.buffer import ForgetfulBuffer
+from ecc_core.protocol.opcodes import Opcode
+from ecc_core.verify.gates import Copies
+from ecc_core.verify.subject import SECRETS, Subject
+from support import TOY_FILES, simulate, slow_except
+
+CORES = [
+    (kind, name, harden)
+    for kind in DESIGNS
+    for name in DESIGNS[kind]
+    for harden in (False, True)
+    if not harden or name in ("balanced", "fast")
+]
+
+
+def run(copies, cycles):
+    for _ in range(cycles):
+        copies.tick()
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "harden"),
+    slow_except(CORES, ("binary", "balanced", False), ("binary", "li", False)),
+)
+def test_after_a_reset_no_flip_flop_depends_on_the_job(kind, name, harden):
+    """The copies differ only in their secrets. Each reset comes at another stage of the job."""
+    operations = "sign,slots" if harden else ""
+    plan = Plan.of(TOY_FILES[kind], name, operations=operations, harden=harden)
+    program, rng, count = plan.program, random.Random(0), 16
+    copies, everyone = Copies(Subject.of(plan).netlist, count), (1 << count) - 1
+    secrets = {n: bits for n, bits in program.request_fields.items() if n in SECRETS}
+    op = Opcode.SIGN if harden else Opcode.MULTIPLY
+    run(copies, program.wipe.cycles + 16)
+    for share in (0.02, 0.5, 0.95):
+        values = {
+            f"in_{n}": [rng.getrandbits(bits) for _ in range(count)] for n, bits in secrets.items()
+        }
+        copies.poke(in_valid=1, **values, **{"in_op": op} if harden else {})
+        run(copies, plan.design.lanes)
+        copies.poke(in_valid=0, **dict.fromkeys(values, 0))
+        run(copies, round(share * program.entries[op].cycles))
+        assert set(copies.state) - {0, everyone}
+        copies.poke(rst=1)
+        copies.tick()
+        copies.poke(rst=0)
+        run(copies, program.wipe.cycles + 16)
+        assert set(copies.state) <= {0, everyone}
+
+
+@pytest.mark.parametrize("kind", TOY_FILES)
+def test_no_flipped_bit_outlives_a_reset(kind):
+    """Each copy has another flip-flop or bit of memory flipped."""
+    plan = Plan.of(TOY_FILES[kind])
+    netlist, (x, y) = Subject.of(plan).netlist, plan.curve.generator
+    count = len(Copies(netlist, 1).flops)
+    copies = Copies(netlist, count)
+    run(copies, plan.program.wipe.cycles)
+    for flop in range(count):
+        copies.flip(flop, flop)
+    copies.poke(rst=1)
+    copies.tick()
+    copies.poke(rst=0, in_valid=1, in_k=29, in_x=x, in_y=y)
+    run(copies, plan.program.wipe.cycles + plan.program.cycles + 4)
+    answers = {tuple(copies.peek(f"out_{n}", c) for n in ("valid", "x", "y")) for c in range(count)}
+    assert answers == {(1, *plan.curve.multiply(29, (x, y)))}
+
+
+def test_the_uarts_buffer_keeps_order_and_forgets_what_has_been_taken():
+    buffer, rng, sent, taken = ForgetfulBuffer(8), random.Random(0), [], []
+    fragment = Fragment.get(buffer, None)
+    cells = fragment.find_subfragment("cells")._data
+
+    async def testbench(ctx):
+        for cycle in range(600):
+            ctx.set(buffer.i.valid, cycle < 560 and rng.random() < (0.6 if cycle < 300 else 0.2))
+            ctx.set(buffer.i.payload, byte := rng.randrange(1, 256))
+            ctx.set(buffer.o.ready, cycle >= 560 or rng.random() < 0.5)
+            if ctx.get(buffer.i.valid & buffer.i.ready):
+                sent.append(byte)
+            if ctx.get(buffer.o.valid & buffer.o.ready):
+                taken.append(ctx.get(buffer.o.payload))
+            await ctx.tick()
+        assert (taken, len(sent) > 100) == (sent, True)
+        assert not any(ctx.get(cells[i]) for i in range(8))
+
+    simulate(fragment, testbench)

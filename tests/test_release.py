@@ -1,0 +1,193 @@
+"""The last release, installed from the history: what it offered and what it wrote still work."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from c_driver import check_c_driver
+from ecc_core import get_curve
+from support import ROOT, TOY_FILE, TWO_WORDS_FILE
+
+RELEASE = "3d8d0c1"
+
+pytestmark = [pytest.mark.slow, pytest.mark.needs("git")]
+
+
+class Installation:
+    """An ecc-core that Python finds first in ``site``."""
+
+    def __init__(self, site):
+        self.environment = os.environ | {"PYTHONPATH": str(site)}
+
+    def python(self, *arguments, **settings):
+        command = [sys.executable, "-P", *map(str, arguments)]
+        done = subprocess.run(
+            command, env=self.environment, capture_output=True, text=True, **settings
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def __call__(self, line):
+        return self.python("-m", "ecc_core", *line.split())
+
+    @contextmanager
+    def board(self, options):
+        command = [sys.executable, "-P", "-m", "ecc_core", "board", "virtual", *options.split()]
+        with subprocess.Popen(
+            command, env=self.environment, stdout=subprocess.PIPE, text=True
+        ) as process:
+            try:
+                yield process.stdout.readline().strip()
+            finally:
+                process.terminate()
+
+
+new = Installation(ROOT)
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"this copy's history lacks the release {RELEASE}")
+    subprocess.run(["tar", "x"], cwd=folder, input=archive.stdout, check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def old(sources):
+    new.python("-m", "pip", "install", "--no-deps", "--target", sources / "site", sources)
+    release = Installation(sources / "site")
+    assert str(sources) in release.python("-c", "import ecc_core; print(ecc_core.__file__)")
+    return release
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+SURFACE = """
+import argparse, enum, inspect, json, ecc_core, ecc_core.units
+from ecc_core.cli import _parser
+
+def calls(value):
+    try:
+        parameters = inspect.signature(value).parameters.values()
+    except (TypeError, ValueError):
+        return []
+    return [f"{p.name} {p.kind.name} {i * (p.kind < p.VAR_POSITIONAL)} {p.default is p.empty}"
+            for i, p in enumerate(parameters) if not p.name.startswith("_")]
+
+def names():
+    for module in (ecc_core, ecc_core.units):
+        for name in module.__all__:
+            yield name
+            yield from (f"{name}({each})" for each in calls(value := getattr(module, name)))
+            for member in dir(value) if inspect.isclass(value) else ():
+                if not member.startswith("_"):
+                    attribute = getattr(value, member, None)
+                    code = attribute.value if isinstance(attribute, enum.Enum) else ""
+                    yield f"{name}.{member} {code}"
+                    yield from (f"{name}.{member}({each})" for each in calls(attribute))
+
+def flags(parser):
+    for action in parser._actions:
+        yield from (f"{parser.prog} {flag}" for flag in action.option_strings)
+        yield from (f"{parser.prog} {action.dest}={choice}" for choice in action.choices or ())
+        if isinstance(action, argparse._SubParsersAction):
+            yield from (flag for inner in action.choices.values() for flag in flags(inner))
+
+print(json.dumps([*names(), *flags(_parser())]))
+"""
+
+
+def test_every_name_argument_and_flag_is_still_there(old):
+    before, after = (set(json.loads(each.python("-c", SURFACE))) for each in (old, new))
+    assert len(before) > 500
+    assert not before - after
+
+
+@pytest.mark.parametrize(
+    "options", ["", "--operations all --harden", "--bus wishbone", "--bus axi-lite"]
+)
+def test_the_ports_keep_their_names_widths_and_order(old, options):
+    def ports(installation):
+        verilog = installation(f"generate --curve {TWO_WORDS_FILE} {options} -o -")
+        return [
+            line.split()[1:3]
+            for line in verilog.partition("// Ports\n")[2].partition("//\n")[0].splitlines()
+        ]
+
+    assert len(before := ports(old)) > 8
+    assert ports(new) == before
+
+
+HOST = """
+import sys
+from ecc_core import Board
+with Board(sys.argv[1], timeout=600) as board:
+    curve, g = board.curve, board.curve.generator
+    assert board.multiply(5).point == (public := curve.multiply(5, g))
+    if "sign" in board.operations:
+        assert board.add(g, g).point == curve.add(g, g)
+        slot = board.load_key(3, 5, signing=True)
+        assert board.verify(public, b"digest", board.sign(slot, b"digest"))
+        assert int.from_bytes(board.ecdh(slot, g)) == public.x
+        board.clear()
+"""
+
+
+@pytest.mark.parametrize("options", ["", "--operations add,ecdh,ecdsa,slots --harden"])
+def test_its_host_works_with_our_board_and_ours_with_its(old, options):
+    for host, gateware in ((old, new), (new, old)):
+        with gateware.board(f"--curve {TOY_FILE} --simulator builtin {options}") as port:
+            host.python("-c", HOST, port)
+
+
+@pytest.mark.needs("cc", "verilator")
+def test_its_c_driver_works_on_our_bus(old, tmp_path):
+    old("driver -o .")
+    check_c_driver(tmp_path, TWO_WORDS_FILE, harden=True)
+    new("driver -o .")
+
+
+@pytest.mark.needs("iverilog")
+def test_its_examples_run_on_ours(sources):
+    examples = sorted((sources / "examples").glob("*.py"))
+    assert all(new.python(example) for example in examples)  # Each asserts its own result.
+    new("generate --curve B-163 -o core.v")
+    subprocess.run(["iverilog", "core.v", sources / "examples" / "testbench.v"], check=True)
+    curve = get_curve("B-163")
+    right = curve.multiply(0x1234, curve.generator)
+    assert f"{right.x:x}" in subprocess.check_output(["vvp", "a.out"], text=True)
+
+
+def test_its_keys_signatures_and_ciphertexts_open(old, tmp_path):
+    (tmp_path / "message").write_bytes(b"\0kept\n")
+    old("keygen --curve sect113r1 -o key --public pub")
+    old("sign --key key message -o signature")
+    old("encrypt --key pub message -o ciphertext")
+    new("verify --key pub --signature signature message")
+    new("decrypt --key key ciphertext -o opened")
+    assert (tmp_path / "opened").read_bytes() == b"\0kept\n"
+
+
+def test_its_curve_files_board_files_and_build_folders_open(old, sources, tmp_path):
+    for name in ("toy.toml", "toy_prime.toml"):
+        line = f"mul --curve {sources / 'examples' / name} --scalar 5"
+        assert new(line).splitlines()[:2] == old(line).splitlines()[:2]
+    options = "--design compact --digit 3 --clock 60 --baud 230400"
+    board = f"--board {sources / 'boards' / 'nexys4ddr.py'} -o folder"
+    old(f"board build {board} --curve {TOY_FILE} {options}")
+    (tmp_path / "loader").write_text("#!/bin/sh\n")
+    (tmp_path / "loader").chmod(0o755)
+    command = [sys.executable, "-m", "ecc_core", "board", "flash", *board.split()]
+    environment = new.environment | {"OPENFPGALOADER": str(tmp_path / "loader"), "PATH": ""}
+    said = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert "compact, digit 3, for nexys4ddr at 60 MHz and 230400 baud" in said.stdout, said.stderr

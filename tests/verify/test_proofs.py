@@ -1,0 +1,391 @@
+"""Each proof holds on every design, and fails on a planted fault."""
+
+import hashlib
+import json
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+from ecc_core import Opcode
+from ecc_core.compiler.microcode import ControlWord, Setting
+from ecc_core.designs.catalogue import DESIGNS
+from ecc_core.designs.plan import Plan
+from ecc_core.model.bounds import Bounds
+from ecc_core.rtl import adder_tree
+from ecc_core.units.tiled import TiledUnit
+from ecc_core.verify import binary_units, flow, prime_units, trials
+from ecc_core.verify.gates import GateBench
+from ecc_core.verify.latency import prove_constants, prove_latencies
+from ecc_core.verify.netlist import Gate, ProofError
+from ecc_core.verify.programs import prove_program
+from ecc_core.verify.properties import groups, prove_properties
+from ecc_core.verify.reference import Reference
+from ecc_core.verify.subject import Subject
+from support import (
+    BALANCED_ONES,
+    EVERY_DESIGN,
+    TOY_FILE,
+    TOY_FILES,
+    curve_with,
+    prime_curve_with,
+    random_field,
+    slow_except,
+)
+
+AND, OR, XOR = 0b1000, 0b1110, 0b0110
+
+every_design = pytest.mark.parametrize(("kind", "name"), slow_except(EVERY_DESIGN, *BALANCED_ONES))
+
+
+@cache
+def subject(curve=TOY_FILE, bus=None, **settings):
+    return Subject.of(Plan.of(curve, **settings), bus)
+
+
+def with_keys():
+    return subject(operations="public_key,slots")
+
+
+def spliced(netlist, net, table, other):
+    """The net becomes a gate of what it was and of another net."""
+    spare = max(*netlist.gates, *netlist.flops, *(max(nets) for nets in netlist.wires.values())) + 1
+    gates, flops = dict(netlist.gates), dict(netlist.flops)
+    drivers = flops if net in flops else gates
+    drivers[spare] = drivers.pop(net)
+    return replace(netlist, gates=gates | {net: Gate(table, (spare, other))}, flops=flops)
+
+
+def planted(good, net, table, other):
+    return replace(good, netlist=spliced(good.netlist, net, table, other))
+
+
+def pinned(unit, context):
+    """A multiplier that keeps the shape which it has in this context."""
+    if not isinstance(unit, TiledUnit):
+        return unit
+    return type("Pinned", (TiledUnit,), {"shape": lambda *_: unit.shape(context)})(dsps=unit.dsps)
+
+
+def port_claims(core):
+    return [claim for group in groups(core) for claim in prove_properties(core, group)]
+
+
+def test_prove_says_what_is_proved_tested_and_unexamined(cli, tmp_path):
+    options = "--curve", TOY_FILE, "--target", "xc7"
+    status, out, _ = cli("prove", *options, "--json")
+    report = json.loads(out)
+    assert (status, report["failed"]) == (0, [])
+    assert {claim.partition(":")[0] for claim in report["proved"]} == {
+        "arithmetic",
+        "programs",
+        "timing",
+        "ports",
+    }
+    assert {claim.rpartition(" ")[2] for claim in report["proved"]} == {"[Verilog]", "[plan]"}
+    assert "on this netlist" in report["tested"][0]
+    assert any("power" in claim for claim in report["unexamined"])
+    assert (
+        hashlib.sha256(cli("generate", *options, "-o", "-")[1].encode()).hexdigest()
+        == report["sha256"]
+    )
+
+
+@pytest.mark.slow
+def test_prove_fails_on_hossain_for_its_timing_alone(cli):
+    status, out, _ = cli("prove", "--curve", TOY_FILE, "--design", "hossain")
+    assert status == 1
+    assert out.partition("FAILED\n")[2].partition("\n\n")[0].split(":")[0::2] == ["  timing"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("curve", ["B-163", "P-256"])
+def test_everything_is_proved_at_full_size(cli, curve):
+    status, out, _ = cli(
+        "prove", "--curve", curve, "--target", "xc7" if curve == "B-163" else "generic"
+    )
+    assert (status, "not decided" in out) == (0, False)
+
+
+@pytest.mark.parametrize("name", slow_except(DESIGNS["binary"], "balanced", "hossain"))
+def test_binary_units_and_timing_in_every_design(name):
+    core = subject(design=name, **{"digit": 3} if name == "cheung" else {})
+    assert any("product" in claim for claim in binary_units.prove_units(core))
+    if name == "hossain":
+        with pytest.raises(ProofError, match="reach the sequencer"):
+            list(flow.prove_constant_time(core))
+    else:
+        assert list(flow.prove_constant_time(core))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("target", "m", "stages"), [("generic", 41, 4), ("xc7", 38, 2), ("ecp5", 19, 1)]
+)
+def test_a_dense_fields_units_hold_and_fail_on_a_planted_fault(target, m, stages):
+    core = subject(curve_with(random_field(m), 1, 3), target=target, stages=stages)
+    assert len(list(binary_units.prove_units(core))) == 2
+    for unit in ("multiplier", "squarer"):
+        result = core.wire(f"datapath.{unit}_result")
+        with pytest.raises(ProofError, match=f"bit 3 of {unit}"):
+            list(binary_units.prove_units(planted(core, result[3], XOR, result[0])))
+    other = Plan.of(curve_with(random_field(m, 1), 1, 3), stages=stages)
+    for plan in (other, Plan.of(core.plan.curve, stages=stages % 4 + 1)):
+        with pytest.raises(ProofError):
+            list(binary_units.prove_units(replace(core, plan=plan)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("curve", "design", "operations"),
+    [
+        ("secp256k1", "balanced", "sign"),
+        *(
+            pytest.param(*case, "", marks=pytest.mark.slow)
+            for case in (("brainpoolP256r1", "compact"), (TOY_FILES["prime"], "jacobian"))
+        ),
+    ],
+)
+def test_the_solver_proves_each_miniature_and_finds_a_planted_fault(curve, design, operations):
+    core = Subject(Plan.of(curve, design, operations=operations), None)
+    for _, (miniature, *_) in prime_units.miniatures(core.plan.program):
+        netlist = miniature.netlist()
+        assert miniature.holds(netlist)
+        result = netlist["result"] if "result" in netlist.wires else netlist["unit.result"]
+        assert not miniature.holds(spliced(netlist, result[1], OR, netlist["held_b"][2]))
+
+
+def test_a_constant_with_a_limb_of_zero_survives_yosys():
+    """Montgomery's constant for this miniature is 0b11_000_101."""
+    core = Subject(Plan.of(TOY_FILES["prime"]), None)
+    (miniature,) = dict(prime_units.miniatures(core.plan.program))["multiplier"]
+    bench = GateBench(replace(miniature.netlist(), outputs=("unit.result",)))
+    bench.poke(a=11, b=5)
+    bench.run(miniature.timing.latency)
+    assert bench.peek("unit.result") - 128 == (11 * 5 - 11 * 5 * 0b11_000_101 % 512 * 13) // 512
+
+
+@pytest.mark.parametrize("curve", ["P-256", "P-521", "secp256k1", "brainpoolP256r1"])
+def test_the_bounds_hold_at_full_width_and_fail_on_a_planted_fault(curve):
+    context = Plan.of(curve).program.context
+    shape = context.units[0].shape(context)
+    prime_units.check_reduction(shape)
+    faults = [replace(shape, width=shape.p.bit_length())]
+    if rounds := getattr(shape.reduction, "rounds", None):
+        *earlier, last = rounds
+        wrong = replace(last, pieces=last.pieces[1:]), replace(last, bounds=Bounds(0, shape.p))
+        faults += [
+            replace(shape, reduction=replace(shape.reduction, rounds=(*earlier, w))) for w in wrong
+        ]
+    else:
+        good = shape.reduction
+        wrong = (
+            replace(good, inverse=good.inverse ^ 4),
+            replace(good, quotient=replace(good.quotient, b_bits=shape.digit - 1)),
+        )
+        faults += [replace(shape, reduction=w) for w in wrong]
+    for fault in faults:
+        with pytest.raises(ProofError):
+            prime_units.check_reduction(fault)
+
+
+@every_design
+def test_the_microcode_of_every_operation_computes_its_formulas(kind, name):
+    harden = name not in ("hossain", "throughput", "balanced")
+    options = {"digit": 3} if name == "cheung" else {}
+    operations = "all" if name == "balanced" else "subtract,verify"
+    core = Subject(
+        Plan.of(TOY_FILES[kind], name, operations=operations, harden=harden, **options), None
+    )
+    assert "verify" in next(prove_program(core.plan.program))
+
+
+@pytest.mark.parametrize("kind", TOY_FILES)
+def test_the_microcode_fails_with_any_word_a_cycle_late_or_on_the_wrong_register(kind):
+    core = Subject(Plan.of(TOY_FILES[kind]), None)
+    program = core.plan.program
+
+    def changed(at, word):
+        return replace(program, words=(*program.words[:at], word, *program.words[at + 1 :]))
+
+    (loop, *_) = program.loops
+    faults = [replace(program, loops=(loop._replace(passes=loop.passes - 1), *program.loops[1:]))]
+    faults += [replace(program, checks=program.checks[1:])]
+    if kind == "prime":
+        units = {
+            n: replace(u, unit=pinned(u.unit, program.context)) for n, u in program.units.items()
+        }
+        narrow = replace(program.context, width=program.context.field.m + 1)
+        faults.append(replace(program, context=narrow, units=units))
+    for at in range(loop.first, loop.last + 1, 1 + (loop.last - loop.first) // 8):
+        settings, cycles = program.words[at]
+        faults.append(changed(at, ControlWord(settings, cycles + 1)))
+        if "write_enable" in settings:
+            address = settings.get("write_address", Setting(0, 0)).if_clear ^ 1
+            faults.append(
+                changed(
+                    at, ControlWord(settings | {"write_address": Setting(address, address)}, cycles)
+                )
+            )
+    for fault in faults:
+        with pytest.raises(ProofError):
+            list(prove_program(fault))
+
+
+@every_design
+def test_every_unit_keeps_its_stated_timing(kind, name):
+    options = {"digit": 3} if name in ("cheung", "compact") else {}
+    operations = "verify" if name in ("throughput", "cheung", "jacobian") else ""
+    core = subject(TOY_FILES[kind], design=name, operations=operations, **options)
+    assert "multiplier" in next(prove_latencies(core))
+
+
+def misstated(unit, error):
+    """The unit, with the same hardware, stating another latency."""
+
+    def timing(self, function, context):
+        stated = type(unit).timing(self, function, context)
+        return stated and replace(stated, latency=stated.latency + error)
+
+    return type("Misstated", (type(unit),), {"timing": timing})(**vars(unit))
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "index", "error"),
+    slow_except(
+        [
+            ("prime", "balanced", 0, 1),
+            ("prime", "balanced", 0, -1),
+            ("prime", "balanced", 1, 1),
+            ("prime", "compact", 0, -1),
+            ("prime", "jacobian", 0, -1),
+            ("binary", "balanced", 1, 1),
+            ("binary", "hossain", 1, -1),
+        ],
+        ("binary", "balanced", 1, 1),
+        ("binary", "hossain", 1, -1),
+    ),
+)
+def test_a_latency_that_the_hardware_does_not_have_is_found(kind, name, index, error):
+    units = list((design := DESIGNS[kind][name]).units)
+    units[index] = misstated(units[index], error)
+    options = {"digit": 3} if name == "compact" else {}
+    core = Subject.of(Plan.of(TOY_FILES[kind], replace(design, units=tuple(units)), **options))
+    if name != "compact":  # Its last steps take only the sign, which has reached the result before.
+        with pytest.raises(ProofError, match=f"{units[index].name}'s result, after the"):
+            list(prove_latencies(core))
+    if kind == "prime":
+        with pytest.raises(ProofError, match="wrong in miniature"):
+            list(prime_units.prove_miniatures(core))
+
+
+@pytest.mark.parametrize(
+    "lost", [{"sign": 1}, {"word": "unsigned"}], ids=["subtraction", "sign bit"]
+)
+def test_an_adder_tree_that_ignores_signs_is_found(monkeypatch, lost):
+    honest = adder_tree._unsigned
+
+    def careless(terms):
+        return honest(
+            t._replace(**{"word": t.word.as_unsigned()} if "word" in lost else lost) for t in terms
+        )
+
+    monkeypatch.setattr(adder_tree, "_unsigned", careless)
+    with pytest.raises(ProofError, match="multiplier is wrong in miniature"):
+        list(prime_units.prove_miniatures(Subject(Plan.of("P-256"), None)))
+
+
+def test_a_wrong_bit_in_the_rom_is_found():
+    core = subject()
+    assert list(prove_constants(core))
+    net = next(net for net in core.wire("datapath.rom_result") if net > 1)
+    with pytest.raises(ProofError, match="does not always give the constant"):
+        list(prove_constants(planted(core, net, XOR, core.wire("datapath.flags")[0])))
+
+
+def test_a_key_bit_that_delays_the_response_is_found():
+    core = subject()
+    leak = planted(core, *core.wire("response__valid"), AND, core.wire("datapath.flags")[0])
+    with pytest.raises(ProofError, match="and so the time"):
+        list(flow.prove_constant_time(leak))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("settings", [{}, {"stages": 8, "operations": "ecdh", "target": "ecp5"}])
+def test_the_streams_keep_their_rules_with_several_lanes(settings):
+    assert len(port_claims(subject(design="throughput", **settings))) == 4
+
+
+def test_the_streams_keep_their_rules_unless_a_fault_is_planted():
+    core = subject()
+    assert len(port_claims(core)) == 4
+    (offered,) = core.wire("request__valid")
+    for wire, table, broken in (
+        ("response__payload.x", AND, "a response holds"),
+        ("response__valid", OR, "holds until|without a request"),
+        ("request__ready", OR, "no more requests"),
+    ):
+        with pytest.raises(ProofError, match=broken):
+            port_claims(planted(core, core.wire(wire)[0], table, offered))
+
+
+@pytest.mark.slow
+def test_a_slot_cannot_be_read_unless_a_fault_is_planted():
+    core = with_keys()
+    assert len([*port_claims(core), *flow.prove_write_only(core)]) == 8
+    stored = core.wire("keys.slots[3]")[0]
+    with pytest.raises(ProofError, match="a slot reaches an output"):
+        list(flow.prove_write_only(planted(core, core.netlist["out_y"][0], OR, stored)))
+    with pytest.raises(ProofError, match="goes only to an operation that validates"):
+        port_claims(planted(core, core.wire("keys.o__payload.k")[0], OR, stored))
+    signs, neighbours = (core.wire(f"keys.slots[{slot}]")[-1] for slot in (2, 3))
+    with pytest.raises(ProofError, match="loaded for signing"):
+        port_claims(planted(core, signs, OR, neighbours))
+    with pytest.raises(ProofError, match="after the last reset"):
+        port_claims(planted(core, core.wire("keys.unwiped")[3], AND, 0))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("bus", "answer", "data"),
+    [("wishbone", "wb_ack", "wb_dat_r"), ("axi-lite", "s_axi_bvalid", "s_axi_rdata")],
+)
+def test_a_bus_keeps_its_rules_unless_a_fault_is_planted(bus, answer, data):
+    core = subject(bus=bus)
+    assert len([*port_claims(core), *flow.prove_write_only(core)]) == 8
+    with pytest.raises(ProofError, match=r"Wishbone|AXI"):
+        port_claims(planted(core, *core.netlist[answer], OR, *core.netlist["irq"]))
+    with pytest.raises(ProofError, match="reach the handshake"):
+        list(
+            flow.prove_constant_time(planted(core, *core.netlist["irq"], AND, core.request("k")[0]))
+        )
+    with pytest.raises(ProofError, match="can be read from the bus"):
+        list(flow.prove_write_only(planted(core, core.netlist[data][0], OR, core.request("k")[0])))
+
+
+@pytest.mark.parametrize("bus", [None, "wishbone", "axi-lite"])
+def test_the_trials_fail_on_a_planted_fault(bus):
+    core = subject(bus=bus)
+    jobs, gates = trials.choose_jobs(core.plan), trials.Ground.GATES
+    assert list(trials.run_trials(core, jobs, gates))
+    with pytest.raises(ProofError, match="not the model's"):
+        list(trials.run_trials(planted(core, core.wire("datapath.written")[2], OR, 1), jobs, gates))
+
+
+@pytest.mark.parametrize("curve", ["sect113r1", "P-192"])
+def test_the_trials_see_each_operation_succeed_however_long_it_takes(curve):
+    plan = Plan.of(curve, "compact", operations="ecdh,ecdsa,slots")
+    reference = Reference(plan.curve, plan.opcodes)
+    accepted = [job for job in trials.choose_jobs(plan) if not reference.answer(job)[0]]
+    assert {job.op for job in accepted} == set(plan.opcodes)
+    assert any(job.slot for job in accepted if job.op is Opcode.SIGN)
+
+
+@pytest.mark.slow
+@pytest.mark.needs("verilator")
+@pytest.mark.parametrize(("target", "bus"), [("xc7", "wishbone"), ("ecp5", None)])
+def test_the_trials_run_a_packed_prime_core_in_verilator(target, bus):
+    core = subject(prime_curve_with(2**61 - 1, -3, 5), bus, target=target)
+    jobs = trials.choose_jobs(core.plan)
+    assert trials.choose_ground(core, jobs) is trials.Ground.VERILATOR
+    assert list(trials.run_trials(core, jobs, trials.Ground.VERILATOR))
