@@ -97,10 +97,27 @@ def test_the_conformance_suite_finds_a_wrong_formula():
     def double(form, p):  # right only if b = 1
         return (p[0] + p[1]).square(2), (p[0] * p[1]).square()
 
+    design = new_design(
+        "wrong", "binary", method=Declining(), methods={"ecdh": Ladder(double=double)}
+    )
+    with pytest.raises(DesignError, match="Declining declines every toy"):
+        check_conformance(design)
+    design = new_design("wrong", "binary", methods={"multiply": Ladder(double=double)})
     with pytest.raises(DeviceError, match="every point times every scalar"):
-        check_conformance(
-            new_design("wrong", "binary", method=Ladder(double=double)), backend="builtin"
-        )
+        check_conformance(design, backend="builtin")
+
+
+def test_a_design_keeps_its_parts_as_they_were():
+    multiplier = ByDivision(stated=1)
+    quick = new_design("mine", "prime", multiplier=multiplier)
+    multiplier.stated = 3
+    slow = new_design("mine", "prime", multiplier=multiplier)
+    assert Core(TOY_FILES["prime"], quick).latency < Core(TOY_FILES["prime"], slow).latency
+
+
+class Short(Method):
+    def multiply(self, form, point, bits):
+        return Ladder().multiply(form, point, bits - 2)
 
 
 class Declining(Method):
@@ -120,6 +137,8 @@ class Declining(Method):
         (lambda: new_design("mine", "binary", method=Ladder), "not the class Ladder"),
         (lambda: new_design("mine", "binary", methods={"sing": Ladder()}), "unknown operation"),
         (lambda: new_design("mine", "binary", like="cheung", multiplier=ByDivision()), "their own"),
+        (lambda: Core(TOY_FILE, new_design("mine", "binary", method=Short())), "reads 6 of"),
+        (lambda: Core(TOY_FILE, FILE, operations="sign", harden=True), "random_scale"),
         (lambda: Core("P-256", FILE), "not for prime curves"),
         (lambda: Core(TOY_FILE, FILE, stages=2), "no choice of stages"),
         (lambda: Core(TOY_FILE, new_design("mine", "binary", method=Declining())), "wants a = 7"),
@@ -136,6 +155,7 @@ def test_a_mistake_is_named(call, message):
     [
         ("DESIGN = 3", "does not set DESIGN"),
         ("DESIGN = (", "SyntaxError"),
+        ("from beside import *", "d.py: TypeError"),
         (
             "DESIGN = new_design('d', 'binary', method=Ladder(double=lambda f, p: 1 / 0))",
             "line 2: Zero",
@@ -148,6 +168,8 @@ def test_a_mistake_is_named(call, message):
     ],
 )
 def test_a_mistake_in_a_file_gives_no_traceback(cli, tmp_path, text, message):
+    takes_no_form = "new_design('d', 'binary', method=Ladder(double=lambda p: p))"
+    (tmp_path / "beside.py").write_text(f"from ecc_core.extend import *\nDESIGN = {takes_no_form}")
     (tmp_path / "d.py").write_text(f"from ecc_core.extend import *\n{text}\n")
     status, _, err = cli("mul", "--curve", TOY_FILE, "--scalar", 1, "--design", tmp_path / "d.py")
     assert (status, message in err, err.count("\n")) == (2, True, 1), err

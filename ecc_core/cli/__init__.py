@@ -100,6 +100,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     warnings.formatwarning = lambda message, *_, **__: f"ecc-core: warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may have letters that it cannot encode.
         sys.stdout.reconfigure(errors="backslashreplace")
+    args = argparse.Namespace()
     try:
         with _unwinding_on_signals():
             if sys.stdout is None:
@@ -121,7 +122,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except Exception as error:
-        if not (place := _place_in_users_file(error)):
+        # With a user's design, its mistakes can surface anywhere, such as in Amaranth.
+        design = getattr(args, "design", None) or ""
+        place = _place_in_users_file(error) or (design if design.lower().endswith(".py") else "")
+        if not place:
             raise
         print(
             f"ecc-core: error: {place}: {type(error).__name__}:",

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 from ..algorithms.methods.method import Method
 from ..errors import DesignError, choose
-from ..protocol.opcodes import named_opcodes
+from ..protocol.opcodes import Opcode, named_opcodes
 from ..units.custom import CustomMultiplier, CustomUnit
 from ..units.exact_adder import ExactAdderUnit
 from ..units.normal_multiplier import NormalBasisUnit
@@ -46,11 +47,9 @@ def new_design(
         design = replace(design, method=_instance(method, Method))
     if not isinstance(methods, Mapping | None):
         raise DesignError("methods must be a dictionary, from operations' names to methods")
-    own = {
-        opcode: _instance(each, Method)
-        for label, each in (methods or {}).items()
-        for opcode in named_opcodes(label)
-    }
+    own: dict[Opcode, Method] = {}
+    for label, each in (methods or {}).items():
+        own |= dict.fromkeys(named_opcodes(label), _instance(each, Method))
     return replace(design, methods={**design.methods, **own})
 
 
@@ -67,7 +66,8 @@ def _with_multiplier(design: Design, multiplier: CustomMultiplier) -> Design:
 
 
 def _instance(value: Any, kind: type) -> Any:
+    """A copy, since a design is a value: what has been compiled for it must stay right."""
     if not isinstance(value, kind):
         given = f"the class {value.__name__}" if isinstance(value, type) else type(value).__name__
         raise DesignError(f"an instance of {kind.__name__} is needed, not {given}")
-    return value
+    return deepcopy(value)

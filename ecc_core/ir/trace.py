@@ -82,21 +82,33 @@ class Node:
         return self.tracer.node(Multiply(), self, other)
 
     def __rmul__(self, factor: int) -> Node:
+        if type(factor) is not int or self.tracer.field.kind == "binary":
+            # There, an integer could be meant as a count or as an element, and those differ.
+            raise DesignError(
+                f"{factor!r} cannot multiply an element here: use constant({factor!r})"
+            )
+        return self.times(factor)
+
+    def times(self, factor: int) -> Node:
+        """The sum of so many copies."""
+        self.tracer.checked(self)
         factor = factor % 2 if self.tracer.field.kind == "binary" else factor
         if factor == 0 or self._is(0):
             return self.tracer.constant(0)
         if isinstance(self.function, Scale):
-            return factor * self.function.factor * self.arguments[0]
+            return self.arguments[0].times(factor * self.function.factor)
         return self if factor == 1 else self.tracer.node(Scale(factor), self)
 
     def __neg__(self) -> Node:
-        return -1 * self
+        return self.times(-1)
 
     def __sub__(self, other: Node) -> Node:
         return self + -other
 
     def square(self, times: int = 1) -> Node:
         """Square ``times`` times over."""
+        if type(times) is not int or times < 0:
+            raise DesignError(f"an element is squared a whole number of times, not {times!r}")
         return self.tracer.node(Square(times), self) if times else self
 
     def __bool__(self) -> bool:
@@ -204,9 +216,14 @@ class Tracer:
         """Make this the scalar. Until then it is the request's ``k``."""
         self.node(Scan(), integer)
 
+    @property
+    def readings(self) -> int:
+        """How many bits of the present scalar have been read."""
+        return readings_up_to(self._last_use.get(Scan().state))
+
     def is_intact(self) -> Node:
         """Whether the scalar has been read as it was given, and exactly as often as was traced."""
-        return self.node(IsIntact(readings_up_to(self._last_use[Scan().state])))
+        return self.node(IsIntact(self.readings))
 
     def next_bit(self) -> Node:
         """A flag: the scalar's next bit, highest first. Zeros follow the last."""
@@ -239,7 +256,9 @@ class Tracer:
             return initial
         loop = self._loop = Repeat(count, tuple(map(self.checked, initial)), self._loop)
         state = [self.node(LoopState(index)) for index in range(len(initial))]
-        loop.updated = tuple(map(self.checked, step(*state)))
+        if not isinstance(updated := step(*state), Sequence):
+            raise DesignError("a loop's step must give a tuple, even of one value")
+        loop.updated = tuple(map(self.checked, updated))
         if len(loop.updated) != len(state):
             raise DesignError(
                 f"a loop's step takes {len(state)} values, but gives {len(loop.updated)}"

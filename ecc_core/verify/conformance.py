@@ -1,10 +1,12 @@
 """What has to hold for every design, seen from the ports of its simulated core."""
 
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import product
 from random import Random
 
+from ..designs.catalogue import DesignLike, resolve_design
 from ..designs.design import Design
 from ..designs.plan import Plan
 from ..errors import DesignError, DeviceError, choose
@@ -14,6 +16,7 @@ from ..model.curve import Curve, Field, Point
 from ..model.lookup import CurveLike
 from ..model.prime_curve import PrimeCurve
 from ..model.prime_field import PrimeField
+from ..protocol.opcodes import Opcode
 from ..sim.simulator import BACKENDS
 from .harness import Harness, Job
 from .jobs import accepted_jobs, edge_jobs, point_near
@@ -107,6 +110,8 @@ def the_edges_of_the_scalar(harness: Harness) -> None:
     harness.run_quickly([*edge_jobs(harness.plan), *harness.random_jobs(2)])
 
 
+Check = Callable[[Harness], None]
+
 ON_ONE_TOY = (
     every_point_off_the_curve_is_refused,
     jobs_back_to_back_and_under_back_pressure,
@@ -115,34 +120,50 @@ ON_ONE_TOY = (
 )
 
 
+def _suite(design: Design, curve: CurveLike | None) -> Iterator[tuple[Plan, Sequence[Check]]]:
+    """Each method gets all of it, as if it were the design's only one."""
+    kind, for_keys = design.field_kind, _curve_for_keys(design.field_kind)
+    methods = {id(method): method for method in map(design.method_for, Opcode)}.values()
+    for method in methods:
+        alone = replace(design, method=method, methods={})
+        toys = [Plan.of(toy, alone) for toy in toy_curves(kind) if not method.obstacle(toy)]
+        if not toys and curve is None:
+            raise DesignError(
+                f"{type(method).__name__} declines every toy curve: give one it takes"
+            )
+        yield from ((plan, [every_point_times_every_scalar]) for plan in toys)
+        if toys and method is design.method_for(Opcode.MULTIPLY):
+            yield toys[0], ON_ONE_TOY
+        if curve is not None:
+            yield Plan.of(curve, alone), [the_edges_of_the_scalar]
+        with suppress(DesignError):  # It need not allow hardening.
+            if (hardened := Plan.of(for_keys, alone, harden=True)).program:
+                yield hardened, [the_edges_of_the_scalar]
+    if not any(method.obstacle(for_keys) for method in methods):
+        yield (
+            Plan.of(for_keys, design, operations="all"),
+            [every_operation_gives_the_models_answers],
+        )
+
+
 def check_conformance(
-    design: Design, curve: CurveLike | None = None, *, backend: str = "auto"
+    design: DesignLike, curve: CurveLike | None = None, *, backend: str = "auto"
 ) -> list[str]:
     """Run the suite that our own designs pass, on simulated hardware, and return what has held.
 
-    It uses toy curves, and a few multiplications on ``curve`` too if that is given. A curve that
-    the design's method declines is left out. The first wrong answer raises ``DeviceError``.
+    It uses toy curves, and a few multiplications on ``curve`` too if that is given. A toy curve
+    that a method declines is left out. The first wrong answer raises ``DeviceError``.
     """
-    if not isinstance(design, Design):
-        raise DesignError(f"a design from new_design is needed, not {type(design).__name__}")
-    backend, kind = choose("simulator", backend, BACKENDS), design.field_kind
-    toys = [Plan.of(toy, design) for toy in toy_curves(kind) if not design.method.obstacle(toy)]
-    suite = [(plan, [every_point_times_every_scalar]) for plan in toys]
-    for _, checks in suite[:1]:
-        checks += ON_ONE_TOY
-    if not design.method.obstacle(for_keys := _curve_for_keys(kind)):
-        plan = Plan.of(for_keys, design, operations="all")
-        suite.append((plan, [every_operation_gives_the_models_answers]))
-    if curve is not None:
-        suite.append((Plan.of(curve, design), [the_edges_of_the_scalar]))
-    if not suite:
-        raise DesignError(f"{design.name} declines every toy curve: give a curve that it takes")
-
+    if not isinstance(design := resolve_design(design), Design):
+        raise DesignError("check_conformance takes a design from new_design, or its file")
+    backend, suite = choose("simulator", backend, BACKENDS), list(_suite(design, curve))
     held = []
     for plan, checks in suite:
         with closing((harness := Harness(plan, backend)).bench):
             for check in checks:
-                name = f"{check.__name__.replace('_', ' ')}, over {plan.curve.field.symbol}"
+                what, method = check.__name__.replace("_", " "), type(plan.design.method).__name__
+                name = f"{what}: {method} over {plan.curve.field.symbol}"
+                name += ", hardened" if plan.design.harden else ""
                 try:
                     check(harness)
                 except ProofError as error:

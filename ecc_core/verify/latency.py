@@ -13,7 +13,9 @@ from itertools import count, islice
 
 from ..compiler.microcode import UsedUnit
 from ..ir.functions import Constant, Function, Sort
+from ..units.custom import CustomUnit
 from .netlist import Net, Netlist, ProofError, cofactor
+from .solver import UndecidedError
 from .subject import Subject, in_clock_cycles
 
 
@@ -31,21 +33,30 @@ Dependence = Dependent | int | None
 
 def prove_latencies(subject: Subject) -> Iterator[str]:
     """Units whose results depend on a state, or on the request's ports, are left to the trials."""
-    checked = []
+    checked, doubts = [], []
     for name, used in subject.plan.program.units.items():
         functions = [
             function
             for function, timing in used.timings.items()
             if timing.ports and function.gives is not Sort.NOTHING
         ]
-        for function in _one_of_each_kind(functions, used):
-            _check(subject, name, function)
-        checked += [name] if functions else []
+        try:
+            for function in _one_of_each_kind(functions, used):
+                _check(subject, name, function)
+            checked += [name] if functions else []
+        except ProofError as error:
+            if not isinstance(used.unit, CustomUnit):
+                raise
+            doubts.append(
+                str(error)
+            )  # Ours promise to start from any state, and a user's does not.
     names = ", ".join(checked)
     yield (
         "at its stated latency, a result depends on its operands alone, no more of them is still "
         f"to reach it, and it stays if it is said to: {names}"
     )
+    if doubts:
+        raise UndecidedError(f"a stated latency: run from an unknown state, {doubts[0]}")
 
 
 def prove_constants(subject: Subject) -> Iterator[str]:
@@ -79,9 +90,12 @@ def _check(subject: Subject, name: str, function: Function) -> None:
         _run(subject, name, function, then_idle=True), latency, 2 * latency + interval, lanes
     )
     result = next(later)
+    is_custom = isinstance(subject.plan.program.units[name].unit, CustomUnit)
     for following in later:
         if timing.holds and following != result:
             raise ProofError(f"{claim} does not hold")
+        if None not in following and following != result and is_custom:
+            raise ProofError(f"{claim} may still change")
         if None not in following and _depends_on(following) & ~_depends_on(result):
             raise ProofError(f"{claim} is not yet complete")
 

@@ -40,13 +40,13 @@ class Plain:
     def __mul__(self, other):
         return Plain(self.field, self.field.multiply(self.value, other.value))
 
-    def __rmul__(self, factor):
+    def times(self, factor):
         return self * Plain(
             self.field, factor % (2 if self.field.kind == "binary" else self.field.p)
         )
 
     def __sub__(self, other):
-        return self + -1 * other
+        return self + other.times(-1)
 
     def square(self, times=1):
         return (self * self).square(times - 1) if times else self
@@ -126,7 +126,7 @@ def random_routine(seed):
             elif kind == "c":
                 values.append(t.constant(rng.choice([0, 1, rng.randrange(100)])))
             elif kind == "s":
-                values.append(rng.choice([-3, -1, 2, 5, 100]) * pick())
+                values.append(pick().times(rng.choice([-3, -1, 2, 5, 100])))
             elif kind == "q":
                 values.append(pick().square(rng.randint(1, 3)))
             elif kind == "?" and flags:
@@ -255,6 +255,9 @@ def leaks_from_a_loop(t, x, y):
         (lambda t, x, y: (x * t.is_zero(x), y), "not a flag"),
         (lambda t, x, y: (t.constant(128), y), "not an element"),
         (lambda t, x, y: t.repeat(2, lambda a, b: (a,), x, y), "takes 2 values, but gives 1"),
+        (lambda t, x, y: (3 * x, y), r"use constant\(3\)"),
+        (lambda t, x, y: (x.square(-1), y), "whole number of times"),
+        (lambda t, x, y: (*t.repeat(2, lambda a: a * a, x), y), "must give a tuple"),
         (leaks_from_a_loop, "inside a loop"),
     ],
 )

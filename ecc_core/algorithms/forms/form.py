@@ -55,6 +55,8 @@ class Form(ABC):
     a1: int
     a2: Node
     a4: Node
+    scalings = 0
+    """How often ``random_scale`` has been called."""
 
     def __init__(self, curve: Curve, formulas: Formulas, *, randomised: bool = False) -> None:
         self.curve, self._formulas, self._randomised = curve, formulas, randomised
@@ -99,12 +101,13 @@ class Form(ABC):
     def random_scale(self) -> Node:
         """A factor for the first projective coordinates: 1, or in a hardened core a random one."""
         t, one = self.tracer, self.constant(1)
+        self.scalings += 1
         if not self._randomised:
             return one
         return t.select(t.is_zero(t.input("entropy")), one, t.input("entropy"))
 
     def negative(self, p: Pair) -> Pair:
-        return p[0], -p[1] - self.a1 * p[0]
+        return p[0], -p[1] - p[0].times(self.a1)
 
     def double(self, p: Pair) -> tuple[Pair, Node]:
         """2P for a finite P, and the flag that it is infinity."""
@@ -121,10 +124,10 @@ class Form(ABC):
 
     def _tangent(self, p: Pair) -> Pair:
         x, y = p
-        rise = 3 * x.square() + self.a4 - self.a1 * y  # 2 a2 x is 0 on both kinds of curve.
-        return rise, 2 * y + self.a1 * x
+        rise = x.square().times(3) + self.a4 - y.times(self.a1)  # 2 a2 x is 0 on both kinds.
+        return rise, y.times(2) + x.times(self.a1)
 
     def _along(self, p: Pair, q: Pair, rise: Node, run: Node) -> Pair:
         slope = rise * self.inverse(run)
-        x = slope.square() + self.a1 * slope - self.a2 - p[0] - q[0]
-        return x, slope * (p[0] - x) - p[1] - self.a1 * x
+        x = slope.square() + slope.times(self.a1) - self.a2 - p[0] - q[0]
+        return x, slope * (p[0] - x) - p[1] - x.times(self.a1)

@@ -77,9 +77,16 @@ class Group:
         if k is not None:
             self.tracer.scan(k)
         bits = (self._hardening or self.curve).scalar_bits + doublings
+        name, scalings = type(self._method).__name__, self.form.scalings
         multiple = self._method.multiply(self.form, p, bits)
-        if not isinstance(multiple, Multiple):
-            raise DesignError(f"{type(self._method).__name__}.multiply must give a Multiple")
+        if not isinstance(multiple, Multiple) or not callable(multiple.affine):
+            raise DesignError(f"{name}.multiply must give a Multiple, whose affine is a function")
+        if not isinstance(multiple.z, Node) or not isinstance(multiple.denominator, Node):
+            raise DesignError(f"the z and denominator of {name}'s Multiple must be field elements")
+        if self.tracer.readings < bits:
+            raise DesignError(f"{name} reads {self.tracer.readings} of the scalar's {bits} bits")
+        if self._hardening and self.form.scalings == scalings:
+            raise DesignError(f"{name} does not use random_scale, so it cannot be hardened")
         if self._hardening:
             self.scalar_checks.append(StatusRule(Status.FAULT, if_clear=(self.tracer.is_intact(),)))
         return multiple
