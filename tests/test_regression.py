@@ -15,17 +15,17 @@ CURVES = {"binary": "B-163", "prime": "P-256"}
 
 # Cycles, and LUTs on Xilinx 7.
 RECORDED = {
-    ("binary", "balanced"): (1265, 7887),
-    ("binary", "fast"): (386, 23_704),
-    ("binary", "throughput"): (2092, 8561),
-    ("binary", "compact"): (49_164, 1450),
-    ("binary", "li"): (1343, 10_925),
-    ("binary", "harb"): (2511, 10_787),
-    ("binary", "cheung"): (5690, 11_920),
-    ("binary", "hossain"): (247_283, 2370),
-    ("prime", "balanced"): (29_590, 5039),
-    ("prime", "fast"): (10_579, 11_812),
-    ("prime", "compact"): (214_815, 2480),
+    ("binary", "balanced"): (1265, 8046),
+    ("binary", "fast"): (386, 23_722),
+    ("binary", "throughput"): (2092, 8760),
+    ("binary", "compact"): (49_164, 1626),
+    ("binary", "li"): (1343, 10_930),
+    ("binary", "harb"): (2511, 10_690),
+    ("binary", "cheung"): (5690, 11_468),
+    ("binary", "hossain"): (247_283, 2396),
+    ("prime", "balanced"): (29_590, 5350),
+    ("prime", "fast"): (10_579, 12_109),
+    ("prime", "compact"): (214_815, 2786),
     ("prime", "jacobian"): (472_094, 6465),
 }
 every_design = pytest.mark.parametrize(

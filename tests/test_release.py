@@ -88,7 +88,8 @@ def names():
     for module in (ecc_core, ecc_core.units):
         for name in module.__all__:
             yield name
-            yield from (f"{name}({each})" for each in calls(value := getattr(module, name)))
+            value = getattr(module, name)
+            yield from (f"{name}({each})" for each in calls(value))
             for member in dir(value) if inspect.isclass(value) else ():
                 if not member.startswith("_"):
                     attribute = getattr(value, member, None)

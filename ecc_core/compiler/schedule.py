@@ -75,7 +75,7 @@ class _Scheduler:
         self._place_loops(listing)
         if phase := self._machine.scheduling.apart:
             self._place_straight(listing, [each for each in work if each.phase == phase])
-            self._floor = self._settled
+            self._floor = max(self._floor, self._settled)
         self._place_straight(
             listing, [each for each in work if each.function.state], along=response
         )

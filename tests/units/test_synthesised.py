@@ -35,7 +35,8 @@ endmodule
 @pytest.mark.needs("iverilog", "vvp")
 @pytest.mark.parametrize("curve", [TOY_FILES["prime"], "P-256", "brainpoolP256r1"], ids=range(3))
 def test_the_netlist_multiplies(tmp_path, curve):
-    (shape,) = (unit.shape for unit in Plan.of(curve).program.units if unit.name == "multiplier")
+    context = Plan.of(curve).program.context
+    shape = context.units[0].shape(context)
     rng, width = random.Random(0), shape.width
     signs = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
     jobs = [[sign * rng.getrandbits(width - 1) for sign in pair] for pair in signs]
