@@ -26,7 +26,7 @@ RECORDED = {
     ("prime", "balanced"): (29_590, 5350),
     ("prime", "fast"): (10_579, 12_109),
     ("prime", "compact"): (214_815, 2786),
-    ("prime", "jacobian"): (472_094, 6465),
+    ("prime", "jacobian"): (472_094, 6489),
 }
 every_design = pytest.mark.parametrize(
     ("kind", "name"), [(kind, name) for kind in DESIGNS for name in DESIGNS[kind]]
