@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from ecc_core import Board
 from ecc_core.cli import main
+from ecc_core.flow import synthesis
 from ecc_core.formats.keys import encode_private_key, encode_public_key
 from ecc_core.tools.external import find_tool
 from ecc_core.verify import solver
@@ -56,6 +57,20 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--no-skips"):
         report.outcome, report.longrepr = "failed", f"not allowed: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def native_yosys(request, monkeypatch):
+    """YoWASP takes minutes to compile its Yosys on a first run, so only a slow test may use it."""
+    require_tool = synthesis.require_tool
+
+    def unless_yowasp(*arguments):
+        if "yowasp" in Path(path := require_tool(*arguments)).name:
+            pytest.skip("a native Yosys is not installed")
+        return path
+
+    if not any(map(request.node.get_closest_marker, ("slow", "benchmark"))):
+        monkeypatch.setattr(synthesis, "require_tool", unless_yowasp)
 
 
 @pytest.fixture
