@@ -30,6 +30,7 @@ def test_each_limit_picks_its_own_design(cli):
     assert "balanced" in explore()[0]
 
 
+@pytest.mark.slow
 def test_the_printed_command_generates_the_best(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     status, out, _ = cli("explore", "--curve", TOY_FILE, "--plot", "front.png")

@@ -24,6 +24,7 @@ def openssl(line):
     return subprocess.run(["openssl", *line.split()], check=True, capture_output=True).stdout
 
 
+@pytest.mark.slow
 def test_two_users_agree_sign_and_encrypt(run, tmp_path):
     run(f"keygen --curve {TWO_WORDS_FILE} -o other.der --public other.pub --compressed")
     run("ecdh --key key --peer other.pub -o ours")

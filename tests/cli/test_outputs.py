@@ -32,6 +32,7 @@ PRECIOUS = {
 }
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("command", WRITERS)
 def test_no_output_replaces_a_secret_unless_forced(run, cli, command):
@@ -94,6 +95,7 @@ def test_the_driver_replaces_only_what_it_wrote_and_nobody_changed(run, cli, mon
     assert Path("fw/ecc_core.c").read_text() == ours
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "link"])
 def test_a_log_behind_standard_output_is_added_to(run, name):

@@ -72,6 +72,7 @@ def outcome(parse, *arguments):
         return error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", SAMPLES)
 @thorough
 @given(st.data())

@@ -38,6 +38,7 @@ def echoed(line):
     return received
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("error", [-0.02, 0.02])
 @pytest.mark.parametrize(
     ("cycles_per_bit", "count"),

@@ -56,6 +56,7 @@ def test_a_build_is_cached(monkeypatch):
     assert [command[1:] for command in commands] == [["--version"]]
 
 
+@pytest.mark.slow
 def test_without_verilator_only_asking_for_it_fails(monkeypatch):
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("VERILATOR", raising=False)
