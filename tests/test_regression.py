@@ -2,12 +2,11 @@
 
 import pytest
 
-from ecc_core.designs.catalogue import DESIGNS
 from ecc_core.designs.plan import Plan
 from ecc_core.flow.estimate import estimate
 from ecc_core.flow.synthesis import area_of, yosys_version
 from ecc_core.sim.measure import counted_interval
-from support import TOY_FILES
+from support import EVERY_DESIGN, TOY_FILES
 
 YOSYS = "Yosys 0.69"  # the one that .ci/run installs
 
@@ -28,9 +27,7 @@ RECORDED = {
     ("prime", "compact"): (214_815, 2786),
     ("prime", "jacobian"): (472_094, 6489),
 }
-every_design = pytest.mark.parametrize(
-    ("kind", "name"), [(kind, name) for kind in DESIGNS for name in DESIGNS[kind]]
-)
+every_design = pytest.mark.parametrize(("kind", "name"), EVERY_DESIGN)
 
 
 @every_design

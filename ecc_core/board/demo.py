@@ -51,11 +51,12 @@ class Demo:
         check_baud(baud)
         if clock is not None and not isfinite(clock):
             raise InputError("the clock must be a number of megahertz")
-        if excess := _excess(board, plan):
-            raise DesignError(f"{plan} needs {excess}; {_alternative(board, plan)}")
         self.family = family = family_of(board.platform())
+        self.logic = _logic(family, plan)
+        if excess := _excess(board, family, self.logic):
+            raise DesignError(f"{plan} needs {excess}; {_alternative(board, plan)}")
         self.board, self.plan, self.baud = board, replace(plan, target=family.target), baud
-        self.toolchain, self.logic = _toolchain(board, family, toolchain), _logic(family, plan)
+        self.toolchain = _toolchain(board, family, toolchain)
         self.has_pll = self.toolchain.pll_by_default if pll is None else pll
         source: type[ClockSource] = self.toolchain.pll if self.has_pll else Divider
         self.wanted = max(self._expected_clock(), source.slowest()) if clock is None else clock
@@ -97,10 +98,8 @@ def _logic(family: Family, plan: Plan) -> Estimate:
     return replace(core, luts=core.luts + family.uart_luts)
 
 
-def _excess(board: BoardSpec, plan: Plan) -> str:
+def _excess(board: BoardSpec, family: Family, needs: Estimate) -> str:
     """What the demo needs more of than the board has; empty if it fits."""
-    family = family_of(board.platform())
-    needs = _logic(family, plan)
     if needs.dsps and family.no_dsps:
         return f"DSP blocks, and {family.no_dsps}"
     if board.dsps is not None and needs.dsps > board.dsps:
@@ -112,7 +111,8 @@ def _excess(board: BoardSpec, plan: Plan) -> str:
 
 
 def _fits(board: BoardSpec, plan: Plan) -> bool:
-    return not _excess(board, plan)
+    family = family_of(board.platform())
+    return not _excess(board, family, _logic(family, plan))
 
 
 def _alternative(board: BoardSpec, plan: Plan) -> str:

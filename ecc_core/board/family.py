@@ -13,6 +13,11 @@ from .clock import Pll
 _LOADERS = ("openFPGALoader", "dfu-suffix")  # Some platforms list them, but a build needs neither.
 
 
+def invoke(tool: str) -> str:
+    """What runs a tool in one of Amaranth's templates."""
+    return f'{{{{invoke_tool("{tool}")}}}}'
+
+
 class Toolchain:
     """A way from the demo's sources to a bitstream. By default, that of Amaranth's platform."""
 

@@ -9,7 +9,7 @@ from amaranth_boards import arty_a7, tang_nano_9k, ulx3s
 
 from ..errors import InputError, excerpt, nearest
 from ..model.reading import STANDARD_STREAM
-from ..model.scripts import load_value
+from ..model.scripts import is_script, load_value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +88,7 @@ def get_board(name: str) -> BoardSpec:
     Case, separators and the part's last letter do not matter, and ``arty`` or ``ulx3s`` alone
     means the first of its kind.
     """
-    if name.lower().endswith(".py") or name == STANDARD_STREAM:
+    if is_script(name) or name == STANDARD_STREAM:
         return load_value(name, "BOARD", BoardSpec, "a BoardSpec")
 
     def plain(text: str) -> str:

@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from amaranth.hdl import UnusedElaboratable
 
 from ..errors import EccError, InputError, discreet
-from ..model.scripts import SCRIPT_NAME
+from ..model.scripts import SCRIPT_NAME, is_script
 from ..version import __version__
 from . import (
     board,
@@ -115,24 +115,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except (EccError, OSError, MemoryError) as error:
         message = "out of memory" if isinstance(error, MemoryError) else str(error)
-        if place := _place_in_users_file(error):
-            message = f"{place}: {message}"
-        print("ecc-core: error:", *message.splitlines(), file=sys.stderr)
+        _print_error(_place_in_users_file(error), message)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         return 130
     except Exception as error:
         # With a user's design, its mistakes can surface anywhere, such as in Amaranth.
         design = getattr(args, "design", None) or ""
-        place = _place_in_users_file(error) or (design if design.lower().endswith(".py") else "")
+        place = _place_in_users_file(error) or (design if is_script(design) else "")
         if not place:
             raise
-        print(
-            f"ecc-core: error: {place}: {type(error).__name__}:",
-            *str(error).splitlines(),
-            file=sys.stderr,
-        )
+        _print_error(f"{place}: {type(error).__name__}", str(error))
         return 2
+
+
+def _print_error(source: str, message: str) -> None:
+    """On one line. ``source`` says where it arose, unless it is empty."""
+    opening = f"ecc-core: error: {source}:" if source else "ecc-core: error:"
+    print(opening, *message.splitlines(), file=sys.stderr)
 
 
 def _place_in_users_file(error: Exception) -> str:

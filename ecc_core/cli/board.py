@@ -116,8 +116,12 @@ def _record_of(args: Namespace) -> dict[str, Any]:
 
 
 def _last_record(folder: Path) -> dict[str, Any]:
-    """As it stands in the file; empty if there is no good one."""
-    return json.loads(read_text(folder / RECORD, limit=1 << 16)) if _is_build(folder) else {}
+    """As it stands in the file; empty unless the folder is a build's, and has a good one."""
+    with suppress(InputError):
+        _, _, record = _read_record(folder)
+        if (folder / SCRIPT).exists():
+            return record
+    return {}
 
 
 def _lowered_clock(args: Namespace) -> float | None:
@@ -133,8 +137,9 @@ def _attempt(args: Namespace, *, required: bool, lowered: bool) -> None:
     demo, folder = _demo_for(args), _folder(args)
     project = Project(demo, folder)
     record = _record_of(args) | {"lowered": lowered, "built_with": demo.toolchain.name}
+    is_build = bool(_last_record(folder))
     with waiting("writing the project"):
-        copies = project.write(json.dumps(record), args.outputs, adopting=_is_build(folder))
+        copies = project.write(json.dumps(record), args.outputs, adopting=is_build)
     if copies:
         print(f"in case they were edited, kept {', '.join(map(str, copies))}")
     print(f"{folder}: {demo}", flush=True)
@@ -174,8 +179,8 @@ def _warn_of(demo: Demo, args: Namespace) -> None:
         print(f"--pll would come nearer to {demo.wanted / MHZ:g} MHz", flush=True)
 
 
-def _read_record(folder: Path) -> tuple[str, dict[str, Any]]:
-    """The board and the options of the folder's last build."""
+def _read_record(folder: Path) -> tuple[str, dict[str, Any], dict[str, Any]]:
+    """The board and the options of the folder's last build, and the record that they are from."""
     path = folder / RECORD
     try:
         record = json.loads(read_text(path, limit=1 << 16))
@@ -184,32 +189,22 @@ def _read_record(folder: Path) -> tuple[str, dict[str, Any]]:
             recalled["curve"] = curve_from_table(recalled["curve"], name="custom")
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is damaged: give the options of the build again") from None
-    return board, recalled
-
-
-def _is_build(folder: Path) -> bool:
-    with suppress(InputError):
-        return bool(_read_record(folder)) and (folder / SCRIPT).exists()
-    return False
+    return board, recalled, record
 
 
 def _recall(args: Namespace) -> None:
     """Take the options of the folder's last build, if there was one."""
     folder = _folder(args)
-    if (folder / RECORD).exists():
-        board, recalled = _read_record(folder)
-        if board != args.board.name:
-            raise InputError(
-                f"{folder} was built for {board}, not {args.board.name}: give its --board"
-            )
-        vars(args).update(recalled)
-        family = family_of(args.board.platform())
-        if (
-            folder / family.bitstream
-        ).exists():  # What is installed now does not change its making.
-            args.toolchain = args.toolchain or _last_record(folder).get(
-                "built_with", family.defaults[0].name
-            )
+    if not (folder / RECORD).exists():
+        return
+    board, recalled, _ = _read_record(folder)
+    if board != args.board.name:
+        raise InputError(f"{folder} was built for {board}, not {args.board.name}: give its --board")
+    vars(args).update(recalled)
+    family = family_of(args.board.platform())
+    # What is installed now does not change how a bitstream was made.
+    if not args.toolchain and (folder / family.bitstream).exists():
+        args.toolchain = _last_record(folder).get("built_with", family.defaults[0].name)
 
 
 def _build(args: Namespace) -> int:

@@ -15,6 +15,7 @@ from ..host.device import Device
 from ..model.catalogue import find_curve
 from ..model.lookup import CurveLike, get_curve
 from ..model.reading import STANDARD_STREAM
+from ..model.scripts import is_script
 from ..protocol.opcodes import GROUPS, Opcode, get_operations
 from ..rtl.targets import TARGETS
 from ..sim.simulator import BACKENDS, Simulator
@@ -100,7 +101,7 @@ def add_force(parser: ArgumentParser) -> None:
 def resolve_files(args: Namespace) -> None:
     """Give ``args.outputs``, which guards the inputs; and read a curve from standard input once."""
     inputs = {name: path for name in _INPUTS if (path := getattr(args, name, None))}
-    if not inputs.get("design", ".py").lower().endswith(".py"):  # It is a name.
+    if "design" in inputs and not is_script(inputs["design"]):  # It is a name.
         del inputs["design"]
     piped = [name for name, path in inputs.items() if path == STANDARD_STREAM]
     if len(piped) > 1:

@@ -98,9 +98,8 @@ def _lifetimes(schedule: Schedule) -> Lifetimes:
             first = placement.ready + (not is_used_flag)
             last = max(first, last_use.get(instruction, 0))
             lifetimes[owner(instruction)] |= (2 << last) - (1 << first)
-            if owner(instruction) is not _original(
-                instruction
-            ):  # It moves into a plain loop's variable.
+            # One that shares another's register is a move into a plain loop's variable.
+            if owner(instruction) is not _original(instruction):
                 loop = next(
                     s for s in schedule.loops if s.plain and s.start <= placement.issue < s.end
                 )

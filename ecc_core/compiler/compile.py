@@ -28,9 +28,10 @@ def compile_program(
     With lazy reduction, the registers are widened until every value is shown to fit. A loop whose
     iterations cannot overlap on these units is lowered again, as a plain one.
     """
+    lowering = _LOWERINGS[context.field.kind]
     plain: set[Repeat] = set()
     while True:
-        machine, lowering = Machine(context, wiring, scheduling), _LOWERINGS[context.field.kind]
+        machine = Machine(context, wiring, scheduling)
         listings = [lowering(routine, machine, plain).listing for routine in routines]
         if machine.lazy and max(map(BoundsAnalysis(machine).width, listings)) > context.width:
             context = replace(context, width=context.width + 1)

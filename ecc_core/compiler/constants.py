@@ -31,7 +31,6 @@ def fetch_constants(listing: Listing, machine: Machine) -> None:
                     if isinstance(term, Carried):
                         term.initial = term.initial or (Constant(0),)
             instruction.operands[port.name] = operand.substitute(fetched)
-    for block in listing.blocks():
-        for variable in (variable for loop in block.loops for variable in loop.state):
-            variable.initial = tuple(new for old in variable.initial for new in fetched(old))
+    for variable in listing.variables():
+        variable.initial = tuple(new for old in variable.initial for new in fetched(old))
     listing.body[:0] = fetches.values()

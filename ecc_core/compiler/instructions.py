@@ -111,6 +111,12 @@ class Block:
         for block in self.blocks():
             yield from block.body
 
+    def variables(self) -> Iterator[Carried]:
+        """Those of the loops inside it, at any depth."""
+        for block in self.blocks():
+            for loop in block.loops:
+                yield from loop.state
+
 
 @dataclass(eq=False, kw_only=True)
 class Loop(Block):

@@ -146,10 +146,10 @@ class Lowering(ABC):
         taken: list[Instruction] = []
         for result in results:
             (term,) = result.cases[0] or (None,)
-            own = isinstance(term, Instruction) and term.loop is loop and term not in taken
-            taken.append(
-                term if own and isinstance(term, Instruction) else self._move(inside, result)
-            )
+            if isinstance(term, Instruction) and term.loop is loop and term not in taken:
+                taken.append(term)
+            else:
+                taken.append(self._move(inside, result))
         for variable, instruction in zip(loop.state, taken, strict=True):
             if not loop.pipelined:
                 instruction = self._move(inside, just(instruction))

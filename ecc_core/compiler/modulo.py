@@ -148,16 +148,16 @@ def _cost(kernel: Timetable) -> tuple[int, int]:
         for source in case
         if not (kernel.ram and isinstance(source, Read))
     }
-    return max(s.ready for s in placements.values()) - min(
-        s.issue for s in placements.values()
-    ), len(wires)
+    first = min(placement.issue for placement in placements.values())
+    last = max(placement.ready for placement in placements.values())
+    return last - first, len(wires)
 
 
 def _distances(loop: Loop, machine: Machine, period: int) -> Distances | None:
     """For each (p, q), the fewest cycles by which q issues after p. None if they contradict."""
     body = loop.body
     offers = {each: machine.offers(each.function, looping=True) for each in body}
-    in_lockstep = any(offers[0].timing.lockstep for offers in offers.values())
+    in_lockstep = any(offers[each][0].timing.lockstep for each in body)
     least: Distances = {p: {q: 0 if p is q else -inf for q in body} for p in body}
     for reader in body:
         ports = {port.name: port for port in offers[reader][0].timing.ports}

@@ -1,7 +1,7 @@
 """Lay a listing out in time: pipelined loops by their kernels, the rest by list scheduling."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import cast
@@ -65,7 +65,7 @@ class _Scheduler:
         """Place a listing after everything else, and return its cycles."""
         start, (*work, response) = self._floor, listing.body
         self._readers = Counter(term for each in listing.instructions() for _, term in each.needs())
-        for variable in _variables(listing):
+        for variable in listing.variables():
             self._readers.update([*variable.initial, variable.updated])
 
         # Taking the inputs first frees their registers for the next request.
@@ -95,7 +95,8 @@ class _Scheduler:
     def _place_loops(self, block: Block) -> None:
         for loop in block.loops:
             needed = [term for each in loop.instructions() for term in each.predecessors()]
-            needed += [term for variable in _variables(loop, loop) for term in variable.initial]
+            for variable in (*loop.state, *loop.variables()):
+                needed += variable.initial
             self._place_straight(block, needed)
             (self._place_pipelined if loop.pipelined else self._place_plain)(loop)
 
@@ -117,12 +118,12 @@ class _Scheduler:
             filter(height.__contains__, pending), key=lambda each: -height[each]
         ):
             if instruction is not along:
-                self._place_earliest(instruction, self._floor)
+                self._place_earliest(instruction)
         if along:
-            self._place_earliest(along, self._floor, self._settled)
+            self._place_earliest(along, not_before=self._settled)
 
-    def _place_earliest(self, instruction: Instruction, floor: int, not_before: int = 0) -> None:
-        """``floor`` is the first cycle in which it may read an operand."""
+    def _place_earliest(self, instruction: Instruction, not_before: int = 0) -> None:
+        """It reads no operand before the floor, and issues no earlier than ``not_before``."""
         copy = _copy(instruction, self._current)
         timing, offers = self._machine.timing(copy.function), self._machine.offers(copy.function)
         offsets = {port.name: port.offset for port in timing.ports}
@@ -131,7 +132,7 @@ class _Scheduler:
             for port, term in copy.needs()
             if isinstance(term, Instruction)
         ]
-        first = max([floor + timing.lead, not_before, *ready])
+        first = max([self._floor + timing.lead, not_before, *ready])
         placements = (Placement(*offer, cycle) for cycle in count(first) for offer in offers)
         # Reserve the write now, as a reader that is placed later may need it.
         self.table = next(
@@ -161,7 +162,7 @@ class _Scheduler:
         self._place_loops(loop)
         self._place_straight(loop, [each for each in loop.body if each not in moves])
         for move in moves:  # By now, all that reads the old values has been issued.
-            self._place_earliest(move, self._floor, self._last_read)
+            self._place_earliest(move, not_before=self._last_read)
         idle = max(
             placement.issue + placement.timing.interval
             for placement in self.table.placements.values()
@@ -218,12 +219,6 @@ class _Scheduler:
         self.loops.append(span)
         self._floor = span.end
         return True
-
-
-def _variables(block: Block, *more: Loop) -> Iterator[Carried]:
-    """Those of every loop inside the block, and of these."""
-    for loop in (*more, *(loop for inner in block.blocks() for loop in inner.loops)):
-        yield from loop.state
 
 
 def _copy(instruction: Instruction, current: Callable[[Term], Sum]) -> Instruction:

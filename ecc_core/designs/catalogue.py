@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import DesignError, check_choice, check_flag, excerpt, nearest
 from ..model.curve import Curve
-from ..model.scripts import load_value
+from ..model.scripts import is_script, load_value
 from .binary import BINARY_DESIGNS
 from .design import OPTIONS, Design
 from .prime import PRIME_DESIGNS
@@ -24,7 +24,7 @@ def resolve_design(design: DesignLike) -> str | Design:
     """One of our names as it is spelt here, or else a user's design."""
     if isinstance(design, Design):
         return design
-    if isinstance(design, os.PathLike) or (name := str(design)).lower().endswith(".py"):
+    if isinstance(design, os.PathLike) or is_script(name := str(design)):
         return load_value(os.fspath(design), "DESIGN", Design, "a design, as new_design makes")
     if name.lower() not in SUMMARIES:
         raise DesignError(

@@ -92,12 +92,8 @@ class FlipFlopFile(RegisterFile):
         self.fields = {"wipe": ControlField(1)}
 
     def build(self, m: Module, ports: Any) -> tuple[dict[str, Value], dict[str, Value]]:
-        program, width, control, upcoming = (
-            self._program,
-            self._width,
-            ports.control,
-            ports.upcoming,
-        )
+        program, width = self._program, self._width
+        control, upcoming = ports.control, ports.upcoming
         sources = {
             f"constant_{n}": Const(value, width) for n, value in enumerate(program.constants)
         }

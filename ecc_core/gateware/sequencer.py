@@ -100,7 +100,7 @@ class Sequencer(wiring.Component):
         if lanes > 1:
             m.d.comb += self.planned.eq(control.sooner)
 
-        # PemBlock RAM would cost a whole tile, and its slow output would be in the critical path.
+        # Block RAM would cost a whole tile, and its slow output would be in the critical path.
         m.submodules.rom = rom = memory.Memory(
             shape=store.layout.size, depth=last + 1, init=store.bits, attrs={"rom_style": "logic"}
         )

@@ -16,6 +16,11 @@ SCRIPT_NAME = "__user_file__"
 Loaded = TypeVar("Loaded")
 
 
+def is_script(name: str) -> bool:
+    """Whether this names a Python file, and not one of our designs or boards."""
+    return name.lower().endswith(".py")
+
+
 def load_value(path: str, name: str, kind: type[Loaded], described: str) -> Loaded:
     """Run the file, and return what it has set ``name`` to."""
     try:

@@ -65,11 +65,8 @@ class CustomUnit(MultiplyingUnit):
         wanted = {"a": In(m), "b": In(m), "result": Out(m)}
         members = dict(inner.signature.members) if isinstance(inner, wiring.Component) else {}
         inputs = {name for name, member in members.items() if member.flow == In}
-        if any(members.get(n) != port for n, port in wanted.items()) or inputs - {
-            "a",
-            "b",
-            "start",
-        }:
+        lacks_a_port = any(members.get(name) != port for name, port in wanted.items())
+        if lacks_a_port or inputs - {"a", "b", "start"}:
             raise DesignError(
                 f"{type(self.multiplier).__name__}.build must give a wiring.Component with "
                 f"a: In({m}), b: In({m}) and result: Out({m}), and no other input but start"

@@ -47,9 +47,8 @@ def prove_latencies(subject: Subject) -> Iterator[str]:
         except ProofError as error:
             if not isinstance(used.unit, CustomUnit):
                 raise
-            doubts.append(
-                str(error)
-            )  # Ours promise to start from any state, and a user's does not.
+            # Ours promise to start from any state, and a user's does not.
+            doubts.append(str(error))
     names = ", ".join(checked)
     yield (
         "at its stated latency, a result depends on its operands alone, no more of them is still "

@@ -20,10 +20,10 @@ from ecc_core.protocol.opcodes import Status
 from ecc_core.protocol.schema import Request
 from ecc_core.sim.bench import BuiltinBench
 from ecc_core.sim.simulator import run_request
+from support import EVERY_DESIGN
 
 FIELDS = {"binary": [BinaryField(0x83)], "prime": [PrimeField(127), PrimeField(107)]}
 SCALAR_BITS = 12
-MACHINES = [(kind, name) for kind in DESIGNS for name in DESIGNS[kind]]
 
 
 @dataclass(frozen=True)
@@ -157,20 +157,20 @@ def random_routine(seed):
 
 
 def check_seed(seed):
-    kind, name = MACHINES[seed % len(MACHINES)]
+    kind, name = EVERY_DESIGN[seed % len(EVERY_DESIGN)]
     check(random_routine(seed), random.Random(seed).choice(FIELDS[kind]), name)
 
 
-@pytest.mark.parametrize("first", range(len(MACHINES)), ids=["-".join(m) for m in MACHINES])
+@pytest.mark.parametrize("first", range(len(EVERY_DESIGN)), ids=["-".join(m) for m in EVERY_DESIGN])
 @pytest.mark.parametrize(
     "rounds", [range(3), pytest.param(range(3, 25), marks=pytest.mark.slow)], ids=["few", "many"]
 )
 def test_random_routines(first, rounds):
     for number in rounds:
-        check_seed(first + number * len(MACHINES))
+        check_seed(first + number * len(EVERY_DESIGN))
 
 
-@pytest.mark.parametrize(("kind", "name"), MACHINES)
+@pytest.mark.parametrize(("kind", "name"), EVERY_DESIGN)
 def test_two_readings_of_the_scalar_in_an_iteration_keep_their_order(kind, name):
     def routine(t, x, y):
         def step(a, b):

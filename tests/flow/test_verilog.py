@@ -9,7 +9,7 @@ from ecc_core import InputError, generate_verilog, get_curve
 from ecc_core.designs.catalogue import DESIGNS
 from ecc_core.designs.plan import Plan
 from ecc_core.tools.external import find_tool
-from support import ROOT, TOY_FILE, TOY_FILES, TWO_WORDS_FILE
+from support import EVERY_DESIGN, ROOT, TOY_FILE, TOY_FILES, TWO_WORDS_FILE
 
 PORTS = (
     "clk, rst, in_valid, in_ready, in_k, in_x, in_y, out_valid, out_ready, out_x, out_y, out_status"
@@ -58,7 +58,7 @@ def test_verilator_accepts_it_without_a_warning(b163):
 @pytest.mark.parametrize(
     ("kind", "design", "options"),
     [
-        *((kind, design, {}) for kind in DESIGNS for design in DESIGNS[kind]),
+        *((kind, design, {}) for kind, design in EVERY_DESIGN),
         *(
             (kind, "balanced", {"bus": bus, "target": target, "operations": "all", "harden": True})
             for kind in DESIGNS

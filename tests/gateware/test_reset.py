@@ -5,18 +5,16 @@ import random
 import pytest
 from amaranth.hdl import Fragment
 
-from ecc_core.designs.catalogue import DESIGNS
 from ecc_core.designs.plan import Plan
 from ecc_core.gateware.uart.buffer import ForgetfulBuffer
 from ecc_core.protocol.opcodes import Opcode
 from ecc_core.verify.gates import Copies
 from ecc_core.verify.subject import SECRETS, Subject
-from support import TOY_FILES, simulate, slow_except
+from support import EVERY_DESIGN, TOY_FILES, simulate, slow_except
 
 CORES = [
     (kind, name, harden)
-    for kind in DESIGNS
-    for name in DESIGNS[kind]
+    for kind, name in EVERY_DESIGN
     for harden in (False, True)
     if not harden or name in ("balanced", "fast")
 ]

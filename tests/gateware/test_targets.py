@@ -6,10 +6,9 @@ from importlib import resources
 import pytest
 
 from ecc_core import generate_verilog
-from ecc_core.designs.catalogue import DESIGNS
 from ecc_core.designs.plan import Plan
 from ecc_core.tools.external import find_tool
-from support import curve_with, point_near, prime_curve_with, random_field
+from support import EVERY_DESIGN, curve_with, point_near, prime_curve_with, random_field
 
 # Wide enough for a Karatsuba split, and for two slices of control registers.
 CURVES = {
@@ -52,7 +51,7 @@ endmodule
 @pytest.mark.slow
 @pytest.mark.needs("iverilog", "vvp")
 @pytest.mark.parametrize("target", MODELS)
-@pytest.mark.parametrize(("kind", "design"), [(k, name) for k in DESIGNS for name in DESIGNS[k]])
+@pytest.mark.parametrize(("kind", "design"), EVERY_DESIGN)
 def test_a_core_for_a_target_gives_the_models_answers(tmp_path, kind, design, target):
     curve = CURVES[kind]
     jobs = [(0x3FF_FFFF, *point_near(curve, 77)), (0x123_4567, *point_near(curve, 1 << 25))]

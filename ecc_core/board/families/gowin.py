@@ -9,7 +9,7 @@ from amaranth.vendor import GowinPlatform
 
 from ...designs.plan import Plan
 from ..clock import MHZ, Pll
-from ..family import Family, Toolchain
+from ..family import Family, Toolchain, invoke
 
 
 class GowinPll(Pll):
@@ -53,7 +53,7 @@ class Apicula(Toolchain):
     def commands(self, platform: Any, frequency: int) -> list[str]:
         synthesis, _, packing = super().commands(platform, frequency)
         routing = f"""
-            {{{{invoke_tool("nextpnr-himbaechel-gowin")}}}} --log top.tim --freq {frequency / MHZ:g}
+            {invoke("nextpnr-himbaechel-gowin")} --log top.tim --freq {frequency / MHZ:g}
                 --device {platform.part} --vopt family={platform.family.replace("GW1NR", "GW1N")}
                 --vopt cst=top.cst --json top.syn.json --write top.pnr.json
         """

@@ -16,7 +16,7 @@ from ...flow import xray
 from ...flow.estimate import Estimate
 from ...tools.external import find_tool
 from ..clock import MHZ, Pll, add_reference_domain
-from ..family import Family, Toolchain
+from ..family import Family, Toolchain, invoke
 from ..timing import MARGIN
 
 _DEFAULTS = {"XRAY_DATABASE_DIR": xray.USUAL_DATABASE, "NEXTPNR_SEED": "1"}
@@ -138,17 +138,17 @@ class Nextpnr(Toolchain):
     def commands(self, platform: Any, frequency: int) -> list[str]:
         part = _part(platform)
         database = f"{_variable('XRAY_DATABASE_DIR')}/{xray.family(part)}"
-        assembler = _invoke(self._assembler())
+        assembler = invoke(self._assembler())
         if self._assembler() == "python3":
             assembler += " -m ecc_core.flow.fasm"
         return [
-            f"""{_invoke("yosys")} -q -l top.rpt
+            f"""{invoke("yosys")} -q -l top.rpt
                 -p "read_verilog top.v; {xray.SYNTHESIS} -top top; write_json top.json" """,
-            f"""{_invoke(xray.NEXTPNR)} --log top.tim --device {part} {xray.ROUTING}
+            f"""{invoke(xray.NEXTPNR)} --log top.tim --device {part} {xray.ROUTING}
                 --freq {frequency / MHZ:g} --seed {_variable("NEXTPNR_SEED")}
                 -o xdc=top.xdc --json top.json -o fasm=top.fasm""",
             f"{assembler} --part {part} --db-root {database} top.fasm top.frames",
-            f"""{_invoke("xc7frames2bit")} --part_file {database}/{part}/part.yaml
+            f"""{invoke("xc7frames2bit")} --part_file {database}/{part}/part.yaml
                 --part_name {part} --frm_file top.frames --output_file top.bit""",
         ]
 
@@ -212,10 +212,6 @@ class Symbiflow(Toolchain):
 def _part(platform: Any) -> str:
     """As Project X-Ray names it. That has no industrial or low-voltage grades of a die."""
     return f"{platform.device.removesuffix('i')}{platform.package}-{platform.speed.rstrip('L')}"
-
-
-def _invoke(tool: str) -> str:
-    return f'{{{{invoke_tool("{tool}")}}}}'
 
 
 def _variable(name: str) -> str:
