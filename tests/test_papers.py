@@ -58,6 +58,16 @@ def test_hossains_time_depends_on_the_scalar_and_everything_says_so(cli, capsys)
     assert warning in " ".join(capsys.readouterr().out.split())
 
 
+def test_hossain_is_early_exactly_when_the_scalar_has_a_zero_bit():
+    plan = Plan.of(TOY_FILE, "hossain")
+    most, bits = plan.program.cycles, plan.curve.scalar_bits
+    ones = (1 << bits) - 1
+    with Simulator(TOY_FILE, "hossain") as core:
+        assert core.multiply(ones).cycles == most
+        for k in (0, *(ones ^ 1 << bit for bit in range(bits))):
+            assert core.multiply(k).cycles < most
+
+
 def test_the_verilog_says_which_basis_its_ports_use():
     basis, header = Plan.of(TOY_FILE, "cheung").basis, generate_verilog(TOY_FILE, "cheung")
     assert "normal basis of type 4" in header
