@@ -9,6 +9,7 @@ from typing import Any
 from ..designs.plan import Plan
 from ..flow.plot import render
 from ..protocol.opcodes import Status
+from ..rtl.blinder import blinding_cycles
 from ..verify.gates import Copies
 from ..verify.netlist import Net, Netlist
 from ..verify.subject import Subject
@@ -113,7 +114,9 @@ def t_statistics(plan: Plan, traces: int = TRACES) -> list[float]:
 def ladder_cycles(plan: Plan) -> slice:
     """From the reading of the scalar's first bit."""
     hardening = plan.program.context.hardening
-    return slice(hardening.cycles + 6 if hardening else 0, plan.program.breakdown["ladder"])
+    return slice(
+        blinding_cycles(hardening) + 6 if hardening else 0, plan.program.breakdown["ladder"]
+    )
 
 
 def upset_blocks() -> Blocks:

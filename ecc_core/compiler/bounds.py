@@ -8,7 +8,7 @@ through the bounds that its unit states, which gives the width that the register
 from collections.abc import Callable, Iterator
 
 from ..errors import DesignError
-from ..ir.functions import Add, Constant, Correct, IsBelow, IsZero, Multiply, Residue, Sort
+from ..ir.functions import Add, Constant, Correct, IsBelow, IsZero, Multiply, Product, Residue, Sort
 from ..model.bounds import Bounds
 from .instructions import ZERO, Carried, Instruction, Listing, Loop, Operand, Term, just
 from .machine import Machine
@@ -111,4 +111,6 @@ def _reached(operand: Operand, through: Callable[[Instruction], bool]) -> Iterat
 def _is_integer(operand: Operand) -> bool:
     """Whether it is an integer modulo the order, and no field element."""
     terms = operand.needs()
-    return any(isinstance(t, Instruction) and isinstance(t.function, Residue) for t in terms)
+    return any(
+        isinstance(t, Instruction) and isinstance(t.function, Residue | Product) for t in terms
+    )

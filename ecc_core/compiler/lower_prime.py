@@ -13,13 +13,16 @@ from ..ir.functions import (
     Add,
     Constant,
     Correct,
+    Divide,
     Function,
     Input,
+    Invert,
     IsZero,
     Multiply,
     Scale,
     Sort,
     Square,
+    quotient_halvings,
 )
 from ..ir.routine import Routine
 from ..ir.trace import Node, Repeat
@@ -48,6 +51,11 @@ class PrimeLowering(Lowering):
                 for _ in range(times):
                     value = self._do(node, Multiply(), value, value)
                 return value
+            case Invert(), (a,):  # The numerator makes up for the halvings, and for a's scale.
+                halvings = quotient_halvings(self._p)
+                numerator = just(Constant((self._scale**2 << halvings) % self._p))
+                divisor = self._reduced(node, self._operand(a))
+                return self._do(node, Divide(halvings), numerator, divisor)
             case Scale(factor), (a,):
                 return self._multiple(node, self._operand(a), factor)
             case Add(), (a, b):
@@ -102,8 +110,12 @@ class PrimeLowering(Lowering):
             return value
         low, high = self._bounds.of(value)
         for power in reversed(range((max(~low, high) // self._p).bit_length())):
-            value = self._do(place, Correct(-1), value, just(Constant(self._p << power)))
-        return self._do(place, Correct(0), value, just(Constant(self._p)))
+            value = self._corrected(place, value, -1, self._p << power)
+        return self._corrected(place, value, 0, self._p)
+
+    def _corrected(self, place: Node, value: Operand, factor: int, multiple: int) -> Operand:
+        operands = {"a": value, "b": just(Constant(multiple)), "c": value}
+        return just(self._emit(place, Correct(factor), operands))
 
     def _rescale(self, place: Node, value: Operand, by: int) -> Operand:
         return self._do(place, Multiply(), value, just(Constant(by)) if by else ZERO)

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from ..algorithms.fields.binary import ItohTsujii, invert_in_a_unit
+from ..algorithms.fields.binary import ItohTsujii
 from ..algorithms.fields.chains import binary_chain
+from ..algorithms.fields.unit import invert_in_a_unit
 from ..algorithms.forms.form import Formulas
 from ..algorithms.forms.lopez_dahab import double_by_squares, double_in_parallel, expanded_residue
 from ..algorithms.methods.affine import AffineDoubleAndAdd

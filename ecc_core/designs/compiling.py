@@ -9,9 +9,9 @@ from ..ir.functions import ExponentBit, OnScalar
 from ..ir.routine import Routine, functions_of, inputs_of
 from ..ir.trace import readings_up_to
 from ..ir.unit import Context, Unit
+from ..units.divstep import DivstepUnit
 from ..units.exponent import ExponentUnit
 from ..units.input import InputUnit
-from ..units.order import OrderUnit
 from ..units.request import RequestUnit
 from ..units.response import ResponseUnit
 from ..units.rom import RomUnit
@@ -35,5 +35,5 @@ def _supporting_units(routines: Sequence[Routine]) -> Iterator[Unit]:
         yield InputUnit(name=f"input_{member}", member=member)
     uses = (node for r in routines for node in r.nodes if isinstance(node.function, OnScalar))
     yield ScalarUnit(readings=max(map(readings_up_to, uses), default=0))
-    yield from (TesterUnit(), OrderUnit(), RequestUnit(), RomUnit())
+    yield from (TesterUnit(), DivstepUnit(), RequestUnit(), RomUnit())
     yield ResponseUnit(members=tuple(routines[0].outputs))

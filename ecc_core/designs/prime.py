@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from ..algorithms.fields.unit import invert_in_a_unit
+from ..algorithms.forms.form import Formulas
 from ..algorithms.methods.jacobian import JacobianDoubleAndAdd
 from ..algorithms.methods.ladder import Ladder
 from ..compiler.machine import Wiring
@@ -21,6 +23,7 @@ _BALANCED = Design(
     units=(TiledUnit(dsps=80, short_dsps=32), LazyAdderUnit()),
     wiring=Wiring(read_ports=2),
     method=Ladder(),
+    formulas=Formulas(inversion=invert_in_a_unit),
     choices={"dsps": _DSPS},
 )
 
@@ -38,6 +41,7 @@ _COMPACT = replace(
     summary="the smallest",
     units=(TiledUnit(dsps=4, digit=24), LazyAdderUnit()),
     wiring=Wiring(read_ports=1),
+    formulas=Formulas(),  # It inverts by a power, which needs no divider.
     choices={"digit": range(1, MAX_DIGIT + 1), "dsps": _DSPS},
 )
 
@@ -47,6 +51,7 @@ JACOBIAN = replace(
     summary="Jacobian double-and-add on interleaved multipliers, as published",
     units=(InterleavedUnit(copies=4), ExactAdderUnit()),
     method=JacobianDoubleAndAdd(),
+    formulas=Formulas(),
     choices={"multipliers": range(1, 9)},
     packed=False,
 )

@@ -38,6 +38,11 @@ def with_models(verilog: str, top: str, target: str) -> str:
     return verilog + (f"\n`ifdef VERILATOR\n{''.join(used.values())}`endif\n" if used else "")
 
 
+def model_of(cell: str, target: str) -> str:
+    """A module of the cell's own name."""
+    return f"\nmodule {cell} {_models(target)[cell]}\nendmodule\n"
+
+
 def _models(target: str) -> dict[str, str]:
     """For each cell, what follows its name in a module's declaration."""
     if target == "ecp5":
@@ -45,8 +50,26 @@ def _models(target: str) -> dict[str, str]:
             '#(parameter CEMUX = "1") (input CLK, LSR, DI, output reg Q);\n'
             "  always @(posedge CLK) Q <= DI;"
         )
-        return {"LUT4": _lut("ABCD", "Z"), "TRELLIS_FF": flip_flop}
+        return {"LUT4": _lut("ABCD", "Z"), "TRELLIS_FF": flip_flop, "MULT18X18D": _multiplier()}
     return {f"LUT{size}": _lut([f"I{i}" for i in range(size)], "O") for size in range(1, 7)}
+
+
+def _multiplier() -> str:
+    """The ECP5's, with the three registers that a core always uses."""
+    sizes = {"A": 18, "B": 18, "P": 36}
+    a, b, p = (", ".join(f"{pin}{i}" for i in reversed(range(n))) for pin, n in sizes.items())
+    return (
+        '#(parameter REG_INPUTA_CLK = "CLK0", REG_INPUTB_CLK = "CLK0", REG_OUTPUT_CLK = "CLK0")\n'
+        f"  (input CLK0, CE0, RST0, SIGNEDA, SIGNEDB, SOURCEA, SOURCEB, {a}, {b}, output {p});\n"
+        "  reg signed [18:0] a, b;\n"
+        "  reg signed [35:0] p;\n"
+        "  always @(posedge CLK0) begin\n"
+        f"    a <= {{SIGNEDA & A17, {a}}};\n"
+        f"    b <= {{SIGNEDB & B17, {b}}};\n"
+        "    p <= a * b;\n"
+        "  end\n"
+        f"  assign {{{p}}} = p;"
+    )
 
 
 def _lut(pins: Sequence[str], output: str) -> str:

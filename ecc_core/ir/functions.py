@@ -67,6 +67,14 @@ class Invert(Function):
 
 
 @dataclass(frozen=True)
+class Divide(Function):
+    """a / (b * 2^halvings) in GF(p), or 0 if b is 0. ``quotient_halvings`` says why it halves."""
+
+    halvings: int
+    takes = Sort.CANONICAL
+
+
+@dataclass(frozen=True)
 class Add(Function):
     """a + factor * b."""
 
@@ -80,7 +88,10 @@ class AddTerms(Function):
 
 @dataclass(frozen=True)
 class Correct(Function):
-    """a + b if a is negative, and otherwise a + factor * b: a step of non-restoring division."""
+    """a + b if a is negative, and otherwise a + factor * b: a step of non-restoring division.
+
+    c is a again, for a unit that wants its sign early.
+    """
 
     factor: int
 
@@ -123,10 +134,28 @@ class Residue(Function):
 
 
 @dataclass(frozen=True)
-class Quotient(Function):
-    """a / b modulo the group's order, for a below it and b from 1 up."""
+class Product(Function):
+    """(a * b + c) / 2^halvings modulo the group's order, for any integers that fit a port.
 
+    There are at least as many halvings as a port has bits.
+    """
+
+    halvings: int
     takes = gives = Sort.INTEGER
+
+
+@dataclass(frozen=True)
+class Quotient(Function):
+    """a / (b * 2^halvings) modulo the group's order, for a below it and b from 1 up."""
+
+    halvings: int
+    takes = gives = Sort.INTEGER
+
+
+def quotient_halvings(modulus: int) -> int:
+    """A divider's numbers grow to about this many bits beyond the modulus. Halving them is quicker
+    than reducing them, and a constant numerator can make up for it."""
+    return modulus.bit_length().bit_length() + 1
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ from .functions import (
     NextBit,
     NextSwap,
     Parity,
+    Product,
     Quotient,
     Residue,
     Scale,
@@ -35,6 +36,7 @@ from .functions import (
     Select,
     Square,
     ToInteger,
+    quotient_halvings,
 )
 
 Coordinates = TypeVar("Coordinates", bound="tuple[Node, ...]")
@@ -206,8 +208,14 @@ class Tracer:
         """a + sign * b modulo the order, for any integers that fit a port."""
         return self.node(Residue(sign), a, self.literal(0) if b is None else b)
 
-    def quotient(self, a: Node, b: Node) -> Node:
-        return self.node(Quotient(), a, b)
+    def product(self, a: Node, b: Node, c: Node | None = None, *, halvings: int) -> Node:
+        """(a * b + c) / 2^halvings modulo the order."""
+        return self.node(Product(halvings), a, b, self.literal(0) if c is None else c)
+
+    def reciprocal(self, a: Node, order: int, *, doublings: int) -> Node:
+        """2^doublings / a modulo the order."""
+        halvings = quotient_halvings(order)
+        return self.node(Quotient(halvings), self.literal(pow(2, doublings + halvings, order)), a)
 
     def in_range(self, integer: Node) -> Node:
         return self.node(InRange(), integer)

@@ -30,8 +30,3 @@ class Hardening(NamedTuple):
     def entropy_bits(self) -> int:
         """The port has whole 32-bit words, and ignores the bits that are left over."""
         return -(-(self.scale_bits + self.blinding_bits) // 32) * 32
-
-    @property
-    def cycles(self) -> int:
-        """From a scalar's load to the cycle before its first bit can be read."""
-        return self.blinding_bits + 1

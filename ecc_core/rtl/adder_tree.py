@@ -1,12 +1,18 @@
-"""A pipelined tree of adders."""
+"""Pipelined sums, in which no carry chain is longer than a limb.
+
+The words are cut at the limbs' edges, and each limb has a tree of adders to itself. Each adder is a
+bit wider than its operands, so none can overflow. The limbs' totals overlap by those few bits: that
+is the *redundant* form of the sum. To leave it, the overlaps are added in once more, after which a
+limb passes on one carry at most; those are found by looking ahead, and each limb is incremented.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
 
 from .logic import delay, named
-from .tree_shape import LEVELS_IN_A_STAGE, Span, rows
+from .tree_shape import Span, limbs, rows
 
 
 class Addend(NamedTuple):
@@ -21,42 +27,129 @@ class Addend(NamedTuple):
         return Span(self.shift, self.shift + len(self.word))
 
 
-def add_up(
-    m: Module,
-    name: str,
-    terms: Iterable[Addend],
-    width: int,
-    registers: int,
-    *,
-    halves: bool = False,
-) -> Value:
-    """The sum as a signed word of ``width`` bits, ``registers`` cycles later.
-
-    With ``halves``, no carry chain is much over half as long, and the last cycle joins the two.
-    """
-    words, constant = _unsigned(terms)
-    words.append(Addend(Const(constant % (1 << width), width)))
-    if not halves:
-        return _tree(m, name, _clip(words, 0, width), width, registers).as_signed()
-    middle, spare = width // 2, len(words).bit_length()
-    low = _tree(m, f"{name}_low", _clip(words, 0, middle), middle + spare, registers - 1)
-    high = _tree(m, f"{name}_high", _clip(words, middle, width), width - middle, registers - 1)
-    return delay(m, Cat(low[:middle], high + low[middle:])[:width], name).as_signed()
-
-
-def plus(a: Value, b: Value, width: int, subtract: Value | None = None) -> Value:
-    """a + b or a - b, cut to ``width`` bits, in a form that lets logic on b share the adder's LUTs.
+def plus(a: Value, b: Value, width: int, carry: Value | None = None) -> Value:
+    """a + b + carry, cut to ``width`` bits, in a form that lets logic on b share the adder's LUTs.
 
     One operand has to reach the carry chain unchanged. Synthesis picks either in an addition, but
     the first in a subtraction. Nor does it merge these into carry-save form, which is larger.
     """
 
-    def wide(word: Value) -> Value:
+    def wide(word: Value, below: Value | None) -> Value:
         fill = word[-1] if word.shape().signed else Const(0, 1)
-        return Cat(Const(0, 1), word, fill.replicate(max(width - len(word), 0)))[: width + 1]
+        below = Const(0, 1) if below is None else below
+        return Cat(below, word, fill.replicate(max(width - len(word), 0)))[: width + 1]
 
-    subtrahend = ~wide(b) if subtract is None else Mux(subtract, wide(b), ~wide(b))
-    return (wide(a) - subtrahend)[1 : width + 1]
+    return (wide(a, None) - ~wide(b, carry))[1 : width + 1]
+
+
+def add_up(
+    m: Module, name: str, terms: Iterable[Addend], width: int, latency: int, limb_bits: int
+) -> Value:
+    """The sum as a signed word of ``width`` bits. ``sum_latency`` gives the least ``latency``."""
+    words, constant = _unsigned(terms)
+    words += _constant(constant % (1 << width))
+    spans, tree = limbs(width, limb_bits), _Tree(m, name, width)
+    totals = tree.add(words, spans)
+    if len(spans) == 1:
+        return tree.finish(totals, latency)[0].as_signed()
+    while any(len(total) > span.bits + 1 for total, span in zip(totals, spans, strict=True)):
+        totals = tree.add(list(map(Addend, totals, (span.start for span in spans))), spans)
+    return _carried(m, name, tree.finish(totals, latency - 1), spans).as_signed()
+
+
+def add_two(
+    m: Module,
+    name: str,
+    a: Value,
+    b: Value,
+    width: int,
+    limb_bits: int,
+    carry: Value | None = None,
+) -> Value:
+    """a + b + carry as a signed word of ``width`` bits, after the ``sum_latency`` of two."""
+    words = [Signal(width, name=f"{name}_{letter}") for letter in "ab"]
+    m.d.comb += [words[0].eq(a), words[1].eq(b)]
+    spans, totals = limbs(width, limb_bits), []
+    for span in spans:
+        left, right = (word[span.start : span.stop] for word in words)
+        total = plus(left, right, span.bits + (span.stop < width), None if span.start else carry)
+        totals.append(delay(m, total, f"{name}_{span.start}"))
+    return (_carried(m, name, totals, spans) if len(spans) > 1 else totals[0]).as_signed()
+
+
+def add_at_once(m: Module, name: str, words: Sequence[Addend], width: int) -> Value:
+    """The sum of a few short positive words, with no register."""
+    total, *others = _rows_within(words, Span(0, width))
+    for i, other in enumerate(others):
+        total = _add(m, f"{name}_sum_{i}", [total, other], width)
+    return total.word.shift_left(total.shift)
+
+
+def add_redundantly(
+    m: Module, name: str, terms: Iterable[Addend], bias: int, spans: Sequence[Span], latency: int
+) -> list[Value]:
+    """Each limb's total. Together they are the sum plus a ``bias`` that keeps them all positive."""
+    words, constant = _unsigned(terms)
+    assert 0 <= constant + bias < 1 << spans[-1].stop
+    tree = _Tree(m, name, width=None)
+    return tree.finish(tree.add(words + _constant(constant + bias), spans), latency)
+
+
+def _carried(m: Module, name: str, totals: Sequence[Value], spans: Sequence[Span]) -> Value:
+    """Join limbs that are each a sum of two, and so carry 1 at most. It takes a cycle, and then
+    the time of an adder."""
+    m.submodules[f"{name}_carries"] = block = Module()
+    lows = [total[: span.bits] for total, span in zip(totals, spans, strict=True)]
+    makes = [total[len(low) :].any() for total, low in zip(totals, lows, strict=True)]
+    passes = named(block, "passes", Cat(low.all() for low in lows))
+    parts = [delay(block, lows[0], "limb_0")]
+    for i, low in enumerate(lows[1:], start=1):
+        carry = Cat(Cat(makes[j], passes[j + 1 : i]).all() for j in range(i)).any()
+        total = delay(block, low, f"limb_{i}") + delay(block, carry, f"carry_{i}")
+        parts.append(total[: len(low)])
+    return named(block, name, Cat(parts))
+
+
+class _Tree:
+    """Levels of adders, with registers after the odd ones. Bits from ``width`` up are dropped."""
+
+    def __init__(self, m: Module, name: str, width: int | None) -> None:
+        self._m, self._name, self._width = m, name, width
+        self._levels = 0
+
+    def add(self, words: Sequence[Addend], spans: Sequence[Span]) -> list[Value]:
+        """For each limb, the total of what the words have within it."""
+        columns = [_rows_within(words, span) for span in spans]
+        while any(len(column) > 1 for column in columns):
+            self._levels += 1
+            # The built-in simulator reruns a whole module when any signal that it reads changes.
+            self._m.submodules[f"{self._name}_level_{self._levels}"] = block = Module()
+            columns = [
+                self._halve(block, column, span)
+                for column, span in zip(columns, spans, strict=True)
+            ]
+        totals = []
+        for column, span in zip(columns, spans, strict=True):
+            (total,) = column or [Addend(Const(0, 1))]
+            totals.append(Signal(max(total.span.stop, span.bits), name=f"{self._name}_total"))
+            self._m.d.comb += totals[-1].eq(total.word.shift_left(total.shift))
+        return totals
+
+    def finish(self, totals: Sequence[Value], latency: int) -> list[Value]:
+        """The totals, with as many more registers as make up this latency."""
+        spare = latency - (self._levels + 1) // 2
+        assert spare >= 0
+        return [delay(self._m, total, f"{self._name}_{i}", spare) for i, total in enumerate(totals)]
+
+    def _halve(self, block: Module, column: list[Addend], span: Span) -> list[Addend]:
+        room = None if self._width is None else self._width - span.start
+        column = sorted(column, key=lambda term: sum(term.span))  # Neighbours make short adders.
+        sums = []
+        for i in range(0, len(column), 2):
+            name = f"sum_{span.start}_{i // 2}"
+            word, shift, _ = _add(block, name, column[i : i + 2], room)
+            sums.append(Addend(delay(block, word, name, self._levels % 2), shift))
+        return sums
 
 
 def _unsigned(terms: Iterable[Addend]) -> tuple[list[Addend], int]:
@@ -72,13 +165,21 @@ def _unsigned(terms: Iterable[Addend]) -> tuple[list[Addend], int]:
     return words, constant
 
 
-def _clip(words: Iterable[Addend], start: int, stop: int) -> list[Addend]:
-    """What lies within these bits, moved down to bit 0."""
-    return [
+def _constant(value: int) -> list[Addend]:
+    """It is no addend if it is 0, and none in the limbs below its lowest 1."""
+    shift = (value & -value).bit_length() - 1
+    return [Addend(Const(value >> shift), shift)] if value else []
+
+
+def _rows_within(words: Iterable[Addend], span: Span) -> list[Addend]:
+    """What lies within these bits, moved down to bit 0, as the fewest addends."""
+    start, stop = span
+    clipped = [
         Addend(word[max(start - shift, 0) : stop - shift], max(shift - start, 0))
         for word, shift, _ in words
         if shift < stop and shift + len(word) > start
     ]
+    return [_join([clipped[i] for i in row]) for row in rows([word.span for word in clipped])]
 
 
 def _join(words: Sequence[Addend]) -> Addend:
@@ -90,34 +191,14 @@ def _join(words: Sequence[Addend]) -> Addend:
     return Addend(Cat(part for part in parts if len(part)), words[0].shift)
 
 
-def _tree(m: Module, name: str, words: list[Addend], width: int, registers: int) -> Value:
-    addends = [_join([words[i] for i in row]) for row in rows([word.span for word in words])]
-    level = 0
-    while len(addends) > 1:
-        level += 1
-        addends.sort(key=lambda term: sum(term.span))  # Neighbours make the shortest adders.
-        pairs = [addends[i : i + 2] for i in range(0, len(addends), 2)]
-        # The built-in simulator reruns a whole module when any signal that it reads changes.
-        m.submodules[f"{name}_level_{level}"] = block = Module()
-        addends = [_add(block, f"sum_{i}", pair, width) for i, pair in enumerate(pairs)]
-        if level % LEVELS_IN_A_STAGE == 0:
-            registers -= 1
-            addends = [
-                Addend(delay(block, word, f"sum_{i}"), shift)
-                for i, (word, shift, _) in enumerate(addends)
-            ]
-    total = Signal(width, name=name)
-    m.d.comb += total.eq(addends[0].word.shift_left(addends[0].shift))
-    return delay(m, total, name, registers)
-
-
-def _add(m: Module, name: str, pair: Sequence[Addend], width: int) -> Addend:
+def _add(m: Module, name: str, pair: Sequence[Addend], width: int | None) -> Addend:
     if len(pair) == 1:
         return pair[0]
     low, high = sorted(pair, key=lambda term: term.shift)
     gap = high.shift - low.shift
     if gap >= len(low.word):
         return _join([low, high])
-    size = min(max(len(low.word) - gap, len(high.word)) + 1, width - high.shift)
+    size = max(len(low.word) - gap, len(high.word)) + 1
+    size = size if width is None else min(size, width - high.shift)
     total = named(m, name, plus(low.word[gap:], high.word, size))
     return Addend(Cat(low.word[:gap], total) if gap else total, low.shift)

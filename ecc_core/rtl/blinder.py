@@ -7,7 +7,20 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from .logic import delay, index_width, mux_tree, named
+from ..protocol.hardening import Hardening
+from .logic import delay, index_width, mux_tree, named, widened
+from .skew import HalvingRegister, Skew, skewed_limbs
+from .tree_shape import LIMB_BITS, Span
+
+
+def _limbs(hardening: Hardening) -> list[Span]:
+    """Those of the running sum, which has a bit to spare, and a sign."""
+    return skewed_limbs(hardening.scalar_bits - hardening.blinding_bits + 2, LIMB_BITS)
+
+
+def blinding_cycles(hardening: Hardening) -> int:
+    """From ``start`` to ``done``: a step for each bit of r, and the last one's way up the limbs."""
+    return hardening.blinding_bits + len(_limbs(hardening))
 
 
 class Blinder(wiring.Component):
@@ -29,36 +42,50 @@ class Blinder(wiring.Component):
     flag : Out(1), that it has read those bits, and so many in all.
     """
 
-    def __init__(
-        self, points: int, bits: int, blinding_bits: int, blinded_bits: int, readings: Sequence[int]
-    ) -> None:
-        self._points, self._readings = points, readings
+    def __init__(self, hardening: Hardening, bits: int, readings: Sequence[int]) -> None:
+        self._hardening, self._readings = hardening, readings
         inputs = {name: In(1) for name in ("idle", "start", "step", "bit")}
-        inputs |= {"r": In(blinding_bits), "k": In(bits)}
-        outputs = {"blinded": Out(blinded_bits), "done": Out(1), "flag": Out(1)}
+        inputs |= {"r": In(hardening.blinding_bits), "k": In(bits)}
+        outputs = {"blinded": Out(hardening.scalar_bits), "done": Out(1), "flag": Out(1)}
         super().__init__({**inputs, "mode": In(index_width(len(readings))), **outputs})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        points, steps, length = self._points, len(self.r), len(self.blinded)
+        points, steps, length = self._hardening.points, len(self.r), len(self.blinded)
+        skew = Skew(m, _limbs(self._hardening))
         low = Signal(steps, reset_less=True)  # r leaves it as the result comes in.
-        high = Signal(length - steps, reset_less=True)
-        left = Signal(range(steps + 1))
-        m.d.comb += self.blinded.eq(Cat(low, high))
-        m.d.sync += self.done.eq(left == 1)
+        high = HalvingRegister(m, skew, "high")
+        stored = Cat(ring.now for ring in high.rings)
+        left, stepping = Signal(range(steps + 1)), Signal()
+        waves = skew.wave("wave", named(m, "wave", Cat(stepping, stepping & low[0])), self.start)
+        halves, addend = [wave[0] for wave in waves], Const(points, len(stored))
+        terms = [Mux(w[1], addend[slice(*s)], 0) for w, s in zip(waves, skew.spans, strict=True)]
+        total = skew.add("total", high.value, terms, Const(0))
+        high.take(total, halves, halves)
+        m.d.comb += self.blinded.eq(Cat(low, stored))
         with m.If(self.start):
-            m.d.sync += [high.eq(self.k), left.eq(steps)]
-        with m.Elif(left.any()):
-            total = named(m, "total", high + Mux(low[0], points, 0))
-            m.d.sync += [Cat(low, high).eq(Cat(low[1:], total)), left.eq(left - 1)]
+            m.d.comb += Cat(ring.next for ring in high.rings).eq(self.k)
+            m.d.sync += [left.eq(steps), stepping.eq(1)]
+        with m.Elif(stepping):
+            m.d.sync += [low.eq(Cat(low[1:], total.lowest[0])), left.eq(left - 1)]
+            m.d.sync += stepping.eq(left != 1)
         with m.If(self.idle):
             m.d.sync += low.eq(self.r)
+        m.d.sync += self.done.eq(skew.wave("last", named(m, "last", left == 1), self.start)[-1])
 
         predicted, seen = (Signal(2, name=name, reset_less=True) for name in ("predicted", "seen"))
         read = Signal(range(2 * max(2 * length, *self._readings)), reset_less=True)
-        with m.If(delay(m, self.start, "started")):
-            terms = [_modulo_3(m, high), *[_modulo_3(m, low)] * (points % 3)]
-            m.d.sync += [predicted.eq(_modulo_3(m, Cat(terms))), seen.eq(0), read.eq(0)]
+        # As 4 = 1 modulo 3, words of even lengths may be joined, or cut between pairs of bits.
+        word: Value = widened(stored, len(stored) + len(stored) % 2)
+        word = Cat(word, low.shift_left(points % 3 - 1)) if points % 3 else word
+        started = taken = delay(m, self.start, "started")
+        while len(word) > 2:
+            residues = (_modulo_3(m, word[i : i + 6]) for i in range(0, len(word), 6))
+            word, taken = delay(m, Cat(residues), "residues"), delay(m, taken, "taken")
+        with m.If(taken):
+            m.d.sync += predicted.eq(word)
+        with m.If(started):
+            m.d.sync += [seen.eq(0), read.eq(0)]
         with m.Elif(self.step):
             m.d.sync += read.eq(read + 1)
             with m.If(read < length):
@@ -71,10 +98,7 @@ class Blinder(wiring.Component):
 
 
 def _modulo_3(m: Module, word: Value) -> Value:
-    """As 4 = 1 modulo 3, a word may be cut between any two pairs of bits."""
-    if len(word) > 6:
-        half = len(word) // 4 * 2
-        word = Cat(_modulo_3(m, word[:half]), _modulo_3(m, word[half:]))
+    """Of six bits at most."""
     word = named(m, "digits", word)
     tables = (sum((n % 3 >> bit & 1) << n for n in range(64)) for bit in range(2))
     return named(m, "modulo_3", Cat(Const(table, 64).bit_select(word, 1) for table in tables))

@@ -31,6 +31,11 @@ class Fanout:
                 m.d.sync += register[bits].eq(value[bits])
 
 
+def own_copy(m: Module, name: str, now: Value, soon: Value, target: str) -> Value:
+    """A copy of a register for one limb of a number, on a target that needs it."""
+    return _own_register(m, f"copy_of_{name}", soon) if target == "ecp5" else now
+
+
 def _own_register(m: Module, name: str, value: Value) -> Value:
     """Flip-flops that Yosys will not merge with their equals."""
     register = Signal(len(value), name=name)

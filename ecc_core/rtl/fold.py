@@ -7,14 +7,13 @@ numbers" (1999). The result is congruent to the input, and within a stated range
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from math import log2
 from typing import NamedTuple
 
 from ..model.bounds import Bounds
 from ..model.primes import signed_digits
 from ..model.runs import runs
-from .tree_shape import LEVELS_IN_A_STAGE, Span, levels, stages
+from .tree_shape import Span, rows, sum_latency
 
 _MOST_TERMS = 6  # in c
 _MOST_GROWTH = 4  # bits above 2^n in the result
@@ -41,9 +40,10 @@ class Round:
     pieces: tuple[Piece, ...]
     bounds: Bounds
 
-    @cached_property
-    def levels(self) -> int:
-        return levels([piece.span for piece in self.pieces])
+    def latency(self, limb_bits: int) -> int:
+        """A constant is among its addends, which makes up for the pieces' signs."""
+        addends = len(rows([piece.span for piece in self.pieces])) + 1
+        return sum_latency(addends, self.bounds.bits, limb_bits)
 
 
 @dataclass(frozen=True)
@@ -79,16 +79,6 @@ class Fold:
     def cost(self) -> int:
         """The bits that are added up."""
         return sum(p.bits.stop - p.bits.start for r in self.rounds for p in r.pieces)
-
-    @property
-    def registers(self) -> list[int]:
-        """For each round. The last stage leaves time for the multiplexer that comes after it."""
-        *earlier, last = (r.levels for r in self.rounds)
-        return [*map(stages, earlier), last // LEVELS_IN_A_STAGE]
-
-    @property
-    def latency(self) -> int:
-        return sum(self.registers)
 
 
 def _round(n: int, c: list[tuple[int, int]], bits: int, *, thorough: bool) -> Round:

@@ -57,6 +57,15 @@ def held(m: Module, name: str, word: Value, enable: Value | int = 1) -> Value:
     return register
 
 
+def relayed(m: Module, name: str, word: Value, arrives: Value, cycles: int, interval: int) -> Value:
+    """The word, so many cycles after ``arrives``. That is high once in an ``interval`` at most,
+    so one register can keep it for as long."""
+    for passed in range(0, cycles, interval):
+        word = held(m, f"{name}_{passed}", word, arrives)
+        arrives = delay(m, arrives, f"{name}_arrives_{passed}", interval)
+    return word
+
+
 def first_of(m: Module, choices: Sequence[tuple[Value, int]]) -> Value:
     """The number beside the first condition that holds, or else 0. No number may be 0."""
     if len(choices) > _LONGEST_CHAIN:

@@ -4,13 +4,14 @@ It takes any two signed integers of the register file's width. It multiplies a b
 by all of b; reduces; and carries what remains into the next digit's step.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ..errors import DesignError
 from ..model.bounds import Bounds
 from .fold import Fold
 from .tiling import Tiling
+from .tree_shape import sum_latency
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,6 @@ class Montgomery:
     quotient: Tiling
     multiple: Tiling
 
-    @property
-    def latency(self) -> int:
-        return self.quotient.latency + self.multiple.latency + 1
-
 
 @dataclass(frozen=True)
 class MultiplierShape:
@@ -40,8 +37,19 @@ class MultiplierShape:
     reduction: Fold | Montgomery
 
     @property
+    def streams(self) -> bool:
+        """Whether Montgomery's three products overlap, each taking the digits of the one before."""
+        return self.steps == 1 and isinstance(self.reduction, Montgomery)
+
+    @property
     def digit(self) -> int:
-        return self.product.b_bits
+        """The bits that a step takes of b; and that it drops, in Montgomery's reduction."""
+        product = self.product
+        return product.segments * product.segment_bits if self.streams else product.b_bits
+
+    @property
+    def limb_bits(self) -> int:
+        return self.product.limb_bits
 
     @property
     def tilings(self) -> list[Tiling]:
@@ -63,10 +71,35 @@ class MultiplierShape:
         return Bounds(-most - self.p + 1, most)
 
     @property
+    def total_bits(self) -> int:
+        """With several steps: those of a step's product, plus what the step before has left."""
+        return self.width + self.digit + 2
+
+    @property
+    def carrying(self) -> int:
+        """The cycles in which those two are added, and reach a register."""
+        return sum_latency(2, self.total_bits, self.limb_bits) + 1
+
+    @property
+    def subtracting(self) -> int:
+        """The cycles in which Montgomery's reduction takes q p from t."""
+        if self.streams:
+            addends = self.tilings[-1].top_addends + 2
+            return sum_latency(addends, self.product.segment_bits + self.width, self.limb_bits)
+        return sum_latency(2, self.total_bits - self.digit, self.limb_bits)
+
+    @property
+    def reducing(self) -> int:
+        """The cycles from a whole product to its reduction, unless that ``streams``."""
+        if isinstance(self.reduction, Fold):
+            return sum(each.latency(self.limb_bits) for each in self.reduction.rounds)
+        return self.reduction.quotient.latency + self.reduction.multiple.latency + self.subtracting
+
+    @property
     def period(self) -> int:
         """The cycles of a step."""
         busiest = max(tiling.segments for tiling in self.tilings)
-        return busiest if self.steps == 1 else max(busiest, self.reduction.latency + 1, 2)
+        return busiest if self.steps == 1 else max(busiest, self.carrying + self.reducing)
 
     @property
     def interval(self) -> int:
@@ -74,9 +107,13 @@ class MultiplierShape:
 
     @property
     def latency(self) -> int:
-        # With several steps, there are registers for the operands, the digit and the running sum.
-        stepping = 3 + (self.steps - 1) * self.period if self.steps > 1 else 0
-        return stepping + self.product.latency + self.reduction.latency
+        if self.streams:
+            product, quotient, multiple = self.tilings
+            digits = product.digit_latency + quotient.digit_latency
+            return 1 + digits + multiple.top_latency + self.subtracting
+        # With several steps, there are registers for the operands and for the digit.
+        stepping = 2 + (self.steps - 1) * self.period + self.carrying if self.steps > 1 else 0
+        return stepping + self.product.latency + self.reducing
 
 
 @lru_cache(maxsize=256)
@@ -87,15 +124,38 @@ def multiplier_shape(p: int, width: int, dsps: int, digit: int | None) -> Multip
     bits = width - 1 if folds else 2 * width - 1 - p.bit_length()
     for size in [min(digit, bits)] if digit else [-(-bits // n) for n in range(1, bits + 1)]:
         steps = -(-bits // size)
-        product = Tiling.within(width - 1, size, dsps if folds else dsps // 3)
-        if product is None:
-            continue
-        reduction: Fold | Montgomery | None = None
-        if folds:
-            reduction = Fold.of(p, width + size + 1 + (steps > 1))
-        elif quotient := Tiling.within(size, size, dsps // 3):
-            multiple = Tiling.within(p.bit_length(), size, dsps // 3)
-            reduction = Montgomery(pow(p, -1, 1 << size), quotient, multiple) if multiple else None
-        if reduction:
-            return MultiplierShape(p, width, steps, product, reduction)
+        shape = (_folding if folds else _montgomery)(p, width, steps, size, dsps)
+        if shape:
+            return shape
     raise DesignError(f"a digit of {digit} bits needs more than {dsps} DSPs: raise --dsps")
+
+
+def _folding(p: int, width: int, steps: int, digit: int, dsps: int) -> MultiplierShape | None:
+    product = Tiling.within(width - 1, digit, dsps)
+    fold = product and Fold.of(p, width + digit + 1 + (steps > 1))
+    return MultiplierShape(p, width, steps, product, fold) if product and fold else None
+
+
+def _montgomery(p: int, width: int, steps: int, digit: int, dsps: int) -> MultiplierShape | None:
+    """Each of its three products has a third of the blocks."""
+    if steps > 1:
+        sizes = (width - 1, digit), (digit, digit), (p.bit_length(), digit)
+        product, quotient, multiple = (Tiling.within(*size, dsps // 3) for size in sizes)
+        if not (product and quotient and multiple):
+            return None
+        reduction = Montgomery(pow(p, -1, 1 << digit), quotient, multiple)
+        return MultiplierShape(p, width, steps, product, reduction)
+    # The quotient's constant is the widest factor, and whole segments may make it wider still.
+    fitting = Tiling.within(digit, digit, dsps // 3)
+    for segments in range(fitting.segments, digit + 1) if fitting else ():
+        shape = streaming_shape(p, width, Tiling(digit, width - 1, segments))
+        if all(tiling.dsps() <= dsps // 3 for tiling in shape.tilings):
+            return shape
+    return None
+
+
+def streaming_shape(p: int, width: int, product: Tiling) -> MultiplierShape:
+    """Montgomery's in one step. The other two products have the same segments as this one."""
+    digit = product.segments * product.segment_bits
+    reduction = Montgomery(pow(p, -1, 1 << digit), replace(product, b_bits=digit), product)
+    return MultiplierShape(p, width, 1, product, reduction)

@@ -19,3 +19,8 @@ def mux_luts(inputs: float, target: str) -> float:
 def target_luts(lut6s: float, target: str) -> float:
     """What logic of so many LUT6s takes, roughly."""
     return lut6s if LUT_SIZES[target] == 6 else 2 * lut6s
+
+
+def carrying_luts(bits: int, target: str) -> float:
+    """What it takes to pass carries between a number's limbs. Xilinx's incrementers are free."""
+    return bits / 5 if LUT_SIZES[target] == 6 else 1.4 * bits

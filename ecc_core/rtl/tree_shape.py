@@ -1,17 +1,29 @@
-"""The shape of a pipelined sum of many shifted words."""
+"""The shape of a pipelined sum of many shifted words, which is added up limb by limb."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-LEVELS_IN_A_STAGE = 2
-"""Adders between registers. Their carries ripple side by side, so two cost little more."""
+LIMB_BITS = 48
+"""The most bits in a limb. On an FPGA, a carry crosses so many in the time of two LUTs."""
 
 
 class Span(NamedTuple):
-    """The bits of a sum that a word takes up."""
+    """The bits of a number that a word or a limb takes up."""
 
     start: int
     stop: int
+
+    @property
+    def bits(self) -> int:
+        return self.stop - self.start
+
+
+def limbs(width: int, most_bits: int, start: int = 0) -> list[Span]:
+    """The bits from ``start`` up to ``width``, in the fewest limbs, of nearly equal size."""
+    count = -(-(width - start) // most_bits)
+    edges = (start + i * (width - start) // count for i in range(count + 1))
+    return [Span(*pair) for pair in pairwise(edges)]
 
 
 def rows(spans: Sequence[Span]) -> list[list[int]]:
@@ -26,10 +38,23 @@ def rows(spans: Sequence[Span]) -> list[list[int]]:
     return packed
 
 
-def levels(spans: Sequence[Span]) -> int:
-    """The depth of a tree of adders for these words and a constant."""
-    return len(rows(spans)).bit_length()
+def levels(addends: int) -> int:
+    """The depth of a tree of adders."""
+    return (addends - 1).bit_length()
 
 
 def stages(levels: int) -> int:
-    return -(-levels // LEVELS_IN_A_STAGE)
+    """The registers of a tree that ends in one.
+
+    They follow the odd levels. Two adders in a stage cost little more than one, as their carries
+    ripple side by side; but the first stage has just one, since its operands come from afar.
+    """
+    return levels // 2 + 1
+
+
+def sum_latency(addends: int, width: int, limb_bits: int) -> int:
+    """The registers of a whole sum, whose result comes at most one adder after the last."""
+    if width <= limb_bits:
+        return (levels(addends) + 1) // 2
+    # A further level passes each limb's overflow on, and a further stage looks ahead for carries.
+    return stages(levels(addends) + (addends > 2)) + 1

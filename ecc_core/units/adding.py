@@ -15,16 +15,21 @@ ADDER_MODE = data.StructLayout(dict.fromkeys(("subtract", "double", "correct", "
 
 @dataclass(frozen=True, kw_only=True)
 class AddingUnit(Unit):
-    """Sums, a < b and a == 0, each in one cycle."""
+    """Sums, a < b and a == 0. It takes new operands in every cycle."""
 
     name: str = "adder"
 
     sums: ClassVar[tuple[Function, ...]]
 
+    def latency(self, context: Context) -> int:
+        return 1
+
     def timing(self, function: Function, context: Context) -> Timing | None:
         if function not in (*self.sums, IsBelow(), IsZero()):
             return None
-        return Timing(1, (Port("a", (2,)), Port("b", (3,))))
+        # The sign comes a cycle early, which gives it time to reach every limb.
+        sign = [Port("c", (2,), offset=-1)] if isinstance(function, Correct) else []
+        return Timing(self.latency(context), (Port("a", (2,)), Port("b", (3,)), *sign))
 
     def mode(self, function: Function, functions: Sequence[Function], context: Context) -> int:
         factor = function.factor if isinstance(function, Add | Correct) else 0
@@ -34,11 +39,9 @@ class AddingUnit(Unit):
 
 
 class AdderPorts(wiring.Component):
-    """``result`` and ``flag`` come a cycle after the operands and ``mode``, an ``ADDER_MODE``.
+    """``result`` and ``flag`` follow the operands and ``mode``, an ``ADDER_MODE``, by the unit's
+    latency. The flag is a < b in a comparison, and otherwise a == 0."""
 
-    The flag is a < b in a comparison, and otherwise a == 0.
-    """
-
-    def __init__(self, width: int) -> None:
-        operands = {"a": In(width), "b": In(width), "mode": In(ADDER_MODE.size)}
-        super().__init__({**operands, "result": Out(width), "flag": Out(1)})
+    def __init__(self, width: int, operands: str = "ab") -> None:
+        inputs = {name: In(width) for name in operands} | {"mode": In(ADDER_MODE.size)}
+        super().__init__({**inputs, "result": Out(width), "flag": Out(1)})

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Module, Mux
+from amaranth import Cat, Module, Mux
 from amaranth.lib import wiring
 
 from ..ir.functions import Add, Correct, Function
 from ..ir.unit import Context, Cost
 from ..model.bounds import Bounds
-from ..rtl.adder_tree import plus
+from ..rtl.adder_tree import add_two
+from ..rtl.fanout import Fanout
 from ..rtl.logic import delay, named
-from ..rtl.targets import LUT_SIZES
+from ..rtl.targets import LUT_SIZES, carrying_luts
+from ..rtl.tree_shape import LIMB_BITS, limbs, sum_latency
 from .adding import ADDER_MODE, AdderPorts, AddingUnit
 
 
@@ -20,12 +22,17 @@ from .adding import ADDER_MODE, AdderPorts, AddingUnit
 class LazyAdderUnit(AddingUnit):
     """It takes signed integers, and its result's bounds are the sum of its operands'."""
 
+    limb_bits: int = LIMB_BITS
+
     lazy = True
     sums = (Add(1), Add(-1), Add(2), Add(-2), Correct(-1), Correct(0))
 
+    def latency(self, context: Context) -> int:
+        return 1 + sum_latency(2, context.width, self.limb_bits)
+
     def bounds(self, function: Function, context: Context, *operands: Bounds) -> Bounds:
         assert isinstance(function, Add | Correct)
-        a, b = operands
+        a, b = operands[:2]
         if isinstance(function, Add):
             return a.plus(function.factor, b)
         negative, others = Bounds(a.low, min(a.high, -1)), Bounds(max(a.low, 0), a.high)
@@ -35,24 +42,39 @@ class LazyAdderUnit(AddingUnit):
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
         size = LUT_SIZES[context.target]
         per_bit = (1 if size == 6 else 3) + 1 / (size - 1)
-        return Cost(per_bit * context.width, depth=6, carry=context.width)
+        luts = per_bit * context.width + carrying_luts(context.width, context.target)
+        return Cost(luts, depth=4, carry=min(context.width, self.limb_bits))
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        return LazyAdder(context.width)
+        return LazyAdder(context.width, self.limb_bits, context.packing)
 
 
 class LazyAdder(AdderPorts):
-    """Adds signed integers."""
+    """Adds signed integers, limb by limb. Of ``c``, it takes the sign, a cycle before the rest."""
+
+    def __init__(self, width: int, limb_bits: int, target: str) -> None:
+        self._limb_bits, self._target = limb_bits, target
+        super().__init__(width, "abc")
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        mode, negative = ADDER_MODE(self.mode), self.a[-1]
-        a, b = delay(m, self.a, "a"), delay(m, self.b, "b")
-        subtract = delay(m, mode.subtract & ~(mode.correct & negative), "subtract")
-        skip = delay(m, mode.correct & ~mode.subtract & ~negative, "skip")
-        double = delay(m, mode.double, "double")
-        term = named(m, "term", Mux(skip, 0, Mux(double, b.shift_left(1), b))[: len(b)])
-        m.d.comb += self.result.eq(plus(a, term, len(a), subtract))
-        compare = delay(m, mode.compare, "compare")
-        m.d.comb += self.flag.eq(Mux(compare, self.result[-1], a == 0))
+        mode, width = ADDER_MODE(self.mode), len(self.a)
+        negative = delay(m, self.c[-1], "negative")
+        skips = mode.correct & ~mode.subtract & ~negative
+        subtracts = mode.subtract & ~(mode.correct & negative)
+        soon = named(m, "factor", Cat(~skips & ~mode.double, mode.double, subtracts))
+        a, b, factor = delay(m, self.a, "a"), delay(m, self.b, "b"), delay(m, soon, "factor")
+
+        copies, parts = Fanout(width, self._target).copies(m, "factor", factor, soon), []
+        for bits, (once, twice, subtract) in copies:
+            part = Mux(once, b[bits], 0) | Mux(twice, b.shift_left(1)[bits], 0)
+            parts.append(Mux(subtract, ~part, part))
+        carry = copies[0][1][-1]
+        m.d.comb += self.result.eq(add_two(m, "sum", a, Cat(parts), width, self._limb_bits, carry))
+
+        cycles = sum_latency(2, width, self._limb_bits)
+        nonzero = Cat(a[span.start : span.stop].any() for span in limbs(width, self._limb_bits))
+        zero = delay(m, delay(m, nonzero, "nonzero") == 0, "zero", cycles - 1)
+        compare = delay(m, mode.compare, "compare", 1 + cycles)
+        m.d.comb += self.flag.eq(Mux(compare, self.result[-1], zero))
         return m

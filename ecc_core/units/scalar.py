@@ -10,10 +10,11 @@ from amaranth.lib.wiring import In, Out
 
 from ..ir.functions import Function, IsIntact, NextBit, NextSwap, OnScalar, Scan
 from ..ir.unit import Context, Cost, Port, Timing, Unit
-from ..rtl.blinder import Blinder
+from ..rtl.blinder import Blinder, blinding_cycles
 from ..rtl.logic import index_width, mux_tree, named
 from ..rtl.scalar_reader import ScalarReader
 from ..rtl.targets import mux_luts, target_luts
+from ..rtl.tree_shape import LIMB_BITS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +27,8 @@ class ScalarUnit(Unit):
 
     def timing(self, function: Function, context: Context) -> Timing | None:
         if function == Scan():
-            return Timing(context.hardening.cycles if context.hardening else 0, (Port("a"),))
+            hardening = context.hardening
+            return Timing(blinding_cycles(hardening) if hardening else 0, (Port("a"),))
         return Timing(0) if isinstance(function, OnScalar) else None
 
     def mode(self, function: Function, functions: Sequence[Function], context: Context) -> int:
@@ -45,7 +47,7 @@ class ScalarUnit(Unit):
         bits, target = context.scalar_bits, context.target
         luts = context.lanes * (mux_luts(bits, target) + 25)
         if context.hardening:
-            return Cost(luts + target_luts(3 * bits, target), carry=bits + 2)
+            return Cost(luts + target_luts(3 * bits, target), carry=min(bits + 2, LIMB_BITS))
         return Cost(luts)
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
@@ -96,8 +98,7 @@ class ScalarStore(wiring.Component):
             k, load = self.request_k, self.begin
 
         if hardening:
-            sizes = len(k), hardening.blinding_bits, hardening.scalar_bits
-            m.submodules.blinder = blinder = Blinder(hardening.points, *sizes, _counts(functions))
+            m.submodules.blinder = blinder = Blinder(hardening, len(k), _counts(functions))
             m.d.comb += [
                 blinder.r.eq(self.request_entropy[hardening.scale_bits :]),
                 blinder.idle.eq(self.begin),

@@ -12,12 +12,13 @@ from ..ir.functions import Function
 from ..ir.unit import Context, Cost, Timing
 from ..model.bounds import Bounds
 from ..model.curve import Curve
-from ..rtl.adder_tree import Addend, add_up, plus
+from ..rtl.adder_tree import Addend, add_two, add_up
 from ..rtl.fold import Fold
-from ..rtl.logic import delay, mux_tree
+from ..rtl.logic import delay, mux_tree, relayed
 from ..rtl.multiplier_shape import Montgomery, MultiplierShape, multiplier_shape
-from ..rtl.product import multiply, segments
-from ..rtl.targets import mux_luts
+from ..rtl.product import SerialProduct, multiply, segments
+from ..rtl.targets import carrying_luts, mux_luts
+from ..rtl.tiling import Tiling
 from .multiplying import FACTORS, MultiplyingUnit
 
 
@@ -57,18 +58,16 @@ class TiledUnit(MultiplyingUnit):
         """An adder takes a LUT for each bit in which neither operand is 0."""
         shape, width, target = self.shape(context), context.width, context.target
         luts: float = shape.reduction.cost if isinstance(shape.reduction, Fold) else 2 * width
-        carries = [width]
+        luts += carrying_luts(width, target) * (2 + (shape.steps > 1))
         for tiling in shape.tilings:
-            row = tiling.segment_bits + tiling.b_bits
-            luts += sum(tile.stop - tile.start for tile in tiling.tiles(target))
+            luts += sum(tile.bits for tile in tiling.tiles(target))
             if tiling.segments > 1:
-                luts += row + mux_luts(tiling.segments, target) * tiling.segment_bits
-            carries.append(row if tiling.segments > 1 else row // 2)
+                luts += tiling.top_bits + mux_luts(tiling.segments, target) * tiling.segment_bits
         if shape.steps > 1:
             luts += width + shape.digit + mux_luts(width, target)
-            carries.append(width + shape.digit)
         dsps = sum(tiling.dsps(target) for tiling in shape.tilings)
-        return Cost(luts, depth=6, dsps=dsps, carry=max(carries))
+        carry = max(min(width, shape.limb_bits), *(t.segment_bits for t in shape.tilings))
+        return Cost(luts, depth=4, dsps=dsps, carry=carry)
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
         return TiledMultiplier(self.shape(context), context.packing)
@@ -96,17 +95,42 @@ class TiledMultiplier(wiring.Component):
         m = Module()
         shape = self._shape
         if shape.steps > 1:
-            m.d.comb += self.result.eq(self._by_digits(m))
+            result = self._by_digits(m)
         else:
             operands = self.a.as_signed(), self.b.as_signed()
             product = multiply(m, "product", shape.product, self._target, self.start, *operands)
-            ready = delay(m, self.start, "ready", shape.product.latency)
-            m.d.comb += self.result.eq(self._reduce(m, ready, product))
+            if isinstance(shape.reduction, Montgomery):
+                result = self._streamed(m, shape.reduction, product)
+            else:
+                result = self._fold(m, shape.reduction, product.whole())
+        m.d.comb += self.result.eq(result)
         return m
+
+    def _streamed(self, m: Module, reduction: Montgomery, t: SerialProduct) -> Value:
+        """Each digit of t goes straight into q = t / p, and each digit of q into -q p."""
+        shape, size = self._shape, len(t.digit)
+
+        def following(name: str, tiling: Tiling, of: SerialProduct, by: int) -> SerialProduct:
+            segment, factor = Cat(of.digit, Const(0, 1)), Const(by, signed(tiling.b_bits + 1))
+            return SerialProduct(m, name, tiling, self._target, of.first_digit, segment, factor)
+
+        q = following("quotient", reduction.quotient, t, reduction.inverse)
+        multiple = following("multiple", reduction.multiple, q, -shape.p)
+        ready = 1 + shape.product.top_latency + shape.product.joining
+        waits = shape.latency - shape.subtracting - ready
+        top = t.joined_top()[: size + shape.width]
+        top = relayed(
+            m, "top", top, delay(m, self.start, "top_ready", ready), waits, shape.interval
+        )
+        # The lower digits may carry 1 into the last, which is dropped. If they do not, it is 0
+        # already, and the 1 changes nothing above it.
+        terms = [Addend(top), *multiple.top, Addend(Const(1))]
+        return add_up(m, "reduced", terms, len(top), shape.subtracting, shape.limb_bits)[size:]
 
     def _by_digits(self, m: Module) -> Value:
         """A fold starts from b's highest digit, and Montgomery's reduction from its lowest."""
-        shape, folds = self._shape, isinstance(self._shape.reduction, Fold)
+        shape, reduction = self._shape, self._shape.reduction
+        folds = isinstance(reduction, Fold)
         a = Signal(signed(shape.width), name="a_held", reset_less=True)
         b = Signal(signed(shape.steps * shape.digit + 1), name="b_held", reset_less=True)
         step = Signal(range(shape.steps + 1), init=shape.steps, reset_less=True)
@@ -120,26 +144,25 @@ class TiledMultiplier(wiring.Component):
         digits = segments(b, shape.digit)[:: -1 if folds else 1]
         digit = delay(m, mux_tree(step, digits), "digit").as_signed()
         begins = delay(m, (step != shape.steps) & (phase == 0), "begins")
-        row = multiply(m, "product", shape.product, self._target, begins, a, digit)
-        arrives = delay(m, begins, "arrives", shape.product.latency)
+        row = multiply(m, "product", shape.product, self._target, begins, a, digit).whole()
+        added = delay(m, begins, "added", shape.product.latency + shape.carrying - 1)
         first = delay(m, self.start, "first", shape.product.latency + 2)
 
-        total = Signal(signed(len(row) + 1), reset_less=True)
-        reduced = self._reduce(m, delay(m, arrives, "ready"), total)
+        total = Signal(signed(shape.total_bits), reset_less=True)
+        if isinstance(reduction, Fold):
+            reduced = self._fold(m, reduction, total)
+        else:
+            reduced = self._montgomery(m, reduction, delay(m, added, "ready"), total)
         # A fold's result lasts as long as its input, and Montgomery's comes just when it is needed.
-        carried, shift = Mux(first, 0, reduced), shape.digit * folds
-        upper = plus(row[shift:].as_signed(), carried, len(total) - shift)
-        with m.If(arrives):
-            m.d.sync += total.eq(Cat(row[:shift], upper))
+        carried = Mux(first, 0, reduced).shift_left(shape.digit * folds)
+        following = add_two(m, "total", row, carried, len(total), shape.limb_bits)
+        with m.If(added):
+            m.d.sync += total.eq(following)
         return reduced
 
-    def _reduce(self, m: Module, ready: Value, total: Value) -> Value:
-        reduction = self._shape.reduction
-        if isinstance(reduction, Montgomery):
-            return self._montgomery(m, reduction, ready, total)
-        for i, (each, registers) in enumerate(
-            zip(reduction.rounds, reduction.registers, strict=True)
-        ):
+    def _fold(self, m: Module, fold: Fold, total: Value) -> Value:
+        limb_bits = self._shape.limb_bits
+        for i, each in enumerate(fold.rounds):
             word = Signal(each.input_bits, name=f"unfolded_{i}")
             m.d.comb += word.eq(total)
             terms = []
@@ -147,15 +170,17 @@ class TiledMultiplier(wiring.Component):
                 bits = word[piece.bits.start : piece.bits.stop]
                 bits = bits.as_signed() if piece.bits.stop == len(word) else bits
                 terms.append(Addend(bits, piece.span.start, piece.sign))
-            total = add_up(m, f"fold_{i}", terms, each.bounds.bits, registers)
+            latency = each.latency(limb_bits)
+            total = add_up(m, f"fold_{i}", terms, each.bounds.bits, latency, limb_bits)
         return total
 
     def _montgomery(self, m: Module, reduction: Montgomery, ready: Value, total: Value) -> Value:
-        p, size, target = self._shape.p, self._shape.digit, self._target
+        shape, size, target = self._shape, self._shape.digit, self._target
+        quotient, multiple = reduction.quotient, reduction.multiple
         inverse = Const(reduction.inverse)
-        q = multiply(m, "quotient", reduction.quotient, target, ready, total[:size], inverse)
-        ready = delay(m, ready, "quotient_ready", reduction.quotient.latency)
-        qp = multiply(m, "multiple", reduction.multiple, target, ready, Const(p), q[:size])
-        # The low halves are equal, so no borrow comes from them.
-        high = delay(m, total[size:], "high", reduction.latency - 1).as_signed()
-        return delay(m, high - qp[size:].as_signed(), "reduced").as_signed()
+        q = multiply(m, "quotient", quotient, target, ready, total[:size], inverse).whole()
+        ready = delay(m, ready, "quotient_ready", quotient.latency)
+        qp = multiply(m, "multiple", multiple, target, ready, Const(shape.p), q[:size]).whole()
+        # The total holds for the whole step. The low digits are equal, so they borrow nothing.
+        high, taken = total[size:].as_signed(), qp[size:].as_signed()
+        return add_two(m, "reduced", high, ~taken, len(high), shape.limb_bits, carry=Const(1))

@@ -73,6 +73,10 @@ class Algebra:
             )
         return value
 
+    def invert(self, value: Symbol) -> Symbol:
+        factor, rest = self._monic(value)
+        return self.scale(self._field.inverse(factor), self.atom("inverse", rest))
+
     def select(self, flag: Flag, if_set: Symbol, if_clear: Symbol) -> Symbol:
         if isinstance(flag, bool):
             return if_set if flag else if_clear

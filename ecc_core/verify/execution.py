@@ -18,6 +18,7 @@ from ..ir.functions import (
     AddTerms,
     Constant,
     Correct,
+    Divide,
     ExponentBit,
     Function,
     InRange,
@@ -29,6 +30,7 @@ from ..ir.functions import (
     Load,
     Multiply,
     Parity,
+    Product,
     Quotient,
     Residue,
     Respond,
@@ -40,6 +42,7 @@ from ..ir.unit import Unit
 from ..model.binary_field import set_bits
 from ..model.bounds import Bounds
 from ..protocol.opcodes import Opcode
+from ..rtl.blinder import blinding_cycles
 from .algebra import Algebra, Flag, Symbol
 from .netlist import ProofError
 from .subject import in_clock_cycles
@@ -196,7 +199,7 @@ class Execution:
         if isinstance(function, ExponentBit):
             return bool(function.exponent >> count % function.exponent.bit_length() & 1)
         if function == Scan():  # This goes by the blinder's own figure, whatever the unit states.
-            ready = self._now + 1 + (hardening.cycles if hardening else 0)
+            ready = self._now + 1 + (blinding_cycles(hardening) if hardening else 0)
             self._scalar, self._readings = (self.integer(operand("a")), ready), 0
             return False
         if self._now < since:
@@ -248,7 +251,11 @@ class Execution:
             case AddTerms():
                 return HeldValue(a.element, a.bounds)
             case Invert():
-                return HeldValue(algebra.atom(function, a.element), a.bounds)
+                return HeldValue(algebra.invert(a.element), a.bounds)
+            case Divide(halvings):
+                p = context.field.size
+                quotient = algebra.multiply(self.reduced(a), algebra.invert(self.reduced(b)))
+                return HeldValue(algebra.scale(pow(2, -halvings, p), quotient), Bounds(0, p - 1))
             case ToInteger():
                 return HeldValue(
                     algebra.atom(function, a.element), a.bounds, ("element", a.element)
@@ -256,13 +263,14 @@ class Execution:
             case Add(factor):
                 total = algebra.add(a.element, algebra.times(factor, b.element))
                 return self._fitting(total, a.bounds.plus(factor, b.bounds))
-            case Correct(factor) if b.element == algebra.zero:
+            case Correct(factor) if b.element == algebra.zero and operand("c") == a:
                 low, high = a.bounds
                 sides = [Bounds(low, min(high, -1)).plus(1, b.bounds)] if low < 0 else []
                 sides += [Bounds(max(low, 0), high).plus(factor, b.bounds)] if high >= 0 else []
                 return self._fitting(a.element, Bounds.covering(sides))
-            case Residue() | Quotient():
-                integer = function, self.integer(a), self.integer(b)
+            case Residue() | Product() | Quotient():
+                operands = (a, b, operand("c")) if isinstance(function, Product) else (a, b)
+                integer = function, *map(self.integer, operands)
                 return HeldValue(algebra.atom(*integer), Bounds(0, context.order - 1), integer)
         raise ProofError(f"{unit.name}'s result is used, but means nothing")
 

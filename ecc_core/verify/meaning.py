@@ -21,6 +21,7 @@ from ..ir.functions import (
     LoopState,
     Multiply,
     Parity,
+    Product,
     Quotient,
     Residue,
     Scale,
@@ -86,7 +87,7 @@ class Meaning:
             case Square(times):
                 return algebra.square(arguments[0], times)
             case Invert():
-                return algebra.atom(function, *arguments)
+                return algebra.invert(*arguments)
             case Scale(factor):
                 return algebra.times(factor, *arguments)
             case Select():
@@ -103,7 +104,7 @@ class Meaning:
                 return value
             case ToInteger():
                 return "element", *arguments
-            case Residue() | Quotient():
+            case Residue() | Product() | Quotient():
                 return function, *arguments
             case InRange() | IsBelow() | Parity() | IsAmong():
                 return algebra.name(function, *arguments)

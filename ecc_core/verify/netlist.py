@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import EccError
+from ..flow.cells import model_of
 from ..flow.synthesis import yosys
 from ..tools.external import run_tool
 
@@ -52,6 +53,8 @@ class Netlist:
         ``products`` breaks DSP products into gates too.
         """
         everything = "" if products else "t:$mul %n"
+        if language == "verilog":  # A DSP block that the core instantiates is read as its model.
+            text += model_of("MULT18X18D", "ecp5")
         script = (
             f"read_{language} top.txt; hierarchy -top {top}; proc; memory_collect; "
             "memory_map; techmap *.sequencer; opt_expr -mux_bool *.sequencer; "

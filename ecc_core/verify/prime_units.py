@@ -1,12 +1,12 @@
 """The integer units: by a solver on miniatures, and by their bounds at full width.
 
 No solver can do a 256-bit multiplier. A miniature is the same unit, stating its own timing, in a
-tiny field. It has the same kind of reduction, steps and segments, with limbs of two and three bits
-in place of a DSP block's.
+tiny field. It has the same kind of reduction, steps and segments, with factors of two and three
+bits in place of a DSP block's, and limbs of a few bits. The lazy adder is proved at full width.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from amaranth import Module, Mux, Signal, Value
@@ -14,16 +14,28 @@ from amaranth.back import rtlil
 from amaranth.lib.wiring import In
 
 from ..compiler.microcode import Program
-from ..ir.functions import Add, Correct, Function, IsZero, Multiply, Residue
+from ..ir.functions import (
+    Add,
+    Correct,
+    Divide,
+    Function,
+    IsZero,
+    Multiply,
+    Product,
+    Quotient,
+    Residue,
+    quotient_halvings,
+)
 from ..ir.unit import Context, Timing, Unit
 from ..model.bounds import Bounds
 from ..model.prime_field import PrimeField
 from ..rtl.fold import Fold
-from ..rtl.multiplier_shape import Montgomery, MultiplierShape
-from ..rtl.tiling import Tiling
+from ..rtl.multiplier_shape import Montgomery, MultiplierShape, streaming_shape
+from ..rtl.targets import LUT_SIZES
+from ..rtl.tiling import Factor, Tiling
 from ..units.adding import AddingUnit
+from ..units.divstep import DivstepUnit
 from ..units.interleaved import InterleavedUnit
-from ..units.order import OrderUnit
 from ..units.tiled import TiledUnit
 from .netlist import Netlist, ProofError
 from .solver import Bit, Graph, SymbolicCircuit
@@ -32,6 +44,8 @@ from .subject import Subject
 _P, _ORDER = 13, 23
 _FOLDED = 17
 """It is 2^4 + 1, so its fold has a piece to subtract, as well as a signed one."""
+_BLOCK = Factor(2, 3), Factor(3, 4)
+_LIMB_BITS = 4
 
 
 @dataclass(frozen=True)
@@ -42,7 +56,8 @@ class Miniature:
     unit: Unit
     context: Context
     function: Function
-    claim: Callable[[Any, Value, Value], Value]
+    claim: Callable[..., Value]
+    """It takes the component, and the operands a, b and c."""
 
     @property
     def timing(self) -> Timing:
@@ -51,10 +66,10 @@ class Miniature:
         return timing
 
     def netlist(self) -> Netlist:
-        """The unit, and beside it the claim about the operands ``held_a`` and ``held_b``."""
+        """The unit, and beside it the claim about the operands ``held_a`` to ``held_c``."""
         m = Module()
         m.submodules.unit = part = self.unit.build([self.function], self.context)
-        held = [Signal(len(part.a), name=f"held_{name}") for name in "ab"]
+        held = [Signal(len(part.a), name=f"held_{name}") for name in "abc"]
         m.d.comb += (holds := Signal(name="holds")).eq(self.claim(part, *held))
         pins = [getattr(part, n) for n, port in part.signature.members.items() if port.flow == In]
         text = rtlil.convert(m, "top", ports=[*pins, *held, holds], emit_src=False)
@@ -63,15 +78,17 @@ class Miniature:
     def holds(self, netlist: Netlist) -> bool:
         """For all operands, from any state, and whatever is at the inputs in the other cycles."""
         graph = Graph()
-        operands = {name: [graph.free() for _ in netlist[name]] for name in "ab"}
+        operands = {name: [graph.free() for _ in netlist["a"]] for name in "abc"}
+        if isinstance(self.function, Correct):
+            operands["c"] = operands["a"]
         timing, mode = self.timing, self.unit.mode(self.function, [self.function], self.context)
         state: dict[int, Bit] = {}
-        for cycle in range(timing.latency + 1):
-            words: dict[str, Sequence[Bit] | int] = {f"held_{n}": operands[n] for n in "ab"}
+        for cycle in range(-timing.lead, timing.latency + 1):
+            words: dict[str, Sequence[Bit] | int] = {f"held_{n}": operands[n] for n in "abc"}
             words |= {
                 port.name: operands[port.name] for port in timing.ports if port.offset == cycle
             }
-            words |= {"start": int(cycle == 0)} if cycle < timing.interval else {}
+            words |= {"start": int(cycle == 0)} if 0 <= cycle < timing.interval else {}
             words |= {"rst": 0, "mode": mode} if cycle == 0 else {"rst": 0}
             for name in words.keys() & netlist.wires.keys():
                 word = words[name]
@@ -100,9 +117,11 @@ def _small_shape(real: MultiplierShape) -> MultiplierShape:
     p = _FOLDED if folds else _P
     digit = -(-(width - 1 if folds else 2 * width - 1 - p.bit_length()) // steps)
 
-    def tiling(like: Tiling, a_bits: int) -> Tiling:
-        return Tiling(a_bits, digit, min(like.segments, 2), limb_bits=(2, 3))
+    def tiling(like: Tiling, a_bits: int, b_bits: int = digit) -> Tiling:
+        return Tiling(a_bits, b_bits, min(like.segments, 2), _LIMB_BITS, _BLOCK)
 
+    if real.streams:
+        return streaming_shape(p, width, tiling(real.product, digit, width - 1))
     reduction: Fold | Montgomery | None
     if isinstance(big := real.reduction, Montgomery):
         tilings = tiling(big.quotient, digit), tiling(big.multiple, p.bit_length())
@@ -118,7 +137,7 @@ def _tiled(unit: TiledUnit, real: Context) -> Miniature:
     small = type("Small", (type(unit),), {"shape": lambda *_: shape})(dsps=unit.dsps)
     context, p = _context(shape.p, shape.width), shape.p
 
-    def claim(part: Any, a: Value, b: Value) -> Value:
+    def claim(part: Any, a: Value, b: Value, c: Value) -> Value:
         result, (low, high) = part.result.as_signed(), small.bounds(Multiply(), context)
         right = _congruent(result * (small.scale(context) % p), a.as_signed() * b.as_signed(), p)
         return right & (result >= low) & (result <= high)
@@ -127,14 +146,14 @@ def _tiled(unit: TiledUnit, real: Context) -> Miniature:
 
 
 def _interleaved(unit: Unit) -> Miniature:
-    def claim(part: Any, a: Value, b: Value) -> Value:
+    def claim(part: Any, a: Value, b: Value, c: Value) -> Value:
         return (a >= _P) | (b >= _P) | (part.result == a * b % _P)
 
     return Miniature(f"p = {_P}", unit, _context(_P), Multiply(), claim)
 
 
-def _adder(unit: Unit, function: Function) -> Miniature:
-    def claim(part: Any, a: Value, b: Value) -> Value:
+def _adder(unit: Unit, function: Function, real: Context) -> Miniature:
+    def claim(part: Any, a: Value, b: Value, c: Value) -> Value:
         if function == IsZero():
             return part.flag == (a == 0)
         if unit.lazy:
@@ -146,20 +165,31 @@ def _adder(unit: Unit, function: Function) -> Miniature:
             return part.result == total[: len(a)]
         return (a >= _P) | (b >= _P) | _congruent(part.result, total, _P) & (part.result < _P)
 
-    what, width = ("12 bits", 12) if unit.lazy else (f"p = {_P}", None)
+    what, width = (f"all {real.width} bits", real.width) if unit.lazy else (f"p = {_P}", None)
     return Miniature(what, unit, _context(_P, width), function, claim)
 
 
-def _order(unit: Unit, function: Function) -> Miniature:
-    n = _ORDER
+def _divstep(unit: DivstepUnit, function: Function) -> Miniature:
+    context = _context(_P)
+    modulus = _P if isinstance(function, Divide) else _ORDER
+    if isinstance(function, Product):
+        function = replace(function, halvings=context.scalar_bits)
+    elif isinstance(function, Quotient | Divide):
+        function = replace(function, halvings=quotient_halvings(modulus))
 
-    def claim(part: Any, a: Value, b: Value) -> Value:
+    def claim(part: Any, a: Value, b: Value, c: Value) -> Value:
+        reduced = part.result < modulus
         if isinstance(function, Residue):
-            return (part.result < n) & _congruent(part.result, a + function.sign * b, n)
-        right = (part.result < n) & _congruent(part.result * b, a, n)
-        return (a >= n) | (b >= n) | (b == 0) | right
+            return reduced & _congruent(part.result, a + function.sign * b, modulus)
+        assert isinstance(function, Product | Quotient | Divide)
+        whole = part.result * pow(2, function.halvings, modulus)
+        if isinstance(function, Product):
+            return reduced & _congruent(whole, a * b + c, modulus)
+        right = Mux(b == 0, part.result == 0, _congruent(whole * b, a, modulus))
+        return (a >= modulus) | reduced & ((b >= modulus) | right)
 
-    return Miniature(f"n = {n}", unit, _context(_P), function, claim)
+    small = replace(unit, limb_bits=_LIMB_BITS)
+    return Miniature(f"p = {_P}, n = {_ORDER}", small, context, function, claim)
 
 
 def miniatures(program: Program) -> Iterator[tuple[str, list[Miniature]]]:
@@ -172,9 +202,9 @@ def miniatures(program: Program) -> Iterator[tuple[str, list[Miniature]]]:
         elif isinstance(unit, InterleavedUnit):
             yield name, [_interleaved(unit)]
         elif isinstance(unit, AddingUnit):
-            yield name, [_adder(unit, function) for function in used.functions]
-        elif isinstance(unit, OrderUnit):
-            yield name, [_order(unit, function) for function in used.functions]
+            yield name, [_adder(unit, function, program.context) for function in used.functions]
+        elif isinstance(unit, DivstepUnit):
+            yield name, [_divstep(unit, function) for function in used.functions]
 
 
 def prove_miniatures(subject: Subject) -> Iterator[str]:
@@ -184,20 +214,47 @@ def prove_miniatures(subject: Subject) -> Iterator[str]:
         yield f"{name} is right in miniature ({each[0].what}), by a solver"
 
 
+def check_limbs(tiling: Tiling) -> None:
+    """Work out again that no limb of the accumulator overflows, even if every tile is full."""
+    size, moves = tiling.limbs[0].bits, tiling.segment_limbs
+    if moves * size != tiling.segment_bits:
+        raise ProofError("a segment is not a whole number of limbs")
+    for target in LUT_SIZES:
+        row = []
+        for start, stop in tiling.limbs:
+            parts = (
+                (max(tile.start, start), min(tile.stop, stop)) for tile in tiling.tiles(target)
+            )
+            tiles = sum((1 << high) - (1 << low) >> start for low, high in parts if low < high)
+            row.append(tiles + (1 << size) - 1)  # and the constant, at its worst
+        totals, carry = [(1 << size) - 1] * (len(row) + moves), 0
+        for _ in range(tiling.segments):
+            totals = [*map(int.__add__, row, totals[moves:]), *[0] * moves]
+            if max(totals) >> size + tiling.overflow_bits:
+                raise ProofError("a limb of the multiplier's accumulator can overflow")
+            carry += sum(total << i * size for i, total in enumerate(totals[:moves]))
+            carry >>= tiling.segment_bits
+            if carry >> tiling.overflow_bits:
+                raise ProofError("the carry from one digit into the next can overflow")
+
+
 def check_reduction(shape: MultiplierShape) -> None:
     """Work out again, bit by bit, that the reduction keeps the residue and stays in its range."""
     p, most = shape.p, 1 << shape.width - 1
     if shape.bounds.bits > shape.width or shape.steps * shape.digit < shape.width - 1:
         raise ProofError("the multiplier's result or its operand does not fit")
+    for tiling in shape.tilings:
+        check_limbs(tiling)
     if isinstance(shape.reduction, Montgomery):
         # A step drops the low digit of t - q p, which keeps the residue only if that digit is 0.
         quotient, multiple = shape.reduction.quotient, shape.reduction.multiple
         if (shape.reduction.inverse * p - 1) % (1 << shape.digit):
             raise ProofError("Montgomery's quotient does not cancel the digit that is dropped")
-        if (
-            min(quotient.a_bits, quotient.b_bits, multiple.b_bits) < shape.digit
-            or p >> multiple.a_bits
-        ):
+        q_bits, p_bits = multiple.b_bits, multiple.a_bits
+        if shape.streams:  # It is q that comes in segments.
+            q_bits, p_bits = multiple.segments * multiple.segment_bits, multiple.b_bits
+        t_bits = quotient.segments * quotient.segment_bits
+        if min(t_bits, quotient.b_bits, q_bits) < shape.digit or p >> p_bits:
             raise ProofError("a product in Montgomery's reduction is too narrow for its operands")
         if shape.scale != 1 << shape.steps * shape.digit:
             raise ProofError("Montgomery's scale is not what the dropped digits make it")
@@ -233,4 +290,7 @@ def prove_bounds(subject: Subject) -> Iterator[str]:
                 shape.scale,
             ):
                 raise ProofError(f"{unit.name} does not state its reduction's bounds and scale")
-            yield f"the reduction keeps the residue and its range, at {shape.width} bits"
+            yield (
+                f"at {shape.width} bits, no limb of a product overflows, and the reduction keeps "
+                "the residue and its range"
+            )

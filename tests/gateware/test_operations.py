@@ -20,9 +20,7 @@ from ecc_core import (
 )
 from ecc_core.designs.catalogue import DESIGNS
 from ecc_core.designs.plan import Plan
-from ecc_core.ir.functions import Quotient, Residue
 from ecc_core.protocol.schema import PRIVATE, Request
-from ecc_core.units.order import OrderArithmetic, OrderShape, OrderUnit
 from ecc_core.verify.gates import GateBench
 from ecc_core.verify.jobs import random_jobs
 from ecc_core.verify.subject import Subject
@@ -35,7 +33,6 @@ from support import (
     harness_for,
     prime_curve_with,
     random_field,
-    simulate,
     slow_except,
 )
 
@@ -110,32 +107,6 @@ def test_square_roots_for_any_power_of_two_in_p_minus_one(p):
     harness = harness_for(prime_curve_with(p, 1, 1), {"design": "fast", "operations": "decompress"})
     pairs = product(range(0, 1 << p.bit_length(), 1 + p // 16), (0, 1))
     harness.run_quickly(Request(0, *pair, op=Opcode.DECOMPRESS) for pair in pairs)
-
-
-@pytest.mark.parametrize(("n", "bits"), [(3, 4), (13, 4), (17, 5), (2**61 - 1, 64)])
-def test_sums_and_quotients_modulo_the_order(n, bits):
-    shape, rng = OrderShape(n, bits), random.Random(n)
-    unit = OrderArithmetic(shape)
-    functions = [Residue(1), Residue(-1), Quotient()]
-    codes = [OrderUnit().mode(function, functions, None) for function in functions]
-    edges = [0, 1, 2, n - 1, n, n + 1, (1 << bits) - 1, *(rng.getrandbits(bits) for _ in range(3))]
-
-    async def testbench(ctx):
-        for (a, b), mode in product(
-            product(range(1 << bits) if n < 16 else edges, repeat=2), range(3)
-        ):
-            if mode == 2 and not (a < n and 0 < b < n):
-                continue
-            for port, value in ((unit.start, 1), (unit.b, b), (unit.mode, codes[mode])):
-                ctx.set(port, value)
-            await ctx.tick()
-            for port, value in ((unit.start, 0), (unit.a, a), (unit.b, 0), (unit.mode, 0)):
-                ctx.set(port, value)
-            await ctx.tick().repeat((shape.quotient_cycles if mode == 2 else shape.sum_cycles) - 1)
-            right = a * pow(b, -1, n) if mode == 2 else a + functions[mode].sign * b
-            assert ctx.get(unit.result) == right % n
-
-    simulate(unit, testbench)
 
 
 def test_a_core_pays_only_for_what_it_includes():

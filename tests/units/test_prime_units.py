@@ -1,3 +1,5 @@
+from itertools import combinations_with_replacement
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -72,10 +74,11 @@ def test_the_interleaved_multiplier_takes_a_cycle_for_each_bit_and_one_more(fiel
     simulate(dut, testbench)
 
 
-def check_multiplier(shape, target, jobs):
+def check_multiplier(shape, jobs):
     """Start a product as often as the shape allows, with noise on the operands in between."""
-    dut, top = TiledMultiplier(shape, target), 1 << shape.width - 1
-    jobs = [(top, top), (top, top - 1), (top - 1, top - 1), *jobs]
+    dut, top = TiledMultiplier(shape), 1 << shape.width - 1
+    ends = top, top - 1, 2 * top - 1  # the least, the greatest, and -1, whose every limb is full
+    jobs = [*combinations_with_replacement(ends, 2), (0, top), *jobs]
 
     def signed(n):
         return (n ^ top) - top
@@ -106,7 +109,7 @@ def test_a_standard_cores_multiplier_keeps_its_bound_for_any_operands(curve, des
     context = Plan.of(curve, design).program.context
     shape = context.units[0].shape(context)
     jobs = data.draw(pairs(carry_makers(shape.width, shape.p), min(20, 400 // shape.interval)))
-    check_multiplier(shape, "generic", jobs)
+    check_multiplier(shape, jobs)
 
 
 @settings(max_examples=40)
@@ -114,8 +117,7 @@ def test_a_standard_cores_multiplier_keeps_its_bound_for_any_operands(curve, des
 def test_a_multiplier_of_any_shape(p, dsps, digit, data):
     shape = multiplier_shape(p, p.bit_length() + data.draw(st.integers(6, 9)), dsps, digit)
     assert sum(tiling.dsps() for tiling in shape.tilings) <= dsps
-    target = data.draw(st.sampled_from(["xc7", "ecp5"]))
-    check_multiplier(shape, target, data.draw(pairs(carry_makers(shape.width, p), 3)))
+    check_multiplier(shape, data.draw(pairs(carry_makers(shape.width, p), 3)))
 
 
 def check_points(dut, curve, jobs, expected):

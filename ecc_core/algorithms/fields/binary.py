@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ...ir.functions import Invert
 from ...ir.trace import Node, Pair
 from ...model.binary_field import BinaryField
 from .chains import Chain, binary_chain, shortest_chain
@@ -39,11 +38,6 @@ class ItohTsujii:
 
     def __call__(self, a: Node) -> Node:
         return root_of_inverse(a, a.tracer.field.m, self.chain).square()
-
-
-def invert_in_a_unit(a: Node) -> Node:
-    """Inversion for a design that has an inverter."""
-    return a.tracer.node(Invert(), a)
 
 
 def bit(value: Node, index: int) -> Node:

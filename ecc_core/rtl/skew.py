@@ -1,0 +1,98 @@
+"""Numbers in skewed limbs: each limb takes every step one cycle after the limb below it.
+
+A carry then has a register at each limb's edge, and so have the controls, which travel up the
+number with it. A whole step can still begin in every cycle, and the values stay in two's
+complement. With lanes, read "turn" for "cycle".
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from amaranth import Module, Mux, Signal, Value
+
+from .adder_tree import plus
+from .logic import named
+from .ring import Ring
+from .tree_shape import Span, limbs
+
+_LOWEST_BITS = 2
+"""It is short, as it may decide a step's controls, and has to take that step in the same cycle."""
+
+
+def skewed_limbs(width: int, limb_bits: int) -> list[Span]:
+    if width <= limb_bits:
+        return [Span(0, width)]
+    return [Span(0, _LOWEST_BITS), *limbs(width, limb_bits, start=_LOWEST_BITS)]
+
+
+class Skewed(NamedTuple):
+    """A number, each limb as it is in the step that this limb has reached."""
+
+    limbs: list[Value]
+    lowest: list[Value]
+    """Bit 0 of each limb, by a shorter way than through its adder."""
+
+
+class Skew:
+    """Adds registers, controls and adders with these limbs to a module."""
+
+    def __init__(self, m: Module, spans: Sequence[Span], lanes: int = 1) -> None:
+        self._m, self.spans, self._lanes = m, spans, lanes
+
+    def wave(self, name: str, control: Any, stop: Value) -> list[Any]:
+        """The lowest limb's control as it reaches each limb. ``stop`` zeroes it on its way."""
+        controls = [control]
+        for i in range(1, len(self.spans)):
+            ring = Ring(self._m, self._lanes, control.shape(), f"{name}_{i}")
+            self._m.d.comb += Value.cast(ring.next).eq(Mux(stop, 0, Value.cast(controls[-1])))
+            controls.append(ring.now)
+        return controls
+
+    def rings(self, name: str) -> list[Ring]:
+        """A register for each limb."""
+        return [Ring(self._m, self._lanes, s.bits, f"{name}_{s.start}") for s in self.spans]
+
+    def add(self, name: str, a: Skewed, b: Sequence[Value], carry: Value) -> Skewed:
+        """a + b + carry, which has to fit."""
+        m, total = self._m, Skewed([], [])
+        for span, own, own_lowest, other in zip(self.spans, *a, b, strict=True):
+            other = named(m, f"{name}_term_{span.start}", other)
+            limb = named(m, f"{name}_{span.start}", plus(own, other, span.bits + 1, carry))
+            total.limbs.append(limb[:-1])
+            total.lowest.append(own_lowest ^ other[0] ^ carry)
+            if span is not self.spans[-1]:
+                ring = Ring(m, self._lanes, 1, f"{name}_carry_{span.stop}")
+                m.d.comb += ring.next.eq(limb[-1])
+                carry = ring.now
+        return total
+
+
+class HalvingRegister:
+    """A signed number in skewed limbs, which can take a sum or half of it.
+
+    A halved limb lacks its top bit: that is the lowest of the limb above, which has yet to make its
+    sum. It does so in the next cycle, just when the bit is needed, and ``value`` has it at once.
+
+    Attributes
+    ----------
+    value : the number, to compute with.
+    rings : its registers. They hold it whole once the last step has reached the highest limb.
+    """
+
+    def __init__(self, m: Module, skew: Skew, name: str) -> None:
+        self._m, self.rings = m, skew.rings(name)
+        limbs: list[Value] = [Signal(s.bits, name=f"{name}_limb_{s.start}") for s in skew.spans]
+        self.value = Skewed(limbs, [ring.now[0] for ring in self.rings])
+
+    def take(self, total: Skewed, enables: Sequence[Value], halves: Sequence[Value]) -> None:
+        """Each limb that is enabled takes its part of the total, or of half the total."""
+        m = self._m
+        for i, (ring, limb) in enumerate(zip(self.rings, self.value.limbs, strict=True)):
+            m.d.comb += limb.eq(ring.now)
+            if i + 1 < len(self.rings):
+                with m.If(halves[i + 1]):
+                    m.d.comb += limb[-1].eq(total.lowest[i + 1])
+                m.d.comb += ring.next[-1].eq(limb[-1])
+            own = total.limbs[i].as_signed()
+            with m.If(enables[i]):
+                m.d.comb += ring.next.eq(Mux(halves[i], own.shift_right(1), own))

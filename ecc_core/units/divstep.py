@@ -1,0 +1,235 @@
+"""Quotients modulo p, and all arithmetic modulo the group's order, on one set of skewed adders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..ir.functions import Divide, Function, Multiply, Product, Quotient, Residue
+from ..ir.unit import Context, Cost, Port, Timing, Unit
+from ..model.bounds import Bounds
+from ..rtl.fanout import own_copy
+from ..rtl.logic import delay, index_width, mux_tree, named
+from ..rtl.ring import Ring
+from ..rtl.skew import HalvingRegister, Skew
+from ..rtl.targets import LUT_SIZES
+from ..rtl.tree_shape import LIMB_BITS, Span
+from .divstep_stages import Action, DivstepShape, Stage, divsteps
+
+
+@dataclass(frozen=True, kw_only=True)
+class DivstepUnit(Unit):
+    """Its results are fully reduced. It does one thing at a time, in about a cycle for each bit of
+    a product, and 2.3 for each bit of a quotient."""
+
+    name: str = "divstep"
+    limb_bits: int = LIMB_BITS
+
+    def shape(self, functions: Sequence[Function], context: Context) -> DivstepShape:
+        bits = max(context.scalar_bits, context.field.m)
+        sizes = context.field.size, context.order, bits
+        return DivstepShape(*sizes, tuple(functions), self.limb_bits)
+
+    def timing(self, function: Function, context: Context) -> Timing | None:
+        if not isinstance(function, Residue | Product | Quotient | Divide):
+            return None
+        if isinstance(function, Product) and function.halvings < context.scalar_bits:
+            return None  # It takes a bit of b with each halving.
+        names = "bac" if isinstance(function, Product) else "ba"
+        ports = tuple(
+            Port(name, (i,)) if _in_lockstep(context) else Port(name, offset=i)
+            for i, name in enumerate(names)
+        )
+        cycles = self.shape([function], context).latency(function)
+        return Timing(cycles, ports, interval=cycles, holds=context.lanes == 1)
+
+    def bounds(self, function: Function, context: Context, *operands: Bounds) -> Bounds:
+        return Bounds(0, self.shape([function], context).modulus(function) - 1)
+
+    def cost(self, functions: Sequence[Function], context: Context) -> Cost:
+        shape = self.shape(functions, context)
+        per_bit = 6 if LUT_SIZES[context.target] == 6 else 10
+        return Cost(per_bit * shape.width + 100, depth=5, carry=min(shape.width, self.limb_bits))
+
+    def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
+        shape, together = self.shape(functions, context), _in_lockstep(context)
+        return DivstepArithmetic(shape, context.lanes, context.packing, together=together)
+
+
+def _in_lockstep(context: Context) -> bool:
+    """The core's next cycle may then be many of the clock's away, so all operands come at once."""
+    timings = (unit.timing(Multiply(), context) for unit in context.units)
+    return any(timing.lockstep for timing in timings if timing)
+
+
+class DivstepArithmetic(wiring.Component):
+    """Computes the function that ``mode`` picks from the shape's, by that function's stages.
+
+    It divides by the steps of Bernstein and Yang, "Fast constant-time gcd computation and modular
+    inversion" (2019), section 8, whose number is fixed and which look only at the lowest bits. They
+    take (f, g) from (M, b) to (+-1, 0), and keep d b = f a and e b = g a modulo M: so the quotient
+    is +-d. A product is Montgomery's, a bit at a time, which needs only the lowest bits too.
+
+    It takes ``b`` and ``mode`` with ``start``; and ``a`` and then ``c`` in the cycles after, or
+    ``together`` with them. ``result`` is right after the shape's latency, and holds until the next
+    start. With lanes, cycles are turns.
+    """
+
+    def __init__(
+        self,
+        shape: DivstepShape,
+        lanes: int = 1,
+        target: str = "generic",
+        *,
+        together: bool = False,
+    ) -> None:
+        self._shape, self._lanes, self._target, self._together = shape, lanes, target, together
+        self._stages = [shape.stages(function) for function in shape.functions]
+        self._multiples = sorted({s.multiple for each in self._stages for s in each} - {0})
+        multiplies = any(isinstance(function, Product) for function in shape.functions)
+        inputs = {name: In(shape.bits) for name in ("abc" if multiplies else "ab")}
+        inputs["mode"] = In(index_width(len(shape.functions)))
+        super().__init__({"start": In(1), **inputs, "result": Out(shape.bits)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        skew, stage = Skew(m, self._shape.limbs, self._lanes), self._sequence(m)
+        f, d = skew.rings("f"), skew.rings("d")
+        g, e = HalvingRegister(m, skew, "g"), HalvingRegister(m, skew, "e")
+        negative = Ring(m, self._lanes, 1, "negative")
+        m.d.comb += negative.next.eq(e.rings[-1].now[-1])
+        lowest = f[0].now, g.rings[0].now, d[0].now, e.rings[0].now
+        steps = skew.wave("step", self._decide(m, stage.now, negative.now, *lowest), self.start)
+
+        def terms(words: Sequence[Value], enable: str, subtract: str) -> list[Value]:
+            parts = (Mux(step[enable], word, 0) for step, word in zip(steps, words, strict=True))
+            return [Mux(s[subtract], ~part, part) for s, part in zip(steps, parts, strict=True)]
+
+        multiples = [
+            _chosen(step.multiple, self._multiples, span) ^ step.lowers.replicate(span.bits)
+            for step, span in zip(steps, skew.spans, strict=True)
+        ]
+        f_terms = terms([ring.now for ring in f], "takes_f", "swaps")
+        d_terms = terms([ring.now for ring in d], "takes_d", "subtracts")
+        total = skew.add("total", e.value, d_terms, steps[0].subtracts)
+        halves = [step.halves for step in steps]
+        g.take(skew.add("mixed", g.value, f_terms, steps[0].swaps), halves, halves)
+        corrected = skew.add("corrected", total, multiples, steps[0].lowers)
+        e.take(corrected, [step.changes for step in steps], halves)
+        for i, step in enumerate(steps):
+            with m.If(step.swaps):
+                m.d.comb += f[i].next.eq(g.value.limbs[i])
+
+        # All limbs are loaded at once, and then each waits for the first step to reach it.
+        operand = self._operand(m, stage.now.actions.BEGIN)
+        now, soon = (self._loading(m, each) for each in (stage.now, stage.soon))
+        for i, (span, step) in enumerate(zip(skew.spans, steps, strict=True)):
+            copy = own_copy(m, f"loading_{span.start}", now, soon, self._target)
+            begins, loads, alone, moduli = copy[0], copy[1], copy[2], copy[3:]
+            with m.If(begins):
+                m.d.comb += f[i].next.eq(_chosen(moduli, self._moduli, span))
+                m.d.comb += g.rings[i].next.eq(operand[span.start : span.stop])
+            with m.If(loads):
+                m.d.comb += e.rings[i].next.eq(operand[span.start : span.stop])
+            with m.If(loads | step.swaps):
+                m.d.comb += d[i].next.eq(e.value.limbs[i])
+            with m.If(alone):
+                m.d.comb += d[i].next.eq(0)
+            with m.If(step.clears):
+                m.d.comb += e.rings[i].next.eq(0)
+        m.d.comb += self.result.eq(Cat(ring.now for ring in e.rings))
+        return m
+
+    @property
+    def _moduli(self) -> list[int]:
+        return sorted({stages[0].multiple for stages in self._stages})
+
+    def _sequence(self, m: Module) -> Ring:
+        """The stage that is in force, from a table of every function's."""
+        longest = max(stage.cycles for stages in self._stages for stage in stages)
+        actions = data.StructLayout({action.name: 1 for action in Action})
+        fields = {"actions": actions, "multiple": len(self._multiples), "busy": 1}
+        layout = data.StructLayout(fields | {"again": index_width(longest)})
+
+        def encoded(stage: Stage) -> Value:
+            multiple = sum((n == stage.multiple) << i for i, n in enumerate(self._multiples))
+            row = {"actions": {stage.action.name: 1}, "multiple": multiple, "busy": 1}
+            return Value.cast(layout.const(row | {"again": stage.cycles - 1}))
+
+        table, entries = list[Value](), list[int]()
+        for stages in self._stages:
+            entries.append(len(table))
+            table += [*map(encoded, stages[1:]), Const(0, layout.size)]
+        stage = Ring(m, self._lanes, layout, "stage")
+        following = Ring(m, self._lanes, index_width(len(table)), "following")
+        with m.If(self.start):
+            m.d.comb += stage.next.eq(mux_tree(self.mode, [encoded(s[0]) for s in self._stages]))
+            m.d.comb += following.next.eq(mux_tree(self.mode, list(map(Const, entries))))
+        with m.Elif(stage.now.again.any()):
+            m.d.comb += stage.next.again.eq(stage.now.again - 1)
+        with m.Elif(stage.now.busy):
+            m.d.comb += stage.next.eq(mux_tree(following.now, table))
+            m.d.comb += following.next.eq(following.now + 1)
+        return stage
+
+    def _decide(
+        self, m: Module, stage: Any, negative: Value, f: Value, g: Value, d: Value, e: Value
+    ) -> Any:
+        """This cycle's step, from the stage, the lowest limbs, and e's last sign."""
+        names = "changes", "halves", "swaps", "takes_f", "takes_d", "subtracts", "lowers", "clears"
+        layout = data.StructLayout(dict.fromkeys(names, 1) | {"multiple": len(self._multiples)})
+        step, does = Signal(layout, name="step"), stage.actions
+        most = max(map(divsteps, self._moduli))
+        delta = Ring(m, self._lanes, range(-most - 1, most + 1), "delta")  # less a half
+        with m.If(does.BEGIN):
+            m.d.comb += delta.next.eq(0)
+        with m.Elif(does.DIVIDE):
+            m.d.comb += delta.next.eq(Mux(step.swaps, -delta.now, delta.now + 1))
+
+        halves = named(m, "halves", does.DIVIDE | does.MULTIPLY | does.HALVE)
+        swaps = named(m, "swaps", does.DIVIDE & g[0] & ~delta.now[-1])
+        sums = named(m, "sums", does.ADD | does.SUBTRACT | does.ORIENT)
+        takes_d = named(m, "takes_d", (does.DIVIDE | does.MULTIPLY) & g[0] | sums)
+        raises = named(m, "raises", (does.CORRECT | does.MEND) & negative)
+        takes_multiple = halves & (e[0] ^ takes_d & d[0]) | does.CORRECT | raises
+        m.d.comb += [
+            step.changes.eq(halves | sums | does.CORRECT | does.MEND),
+            step.halves.eq(halves),
+            step.swaps.eq(swaps),
+            step.takes_f.eq(does.DIVIDE & g[0]),
+            step.takes_d.eq(takes_d),
+            step.subtracts.eq(swaps | does.SUBTRACT | does.ORIENT & f[1]),
+            step.multiple.eq(Mux(takes_multiple, stage.multiple, 0)),
+            step.lowers.eq(~raises),
+            step.clears.eq(does.CLEAR),
+        ]
+        return step
+
+    def _loading(self, m: Module, stage: Any) -> Value:
+        """Whether it begins, loads an operand, and zeroes d; and then a bit for each modulus."""
+        does = stage.actions
+        moduli = (stage.multiple[self._multiples.index(modulus)] for modulus in self._moduli)
+        loads = does.BEGIN | does.LOAD | does.LOAD_ALONE
+        return named(m, "loading", Cat(does.BEGIN, loads, does.LOAD_ALONE, *moduli))
+
+    def _operand(self, m: Module, second: Value) -> Value:
+        """Each in turn. Where they come from one read port, this takes no multiplexer."""
+        later = delay(m, self.a, "a", self._together)
+        if "c" in self.signature.members:
+            later = Mux(second, later, delay(m, self.c, "c", 2 * self._together))
+        operand = Ring(m, self._lanes, len(self.a), "operand")
+        m.d.comb += operand.next.eq(Mux(self.start, self.b, later))
+        return Cat(operand.now, Const(0, self._shape.width - len(self.a)))
+
+
+def _chosen(enables: Value, constants: Sequence[int], span: Span) -> Value:
+    """These bits of the constant whose enable is set, or 0."""
+    parts = (
+        Const(constant >> span.start & (1 << span.bits) - 1, span.bits) for constant in constants
+    )
+    return reduce(or_, (Mux(on, part, 0) for on, part in zip(enables, parts, strict=True)))
