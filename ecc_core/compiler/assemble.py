@@ -56,6 +56,7 @@ def assemble(
         loading=schedule.spans[0].start + max(loading, default=1),
         flags=tuple(allocation.flag_units),
         checks=tuple(_checks(routines, listings, allocation.flags, list(entries))),
+        status_lead=schedule.status_lead,
         words=tuple(words.words),
         loops=tuple(words.loops),
         jumps=tuple(words.jumps),

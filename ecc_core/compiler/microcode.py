@@ -30,7 +30,10 @@ class ControlWord(NamedTuple):
 
 
 class WordLoop(NamedTuple):
-    """Words ``first`` to ``last`` run ``passes`` times. No two loops end at the same word."""
+    """Words ``first`` to ``last`` run ``passes`` times, which is twice or more.
+
+    No other loop ends at ``last``, and no jump leaves from there.
+    """
 
     first: int
     last: int
@@ -123,6 +126,8 @@ class Program:
     flags: tuple[str, ...]
     """The unit that sets each flag."""
     checks: tuple[StatusCheck, ...]
+    status_lead: int
+    """How many of a lane's turns before it responds the checks read its flags."""
     loading: int
     """The words that pass before the inputs have all been taken."""
     words: tuple[ControlWord, ...]

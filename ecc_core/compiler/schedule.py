@@ -12,8 +12,10 @@ from .machine import FLAG_DELAY, Machine
 from .modulo import NoKernelError, kernels
 from .timetable import Placement, Read, Timetable
 
-DISPATCH_CYCLES = 2
-"""The words that the sequencer has fetched before a request says which listing it wants."""
+DISPATCH_CYCLES = 3
+"""The words that the sequencer has fetched before it knows which listing a request wants."""
+
+_STATUS_STAGES = 3  # with several listings: each rule, the first that holds, and the enables
 
 _KERNELS = 400  # to try, before giving a loop up
 
@@ -45,19 +47,23 @@ class Schedule:
     """Each comes after the loops inside it."""
     spans: list[range]
     """The cycles of each listing. Any before the first are run by all."""
+    status_lead: int
+    """How many cycles before a response the flags are read for its status."""
 
 
 def lay_out(listings: Sequence[Listing], machine: Machine) -> Schedule:
-    scheduler = _Scheduler(machine, floor=DISPATCH_CYCLES if len(listings) > 1 else 0)
+    several = len(listings) > 1
+    lead = -(-_STATUS_STAGES // machine.context.lanes) if several else 1
+    scheduler = _Scheduler(machine, floor=DISPATCH_CYCLES if several else 0, status_lead=lead)
     spans = list(map(scheduler.place, listings))
-    return Schedule(scheduler.table, scheduler.loops, spans)
+    return Schedule(scheduler.table, scheduler.loops, spans, lead)
 
 
 class _Scheduler:
-    def __init__(self, machine: Machine, floor: int) -> None:
+    def __init__(self, machine: Machine, floor: int, status_lead: int) -> None:
         self.table = Timetable(machine.ram)
         self.loops: list[LoopSpan] = []
-        self._machine, self._floor = machine, floor
+        self._machine, self._floor, self._status_lead = machine, floor, status_lead
         self._latest: dict[Term, Instruction] = {}  # each result's newest copy in the table
         self._read: set[Term] = set()  # the copies that some reader takes from the register file
 
@@ -105,7 +111,8 @@ class _Scheduler:
     ) -> None:
         """Place these of a block's instructions and what they need, longest path first.
 
-        ``along`` is placed with them, but issues only when all else is over.
+        ``along``, the response, is placed with them. It issues only when all else is over, and its
+        flags have had the time to become a status.
         """
         pending = [each for each in block.body if each not in self._latest]
         height = dict.fromkeys([*wanted, *filter(None, [along])], 0)
@@ -120,7 +127,9 @@ class _Scheduler:
             if instruction is not along:
                 self._place_earliest(instruction)
         if along:
-            self._place_earliest(along, not_before=self._settled)
+            flags = (self.table.placements[self._latest[flag]] for flag in along.after)
+            known = (flag.ready + 1 + self._status_lead for flag in flags)
+            self._place_earliest(along, not_before=max([self._settled, *known]))
 
     def _place_earliest(self, instruction: Instruction, not_before: int = 0) -> None:
         """It reads no operand before the floor, and issues no earlier than ``not_before``."""

@@ -36,6 +36,7 @@ class Datapath(wiring.Component):
     lane : In, whose turn it is.
     capture : In(1), the input registers take ``inputs``.
     capture_soon : In(1), ``capture`` a cycle early.
+    capture_k, capture_k_soon : In(1), the same for ``k``, which a key slot supplies later.
     inputs : In(a struct of the program's inputs)
     outputs : Out(a struct of its outputs), meaningful while ``control.respond`` is high.
     flags : Out(len(program.flags))
@@ -82,6 +83,8 @@ class Datapath(wiring.Component):
                 "lane": In(index_width(context.lanes)),
                 "capture": In(1),
                 "capture_soon": In(1),
+                "capture_k": In(1),
+                "capture_k_soon": In(1),
                 "inputs": In(data.StructLayout(inputs)),
                 "outputs": Out(data.StructLayout(outputs)),
                 "flags": Out(len(program.flags)),
@@ -104,7 +107,7 @@ class Datapath(wiring.Component):
         program, control, context = self._program, self.control, self._program.context
         sources, sinks = self.registers.build(m, self)
         shared = {f"request_{name}": self.inputs[name] for name, _ in self.inputs.shape()}
-        shared |= {"lane": self.lane, "begin": control.begin}
+        shared |= {"lane": self.lane, "begin": control.begin if context.lanes > 1 else self.capture}
         shared |= {"capture": self.capture, "capture_soon": self.capture_soon}
         if program.has_opcodes:
             asked = Ring(m, context.lanes, ASKED_BITS, "asked")
@@ -120,6 +123,8 @@ class Datapath(wiring.Component):
                 for pin in ("start", "mode")
                 if f"{name}_{pin}" in self.fields
             }
+            if "request_k" in component.signature.members:
+                offered |= {"capture": self.capture_k, "capture_soon": self.capture_k_soon}
             for port in used.ports:
                 selector = f"{name}_{port.name}"
                 sinks[selector] = Signal(context.width, name=selector)

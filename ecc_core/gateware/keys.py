@@ -2,79 +2,133 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal
 from amaranth.lib import data, memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..protocol.opcodes import LOADS, OPCODE_BITS, SLOT_BITS, Opcode
-from ..protocol.schema import PRIVATE
-from ..rtl.logic import in_range, named
+from ..protocol.schema import ASKED, PRIVATE
+from ..rtl.fanout import Fanout
+from ..rtl.logic import in_range, named, widened
+
+KEY_DELAY = 3
+"""The cycles from a request to its stored key. They pass while the sequencer dispatches it."""
 
 _NO_OPERATION = (1 << OPCODE_BITS) - 1
 
 
 class KeyStore(wiring.Component):
-    """Passes requests on, with a stored key for ``k`` where one names a slot.
+    """Passes requests on, and follows one that names a slot with the stored key for its ``k``.
 
     That is the only way out of a slot, and it is open only to the operations that validate their
-    point. A key that may not be used becomes 0, which they refuse. The slots are wiped after a
-    reset or a request to clear, and no request is taken meanwhile.
+    point. A key that may not be used becomes 0, which they refuse. A reset or a request to clear is
+    followed by zeros for all operands, and wipes the slots. No request is taken meanwhile, nor in
+    the ``KEY_DELAY`` cycles after another:
+
+    ===== ========================= ============================== =========================
+    cycle to use a key              to load one                    to clear
+    ===== ========================= ============================== =========================
+    1     its permission is read    its groups of bits are tested  the copy of k is zeroed
+    2     it is read                the tests are joined           the first slot is wiped
+    3     it is at ``o``            it is written                  zeros are at ``o``
+    ===== ========================= ============================== =========================
 
     Ports
     -----
     i : In(stream of ``fields``)
     o : Out(stream of the same without ``slot``)
+    key_soon : Out(1), ``k`` is to be taken from ``o`` again in the next cycle.
+    zeros_soon : Out(1), so are all the other operands.
     """
 
-    def __init__(self, fields: dict[str, int], order: int) -> None:
-        self._order = order
+    def __init__(self, fields: dict[str, int], order: int, target: str) -> None:
+        self._order, self._target = order, target
         passed = {name: width for name, width in fields.items() if name != "slot"}
         i, o = (stream.Signature(data.StructLayout(each)) for each in (fields, passed))
-        super().__init__({"i": In(i), "o": Out(o)})
+        super().__init__({"i": In(i), "o": Out(o), "key_soon": Out(1), "zeros_soon": Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        request, passed = self.i.payload, self.o.payload
-        entry = data.StructLayout({"key": self._order.bit_length(), "signs": 1})
+        request, bits = self.i.payload, self._order.bit_length()
+        entry = data.StructLayout({"key": bits, "signs": 1})
         m.submodules.slots = slots = memory.Memory(
             shape=entry, depth=1 << SLOT_BITS, init=[], attrs={"ram_style": "distributed"}
         )
         read, write = slots.read_port(domain="comb"), slots.write_port()
 
-        unwiped = Signal(SLOT_BITS, init=(1 << SLOT_BITS) - 1)  # the highest such slot
-        wiping = named(m, "wiping", unwiped.any())
-        m.d.comb += [
-            self.o.valid.eq(self.i.valid & ~wiping),
-            self.i.ready.eq(self.o.ready & ~wiping),
-        ]
-        accepted, names_slot = self.i.valid & self.i.ready, request.slot.any()
-        loads, private = (
+        free = Signal()
+        m.d.comb += [self.o.valid.eq(self.i.valid & free), self.i.ready.eq(self.o.ready & free)]
+        accepted, names_slot = named(m, "accepted", self.i.valid & self.i.ready), request.slot.any()
+        loads, private, clears = (
             named(m, name, request.op.matches(*map(int, ops)))
-            for name, ops in (("loads", LOADS), ("private", PRIVATE))
+            for name, ops in (("loads", LOADS), ("private", PRIVATE), ("clears", [Opcode.CLEAR]))
         )
+        misuses_slot = Mux(names_slot, ~private & ~loads & ~clears, loads)
+        m.d.comb += [
+            self.o.payload.op.eq(Mux(misuses_slot, _NO_OPERATION, request.op)),
+            self.o.payload.infinity.eq(Mux(clears, 0, request.infinity)),
+        ]
 
-        for name, _ in passed.shape():
-            m.d.comb += passed[name].eq(request[name])
-        m.d.comb += read.addr.eq(request.slot)
-        with m.If(request.op == Opcode.CLEAR):
-            m.d.comb += [passed.eq(0), passed.op.eq(Opcode.CLEAR)]
-        with m.Elif(Mux(names_slot, ~private & ~loads, loads)):
-            m.d.comb += passed.op.eq(_NO_OPERATION)
-        with m.Elif(private & names_slot):
-            allowed = read.data.signs | (request.op != Opcode.SIGN)
-            m.d.comb += passed.k.eq(Mux(allowed, read.data.key, 0))
+        # Bit i of these is set in cycle i + 1. A reset counts as a request to clear.
+        taken = Signal(KEY_DELAY - 1)
+        clearing = Signal(KEY_DELAY - 1, init=1)
+        m.d.sync += [taken.eq(Cat(accepted, taken)), clearing.eq(Cat(accepted & clears, clearing))]
 
-        with m.If(wiping):
-            m.d.comb += [write.addr.eq(unwiped), write.en.eq(1)]
-            m.d.sync += unwiped.eq(unwiped - 1)
-        with m.Else():
-            signs = request.op == Opcode.LOAD_SIGNING_KEY
-            valid = names_slot & ~request.infinity.any() & in_range(request.k, self._order)
-            m.d.comb += [
-                write.addr.eq(request.slot),
-                write.data.eq(Cat(request.k[: len(write.data.key)], signs)),
-                write.en.eq(accepted & loads & valid),
+        given = Signal(len(request.k), reset_less=True)
+        slot = Signal(SLOT_BITS)
+        fetches, signs, stores, for_signing = (
+            Signal(name=name) for name in ("fetches", "signs", "stores", "for_signing")
+        )
+        with m.If(free):
+            m.d.sync += [
+                given.eq(request.k),
+                for_signing.eq(request.op == Opcode.LOAD_SIGNING_KEY),
+                slot.eq(request.slot),
+                fetches.eq(private & names_slot),
+                signs.eq(request.op == Opcode.SIGN),
+                stores.eq(loads & names_slot & ~request.infinity.any()),
             ]
-            with m.If(accepted & (request.op == Opcode.CLEAR)):
-                m.d.sync += unwiped.eq(unwiped.init)
+        with m.If(clearing[0]):
+            m.d.sync += [given.eq(0), for_signing.eq(0)]
+
+        allowed = Signal()
+        key = Signal(bits, reset_less=True)
+        m.d.sync += [
+            allowed.eq(taken[0] & fetches & (read.data.signs | ~signs)),
+            key.eq(Mux(allowed, read.data.key, 0)),
+        ]
+        m.d.comb += [
+            read.addr.eq(slot),
+            self.zeros_soon.eq(clearing[-1]),
+            self.key_soon.eq(clearing[-1] | taken[-1] & fetches),
+        ]
+        self._pass_operands(m, key)
+
+        unwiped = Signal(SLOT_BITS, init=(1 << SLOT_BITS) - 1)  # the highest such slot
+        wiping, writes = named(m, "wiping", unwiped.any()), Signal(name="writes")
+        m.d.sync += [
+            writes.eq(wiping | taken[-1] & stores & in_range(m, given, self._order)),
+            free.eq(~accepted & ~taken.any() & ~wiping),
+        ]
+        m.d.comb += [
+            write.addr.eq(slot),
+            write.data.eq(Cat(given[:bits], for_signing)),
+            write.en.eq(writes),
+        ]
+        with m.If(wiping):
+            m.d.sync += [slot.eq(unwiped), unwiped.eq(unwiped - 1)]
+        with m.If(accepted & clears):
+            m.d.sync += unwiped.eq(unwiped.init)
         return m
+
+    def _pass_operands(self, m: Module, key: Signal) -> None:
+        """They are the request's; except after ``key_soon``, when they are the key and zeros."""
+        late, late_soon = Signal(name="late"), self.key_soon & ~ResetSignal()
+        m.d.sync += late.eq(late_soon)
+        for name, field in self.o.payload.shape():
+            if name not in ASKED:
+                instead = widened(key, field.width) if name == "k" else Const(0, field.width)
+                fanout = Fanout(field.width, self._target)
+                for bits, is_late in fanout.copies(m, f"late_{name}", late, late_soon):
+                    passed = Mux(is_late, instead[bits], self.i.payload[name][bits])
+                    m.d.comb += self.o.payload[name][bits].eq(passed)

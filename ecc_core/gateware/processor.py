@@ -2,19 +2,30 @@
 
 from functools import reduce
 from operator import and_
-from typing import Any
+from typing import Any, NamedTuple
 
 from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..compiler.microcode import Program
-from ..protocol.opcodes import EVERY_REQUEST, STATUS_BITS, Status
+from ..protocol.opcodes import EVERY_REQUEST, OPCODE_BITS, STATUS_BITS, Status
 from ..rtl.logic import delay, first_of, is_in_set, named
 from ..rtl.ring import Ring
 from .datapath import Datapath
 from .keys import KeyStore
 from .sequencer import Sequencer
+
+
+class _Turn(NamedTuple):
+    """What the lane whose turn it is may do. A name with ``soon`` is the same, a cycle early."""
+
+    may_accept: Value
+    may_respond: Value
+    may_respond_soon: Value
+    captures: Value
+    """The input registers are free to follow the request."""
+    captures_soon: Value
 
 
 class Processor(wiring.Component):
@@ -40,9 +51,8 @@ class Processor(wiring.Component):
     """
 
     def __init__(self, program: Program, target: str = "generic") -> None:
-        self._program = program
+        self._program, self._target = program, target
         self._datapath = Datapath(program, target)
-        self._may_respond_soon = Signal(name="may_respond_soon")
         self.latency = program.cycles
         members = dict(self._datapath.outputs.shape().members)
         if program.checks:
@@ -57,9 +67,11 @@ class Processor(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        program, request, response = self._program, self.request, self.response
+        program, request = self._program, self.request
+        keys = None
         if program.has_slots:
-            m.submodules.keys = keys = KeyStore(program.request_fields, program.context.order)
+            keys = KeyStore(program.request_fields, program.context.order, self._target)
+            m.submodules.keys = keys
             wiring.connect(m, wiring.flipped(request), keys.i)
             request = keys.o
         m.submodules.datapath = datapath = self._datapath
@@ -68,62 +80,75 @@ class Processor(wiring.Component):
         if program.context.lanes > 1:
             m.d.comb += datapath.planned.eq(sequencer.planned)
         if program.has_opcodes:
-            m.d.comb += sequencer.op.eq(request.p.op)
+            m.d.comb += sequencer.op.eq(datapath.asked[:OPCODE_BITS])
         # The wipe ends with a response, which nobody has asked for if a reset began it.
         unasked = Ring(m, program.context.lanes, 1, "unasked", init=1)
         with m.If(control.respond):
             m.d.comb += unasked.next.eq(0)
         answers = named(m, "answers", control.respond & ~unasked.now)
-        may_accept, may_respond = self._take_turns(m, control, sequencer.upcoming, answers)
-        responding = answers & may_respond
+        turn = self._take_turns(m, control, sequencer.upcoming, answers)
         m.d.comb += [
             datapath.control.eq(control),
             datapath.upcoming.eq(sequencer.upcoming),
             datapath.inputs.eq(request.payload),
             sequencer.flags.eq(datapath.flags),
-            request.ready.eq(control.idle & may_accept),
+            request.ready.eq(control.idle & turn.may_accept),
             sequencer.hold.eq(
-                control.idle & ~(may_accept & request.valid) | answers & ~may_respond
+                control.idle & ~(turn.may_accept & request.valid) | answers & ~turn.may_respond
             ),
         ]
+        self._capture(m, turn, keys)
+        answers_soon = sequencer.upcoming.respond & ~unasked.soon
+        self._respond(m, answers & turn.may_respond, answers_soon & turn.may_respond_soon)
+        return m
 
-        statuses = []
+    def _capture(self, m: Module, turn: _Turn, keys: KeyStore | None) -> None:
+        """Fill the input registers from the request, and again with what the key store adds."""
+        datapath = self._datapath
+        for now, soon, again in (
+            (datapath.capture, datapath.capture_soon, keys and keys.zeros_soon),
+            (datapath.capture_k, datapath.capture_k_soon, keys and keys.key_soon),
+        ):
+            if again is None:
+                m.d.comb += [now.eq(turn.captures), soon.eq(turn.captures_soon)]
+            else:
+                m.d.comb += soon.eq(turn.captures_soon | again)
+                m.d.sync += now.eq(soon)
+
+    def _status(self, m: Module) -> tuple[Value, Value]:
+        """The status in the cycle of a response; and in the cycle before, whether it will be 0."""
+        program, datapath = self._program, self._datapath
+        if not program.checks:
+            return Const(0), Const(1)
+        rules = []
         for check in program.checks:
             conditions = [datapath.flags[flag] == value for flag, value in check.flags]
             if check.requests != EVERY_REQUEST:
                 conditions.append(is_in_set(datapath.asked, check.requests))
-            statuses.append((reduce(and_, conditions), int(check.code)))
-        code = first_of(m, statuses)
-        status = Signal(len(code))
-        m.d.comb += status.eq(code)
+            rules.append(reduce(and_, conditions))
+        # Of the cycles to spare, one follows the choice among the rules, and the rest precede it.
+        spare = program.status_lead * program.context.lanes - 1
+        after = min(spare, 1)
+        holding = delay(m, named(m, "rules", Cat(rules)), "rules", spare - after)
+        code = first_of(m, [(holding[i], int(c.code)) for i, c in enumerate(program.checks)])
+        return delay(m, code, "status", after + 1), delay(m, ~holding.any(), "is_point", after)
 
-        one_lane = program.context.lanes == 1
-        with m.If(response.valid & response.ready):
-            m.d.sync += response.valid.eq(0)
-            m.d.sync += (response.payload if one_lane else response.payload.status).eq(0)
-        with m.Elif(responding):
-            m.d.sync += response.valid.eq(1)
-            if program.checks:
-                m.d.sync += response.payload.status.eq(status)
-            if one_lane:
-                with m.If(status == 0):
-                    m.d.sync += [response.p[n].eq(datapath.outputs[n]) for n in program.outputs]
-        if not one_lane:
-            self._steer_early(m, sequencer.upcoming.respond & ~unasked.soon, responding, status)
-        return m
-
-    def _steer_early(
-        self, m: Module, answers_soon: Value, responding: Value, status: Value
-    ) -> None:
+    def _respond(self, m: Module, responding: Value, responding_soon: Value) -> None:
         """Load and clear the response's values from registers of their own, slice by slice.
 
-        A deep pipeline has no time to decide in one cycle and then reach every bit.
+        There is no time to decide in one cycle and then reach every bit.
         """
         response, fanout = self.response, self._datapath.fanout
-        is_point = delay(m, status == 0, "is_point", self._program.context.lanes - 1)
-        loads_soon = answers_soon & self._may_respond_soon & is_point & ~ResetSignal()
-        valid_soon = responding | response.valid & ~response.ready
-        loads = Signal()
+        status, is_point = self._status(m)
+        valid_soon = Mux(response.valid, ~response.ready, responding)
+        m.d.sync += response.valid.eq(valid_soon)
+        if self._program.checks:
+            with m.If(response.valid & response.ready):
+                m.d.sync += response.payload.status.eq(0)
+            with m.Elif(responding):
+                m.d.sync += response.payload.status.eq(status)
+
+        loads, loads_soon = Signal(name="loads"), responding_soon & is_point & ~ResetSignal()
         m.d.sync += loads.eq(loads_soon)
         for name in self._program.outputs:
             value, output = response.payload[name], self._datapath.outputs[name]
@@ -132,17 +157,10 @@ class Processor(wiring.Component):
                 with m.If(valid & response.ready):
                     m.d.sync += value[bits].eq(0)
 
-    def _take_turns(
-        self, m: Module, control: Any, upcoming: Any, answers: Value
-    ) -> tuple[Value, Value]:
-        """Whether the lane whose turn it is may accept a request, and whether it may respond."""
+    def _take_turns(self, m: Module, control: Any, upcoming: Any, answers: Value) -> _Turn:
         datapath, lanes = self._datapath, self._program.context.lanes
         if lanes == 1:
-            m.d.comb += [
-                datapath.capture.eq(control.begin),
-                datapath.capture_soon.eq(upcoming.begin),
-            ]
-            return ~self.response.valid, Const(1)
+            return _Turn(~self.response.valid, Const(1), Const(1), control.begin, upcoming.begin)
         m.d.sync += datapath.lane.eq(Mux(datapath.lane == lanes - 1, 0, datapath.lane + 1))
 
         def token(name: str, used: Value) -> Value:
@@ -158,14 +176,11 @@ class Processor(wiring.Component):
         # The lanes share the input registers, which a request needs for its first few turns.
         taken = Signal(self._program.loading * lanes)
         free = Signal(init=1)
-        m.d.sync += [taken.eq(Cat(accepted, taken)), free.eq(datapath.capture_soon)]
-        m.d.comb += [
-            datapath.capture.eq(free),
-            datapath.capture_soon.eq(~accepted & (free | taken[-1])),
-        ]
+        free_soon = named(m, "free_soon", ~accepted & (free | taken[-1]))
+        m.d.sync += [taken.eq(Cat(accepted, taken)), free.eq(free_soon)]
         may_respond = Signal()
-        responding = answers & may_respond
-        turns = token("responder", responding)
-        m.d.comb += self._may_respond_soon.eq(turns[1] & ~self.response.valid)
-        m.d.sync += may_respond.eq(self._may_respond_soon)
-        return token("acceptor", accepted)[0] & free, may_respond
+        turns = token("responder", answers & may_respond)
+        may_respond_soon = named(m, "may_respond_soon", turns[1] & ~self.response.valid)
+        m.d.sync += may_respond.eq(may_respond_soon)
+        may_accept = token("acceptor", accepted)[0] & free
+        return _Turn(may_accept, may_respond, may_respond_soon, free, free_soon)

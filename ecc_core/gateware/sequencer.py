@@ -1,20 +1,23 @@
 """Plays a program's control words."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
-from operator import eq
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
-from amaranth import Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..compiler.microcode import ControlWord, Program, Setting
+from ..compiler.microcode import ControlWord, Jump, Program, Setting
 from ..protocol.opcodes import OPCODE_BITS, Opcode
-from ..rtl.logic import index_width, mux_tree
+from ..rtl.logic import index_width, mux_tree, named, one_of
 from ..rtl.ring import Ring
 
 _IDLE = ControlWord({"idle": Setting(1, 1), "begin": Setting(1, 1)}, cycles=1)
+
+# The most words that are kept as logic. A core that only multiplies is spared block RAM for longer.
+_MOST_IN_LOGIC = 256
+_MOST_IN_LOGIC_IF_BARE = 512
 
 
 class ControlField(NamedTuple):
@@ -30,13 +33,22 @@ def control_layout(fields: Mapping[str, ControlField]) -> data.StructLayout:
 
 
 class ControlStore:
-    """The stored words: each field; and, where a flag may steer it, which flag and to what."""
+    """The stored words: each field; and, where a flag may steer it, which flag and to what.
+
+    A word lasts for ``again`` more cycles, and ``repeats`` says whether there are any.
+
+    Attributes
+    ----------
+    in_block_ram : whether there are too many words for logic.
+    """
 
     def __init__(self, program: Program, fields: Mapping[str, ControlField]) -> None:
         words = (*program.words, _IDLE)
         self.steering: dict[str, list[int]] = {}
-        members = {"again": index_width(max(word.cycles for word in words))}
-        self.words = [{"again": word.cycles - 1} for word in words]
+        most = _MOST_IN_LOGIC if program.has_opcodes else _MOST_IN_LOGIC_IF_BARE
+        self.in_block_ram = len(words) > most
+        members = {"again": index_width(max(word.cycles for word in words)), "repeats": 1}
+        self.words = [{"again": w.cycles - 1, "repeats": int(w.cycles > 1)} for w in words]
         for name, (width, code) in fields.items():
             settings = [word.settings.get(name, Setting(0, 0)) for word in words]
             flags = self.steering[name] = sorted({s.flag for s in settings if s.flag is not None})
@@ -52,6 +64,31 @@ class ControlStore:
         self.bits = [self.layout.const(word).as_bits() for word in self.words]
 
 
+def landmarks(program: Program) -> dict[str, set[int]]:
+    """The sets of addresses after which the next word may not be the following one, by name.
+
+    The sequencer has a register of each name, which is set while its address is in the set.
+    """
+    marks: dict[str, set[int]] = defaultdict(set)
+    for number, loop in enumerate(program.loops):
+        marks[f"ends_loop_{number}"].add(loop.last)
+        marks[f"ends_pass_{loop.depth}"].add(loop.last)
+    for jump in _jumps(program):
+        marks[_jump_name(jump)].add(jump.at)
+    if program.has_opcodes:  # Multiplication's words follow those that all operations share.
+        marks["dispatches"].add(program.entries[Opcode.MULTIPLY].word - 1)
+    return dict(marks)
+
+
+def _jumps(program: Program) -> tuple[Jump, ...]:
+    """The program's, and the one from the idle word that closes the circle."""
+    return *program.jumps, Jump(len(program.words), 0)
+
+
+def _jump_name(jump: Jump) -> str:
+    return f"jumps_to_{jump.to}" + ("" if jump.unless is None else f"_unless_{jump.unless}")
+
+
 class Sequencer(wiring.Component):
     """Fetches a word, settles the fields that depend on a flag, and registers the outcome.
 
@@ -61,20 +98,23 @@ class Sequencer(wiring.Component):
     A reset leads to the wipe, by way of a word that begins a request but does not wait for one.
     With several lanes, each has its own place in the program, and they take turns cycle by cycle.
 
+    All that the choice of the next address needs to know of the address and the counters is worked
+    out a cycle ahead. A store in block RAM is read at the address that is being chosen, so it adds
+    no cycle, and its slow output passes through one LUT at most.
+
     Ports
     -----
     hold : In(1), keeps the word that is in force. The idle word lasts only as long as that.
+        With one lane, no other word may be held.
     flags : In(len(program.flags))
-    op : In, the request's, read as it is accepted. Only if the program has several entries.
+    op : In, the request's, in the turn after it is accepted. Only if there are several entries.
     control : Out(a struct of ``fields``)
     upcoming : Out(the same), ``control`` a cycle early.
     planned : Out(the same), two cycles early. Only with several lanes.
     """
 
     def __init__(self, program: Program, fields: Mapping[str, ControlField]) -> None:
-        self._loops, self._lanes = program.loops, program.context.lanes
-        self._jumps, self._entries = program.jumps, program.entries
-        self._start = program.wipe.word
+        self._program, self._lanes = program, program.context.lanes
         self._store = ControlStore(program, fields)
         control = control_layout(fields)
         ports = {"control": Out(control), "upcoming": Out(control)}
@@ -86,83 +126,126 @@ class Sequencer(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        store, lanes, last = self._store, self._lanes, len(self._store.words) - 1
-        start, most_passes = self._start, dict[int, int]()
-        for loop in self._loops:
-            most_passes[loop.depth] = max(most_passes.get(loop.depth, 2), loop.passes)
-        address = Ring(m, lanes, range(last + 1), "address", init=start)
-        counters = {
-            n: Ring(m, lanes, range(most), f"passes_{n}") for n, most in most_passes.items()
-        }
-        word = Ring(m, lanes, store.layout, "word", init=store.words[-1] | {"idle": 0})
+        store, lanes, start = self._store, self._lanes, self._program.wipe.word
+        first = store.words[-1] | {"idle": 0}
+        if store.in_block_ram:  # Its output is unknown after a reset, until it has been read.
+            first |= {"again": 1, "repeats": 1}
+        address = Ring(m, lanes, range(len(store.words)), "address", init=start)
+        word = Ring(m, lanes, store.layout, "word", init=first)
         control = Ring(m, lanes, self.control.shape(), "control")
         m.d.comb += [self.control.eq(control.now), self.upcoming.eq(control.soon)]
         if lanes > 1:
             m.d.comb += self.planned.eq(control.sooner)
 
-        # Block RAM would cost a whole tile, and its slow output would be in the critical path.
+        for name, numbers in store.steering.items():
+            value = word.now[name]
+            if numbers:
+                flag = mux_tree(word.now[f"{name}_flag"], [self.flags[n] for n in numbers])
+                value ^= Mux(flag, word.now[f"{name}_toggle"], Const(0))
+            with m.If(self._is_free(-1, name, f"{name}_toggle")):
+                m.d.comb += control.next[name].eq(value)
+
+        fetched, repeats = store.layout(self._fetch(m, address)), word.now.repeats
+        for name in store.layout.members:
+            with m.If(~repeats & self._is_free(1, name)):
+                m.d.comb += word.next[name].eq(fetched[name])
+        with m.If(repeats & ~self.hold):
+            again = word.now.again
+            m.d.comb += [word.next.again.eq(again - 1), word.next.repeats.eq(again != 1)]
+        self._move(m, address, named(m, "advances", ~repeats & ~self.hold))
+        return m
+
+    def _is_free(self, other: int, *members: str) -> Value:
+        """Whether a register may take its next value. ``hold`` is late, so few should wait for it.
+
+        One lane is held only while the idle word is in force, with word 0 next and word 1 fetched.
+        So it makes no difference to the members that word 0 has in common with its neighbour.
+        """
+        words = self._store.words
+        alike = all(words[0].get(name, 0) == words[other].get(name, 0) for name in members)
+        return Const(1) if alike and self._lanes == 1 else ~self.hold
+
+    def _ahead(
+        self, m: Module, ring: Ring, logic: Callable[[Any], Value], name: str, *, at_reset: int
+    ) -> Value:
+        """Logic on a ring's value, done a cycle early if there are lanes to hide that."""
+        if self._lanes == 1:
+            return logic(ring.now)
+        value = logic(ring.soon)
+        register = Signal(len(value), name=name, init=at_reset)
+        m.d.sync += register.eq(value)
+        return register
+
+    def _fetch(self, m: Module, address: Ring) -> Value:
+        """The word at the address."""
+        store = self._store
+        # Synthesisers choose block RAM by themselves, and fail if told to where it is turned off.
+        attrs = {} if store.in_block_ram else {"rom_style": "logic"}
         m.submodules.rom = rom = memory.Memory(
-            shape=store.layout.size, depth=last + 1, init=store.bits, attrs={"rom_style": "logic"}
+            shape=store.layout.size, depth=len(store.bits), init=store.bits, attrs=attrs
         )
-        read = rom.read_port(domain="comb")
+        read = rom.read_port(domain="sync" if store.in_block_ram else "comb")
         read.addr.name, read.data.name = "rom_address", "rom_word"
 
-        def ahead(ring: Ring, logic: Callable[[Any], Any], name: str, *, at_reset: int) -> Any:
-            """Logic on a ring's value, done a cycle early if there are lanes to hide that."""
-            if lanes == 1:
-                return logic(ring.now)
-            value = logic(ring.soon)
-            register = Signal(len(value), name=name, init=at_reset)
-            m.d.sync += register.eq(value)
-            return register
-
-        def fetch(at: Signal) -> Signal:
+        def fetch(at: Value) -> Value:
             m.d.comb += read.addr.eq(at)
             return read.data
 
-        fetched = ahead(address, fetch, "fetched", at_reset=store.bits[start])
-        following = ahead(
-            address, lambda at: Mux(at == last, 0, at + 1), "following", at_reset=start + 1
-        )
-        repeats = ahead(word, lambda w: w.again.any(), "repeats", at_reset=0)
-        ends = [
-            (
-                ahead(address, partial(eq, loop.last), f"loop_{i}_end", at_reset=0),
-                ahead(
-                    counters[loop.depth], partial(eq, loop.passes - 1), f"loop_{i}_done", at_reset=0
-                ),
-            )
-            for i, loop in enumerate(self._loops)
-        ]
+        if store.in_block_ram:
+            return fetch(address.soon)
+        at_reset = store.bits[self._program.wipe.word]
+        return self._ahead(m, address, fetch, "fetched", at_reset=at_reset)
 
-        leaps = [
-            ahead(address, partial(eq, jump.at), f"jump_{i}", at_reset=0)
-            for i, jump in enumerate(self._jumps)
-        ]
+    def _move(self, m: Module, address: Ring, advances: Value) -> None:
+        """Choose the next address, as an OR of cases that exclude each other."""
+        program, start = self._program, self._program.wipe.word
+        marks = landmarks(program)
+        at = {name: Signal(name=name, init=start in marks[name]) for name in marks}
+        leaps: list[tuple[Value, int]] = []  # each case, and where it leads
+        leaving: list[Value] = []  # One of these holds if one of those does, and is quicker.
 
-        with m.If(~self.hold):
-            for name, numbers in store.steering.items():
-                value = word.now[name]
-                if numbers:
-                    flag = mux_tree(word.now[f"{name}_flag"], [self.flags[n] for n in numbers])
-                    value ^= Mux(flag, word.now[f"{name}_toggle"], Const(0))
-                m.d.comb += control.next[name].eq(value)
+        for depth in sorted({loop.depth for loop in program.loops}):
+            loops = {
+                f"ends_loop_{number}": loop
+                for number, loop in enumerate(program.loops)
+                if loop.depth == depth
+            }
+            most = max(loop.passes for loop in loops.values())
+            passes = Ring(m, self._lanes, range(most), f"passes_{depth}")
+            final = Ring(m, self._lanes, 1, f"final_pass_{depth}")
+            nearly = (at[name] & (passes.now == loop.passes - 2) for name, loop in loops.items())
+            with m.If(advances & at[f"ends_pass_{depth}"]):
+                m.d.comb += passes.next.eq(Mux(final.now, 0, passes.now + 1))
+                m.d.comb += final.next.eq(Cat(nearly).any())
+            leaps += [(at[name] & ~final.now, loop.first) for name, loop in loops.items()]
+            leaving.append(at[f"ends_pass_{depth}"] & ~final.now)
 
-            with m.If(repeats):
-                m.d.comb += word.next.again.eq(word.now.again - 1)
-            with m.Else():
-                m.d.comb += [word.next.eq(fetched), address.next.eq(following)]
-                for loop, (at_end, done) in zip(self._loops, ends, strict=True):
-                    passes = counters[loop.depth]
-                    with m.If(at_end & done):
-                        m.d.comb += passes.next.eq(0)
-                    with m.Elif(at_end):
-                        m.d.comb += [passes.next.eq(passes.now + 1), address.next.eq(loop.first)]
-                for jump, here in zip(self._jumps, leaps, strict=True):
-                    with m.If(here if jump.unless is None else here & ~self.flags[jump.unless]):
-                        m.d.comb += address.next.eq(jump.to)
-                for opcode, entry in self._entries.items():
-                    if opcode is not Opcode.MULTIPLY:  # Its words follow those that all share.
-                        with m.If(control.now.idle & (self.op == opcode)):
-                            m.d.comb += address.next.eq(entry.word)
-        return m
+        for name, jump in {_jump_name(jump): jump for jump in _jumps(program)}.items():
+            leaving.append(at[name] if jump.unless is None else at[name] & ~self.flags[jump.unless])
+            leaps.append((leaving[-1], jump.to))
+
+        if program.has_opcodes:
+            opcodes: dict[int, list[int]] = defaultdict(list)
+            entries = {int(opcode): entry.word for opcode, entry in program.entries.items()}
+            for op in range(1 << OPCODE_BITS):
+                opcodes[entries.get(op, entries[Opcode.MULTIPLY])].append(op)
+            leaps += [(at["dispatches"] & self.op.matches(*ops), to) for to, ops in opcodes.items()]
+            leaving.append(at["dispatches"])
+
+        leaps = [(named(m, f"leaps_to_{to}", case), to) for case, to in leaps]
+        steps = named(m, "steps", ~Cat(leaving).any())
+        following = self._ahead(m, address, lambda a: (a + 1)[:-1], "following", at_reset=start + 1)
+        with m.If(advances):
+            m.d.comb += address.next.eq(one_of([(steps, following), *leaps]))
+
+        def comes_to(addresses: Collection[int]) -> Value:
+            """Whether the address that is being chosen is one of these, without waiting for it."""
+            before = address.now.matches(*(each - 1 for each in sorted(addresses) if each))
+            return Cat(steps & before, *(case for case, to in leaps if to in addresses)).any()
+
+        for name, addresses in marks.items():
+            if self._lanes > 1:
+                m.d.sync += at[name].eq(address.soon.matches(*sorted(addresses)))
+            else:
+                with m.If(advances):
+                    m.d.sync += at[name].eq(comes_to(addresses))

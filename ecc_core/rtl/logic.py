@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 _LONGEST_CHAIN = 16
+_GROUP_BITS = 16  # of a wide word, that are tested in one cycle
 
 
 def xor_tree(values: Sequence[Value]) -> Value:
@@ -80,9 +81,34 @@ def first_of(m: Module, choices: Sequence[tuple[Value, int]]) -> Value:
     return chosen
 
 
-def in_range(value: Value, n: int) -> Value:
-    """Whether it is from 1 to n - 1."""
-    return value.any() & (value < n)
+def one_of(choices: Sequence[tuple[Value, Value | int]]) -> Value:
+    """The value beside the condition that holds, or else 0. No two may hold at once."""
+    if len(choices) == 1:
+        return Mux(*choices[0], 0)
+    half = len(choices) // 2
+    return one_of(choices[:half]) | one_of(choices[half:])
+
+
+def in_range(m: Module, value: Value, n: int) -> Value:
+    """Whether it was from 1 to n - 1 in the cycle before. Registers follow each group of bits."""
+    groups = _groups(widened(value, n.bit_length()))
+    limits = [n >> _GROUP_BITS * i & (1 << _GROUP_BITS) - 1 for i in range(len(groups))]
+    pairs = list(zip(groups, limits, strict=True))
+    # Linters object to a comparison that cannot hold.
+    below = delay(m, Cat(group < limit if limit else Const(0) for group, limit in pairs), "below")
+    equal = delay(m, Cat(group == limit for group, limit in pairs), "equal")
+    nonzero = delay(m, Cat(group.any() for group in groups), "nonzero")
+    decides = (Cat(below[i], *equal[i + 1 :]).all() for i in range(len(groups)))
+    return nonzero.any() & Cat(decides).any()
+
+
+def parity(m: Module, value: Value) -> Value:
+    """That of the cycle before, likewise."""
+    return delay(m, Cat(group.xor() for group in _groups(value)), "parities").xor()
+
+
+def _groups(value: Value) -> list[Value]:
+    return [value[start : start + _GROUP_BITS] for start in range(0, len(value), _GROUP_BITS)]
 
 
 def widened(word: Value, width: int) -> Value:

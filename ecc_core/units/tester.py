@@ -10,33 +10,41 @@ from amaranth.lib.wiring import In, Out
 
 from ..ir.functions import Function, InRange, Parity
 from ..ir.unit import Context, Cost, Port, Timing, Unit
-from ..rtl.logic import delay, held, in_range, index_width, mux_tree
+from ..rtl.logic import delay, held, in_range, index_width, mux_tree, named, parity
 from ..rtl.targets import target_luts
+
+_STAGES = 3  # the operand, its groups of bits, and the flag
 
 
 @dataclass(frozen=True, kw_only=True)
 class TesterUnit(Unit):
-    """``InRange`` and ``Parity``, in a cycle."""
+    """``InRange`` and ``Parity``, one at a time, in three cycles."""
 
     name: str = "tester"
 
     def timing(self, function: Function, context: Context) -> Timing | None:
-        return (
-            Timing(1, (Port("a"),), holds=True) if isinstance(function, InRange | Parity) else None
-        )
+        if not isinstance(function, InRange | Parity):
+            return None
+        # The flag has to outlast a wait for a unit in lockstep, so tests do not overlap.
+        return Timing(_turns(context), (Port("a"),), interval=_turns(context), holds=True)
 
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
-        return Cost(target_luts(0.8 * context.operand_bits, context.target), added_depth=2)
+        return Cost(target_luts(0.8 * context.operand_bits, context.target))
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        return Tester(context.operand_bits, context.order, functions, context.lanes)
+        latency = _turns(context) * context.lanes
+        return Tester(context.operand_bits, context.order, functions, latency)
+
+
+def _turns(context: Context) -> int:
+    return -(-_STAGES // context.lanes)
 
 
 class Tester(wiring.Component):
     """Says whether a word is a valid scalar, or gives the parity of some of its bits.
 
     It takes ``a`` and ``mode``, an index into ``functions``, with ``start``. ``flag`` comes
-    ``latency`` cycles later, and holds until the next start reaches it.
+    ``latency`` cycles later, which is 3 or more, and holds until the next start reaches it.
     """
 
     def __init__(self, width: int, order: int, functions: Sequence[Function], latency: int) -> None:
@@ -48,8 +56,11 @@ class Tester(wiring.Component):
         m = Module()
         a, mode = held(m, "a", self.a, self.start), held(m, "mode", self.mode, self.start)
         flags = [
-            (a & function.mask).xor() if isinstance(function, Parity) else in_range(a, self._order)
+            parity(m, named(m, "masked", a & function.mask))
+            if isinstance(function, Parity)
+            else in_range(m, a, self._order)
             for function in self._functions
         ]
-        m.d.comb += self.flag.eq(delay(m, mux_tree(mode, flags), "flag", self._latency - 1))
+        flag = mux_tree(delay(m, mode, "mode"), flags)
+        m.d.comb += self.flag.eq(delay(m, flag, "flag", self._latency - 2))
         return m

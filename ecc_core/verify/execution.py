@@ -119,8 +119,12 @@ class Execution:
             raise ProofError(f"{opcode.label} never responds")
 
     def flag(self, number: int, cycle: int | None = None) -> Flag:
-        """Its register as of that cycle; by default, as the response finds it."""
-        cycle = self.cycles - 2 if cycle is None else cycle
+        """Its register as of that cycle; by default, as the response's status finds it."""
+        if cycle is None:
+            cycle = self.cycles - 2 - self._program.status_lead
+            # A lane that has to wait to respond reads it again.
+            if any(at > cycle for at, _ in self._flag_writes[number]):
+                raise ProofError(f"flag {number} is set after the status has read it")
         value = next((v for at, v in reversed(self._flag_writes[number]) if at <= cycle), None)
         if value is None:
             raise ProofError(f"flag {number} is used before it is set")

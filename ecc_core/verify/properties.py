@@ -1,10 +1,11 @@
 """What holds at the ports in every cycle, for every sequence of inputs, by a model checker."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from ..gateware.keys import KEY_DELAY
+from ..gateware.sequencer import landmarks
 from ..protocol.opcodes import LOADS, SLOT_BITS, Opcode
 from ..protocol.schema import PRIVATE
 from .netlist import Net, ProofError
@@ -63,14 +64,7 @@ def _holds(g: Graph, valid: Bit, ready: Bit, reset: Bit, *payload: BitVector) ->
 
 def _streams(subject: Subject) -> Claims:
     inputs = ("request__valid", "request__payload", "response__ready")
-    flags = ["datapath.flags"]
-    if subject.plan.design.lanes > 1:  # It looks at the flags a turn early, so they have to hold.
-        flags = [
-            m[1]
-            for name in subject.netlist.wires
-            if (m := re.search(r"core\.(datapath\.\w+\.flag)$", name))
-        ]
-    g, machine, wire = _open(subject, *inputs, "datapath.outputs", *flags)
+    g, machine, wire = _open(subject, *inputs, "datapath.outputs", "datapath.flags")
     (offered,), (ready,) = wire("request__valid"), wire("request__ready")
     (valid,), (taken,), reset = wire("response__valid"), wire("response__ready"), machine.bit("rst")
     status, values = (
@@ -100,7 +94,7 @@ def _streams(subject: Subject) -> Claims:
         g,
         claims,
         list(_invariants(subject, g, wire, valid, waiting)),
-        depth=2 * lanes + (lanes > 1),
+        depth=2 * lanes + 1,
     )
 
 
@@ -110,15 +104,16 @@ def _invariants(
     """How each lane's sequencer stands in its round. The control word follows its ``word``."""
     program = subject.plan.program
     lanes, last, busy = program.context.lanes, len(program.words), []
-    responses = [at for at, word in enumerate(program.words) if "respond" in word.settings]
-    tested = {number for check in program.checks for number, _ in check.flags}
+    for name, addresses in landmarks(program).items():
+        there = g.any(g.equal(wire("sequencer.address"), at) for at in addresses)
+        yield ~(wire(f"sequencer.{name}")[0] ^ there)
     for turn in range(lanes):
         ring = f"_in_{turn}" if turn else ""
         control, word = (
             f"sequencer.control{ring}" if turn else "datapath.control",
             f"sequencer.word{ring}",
         )
-        address, repeats = wire(f"sequencer.address{ring}"), g.any(wire(f"{word}.again"))
+        address, (repeats,) = wire(f"sequencer.address{ring}"), wire(f"{word}.repeats")
         (idle,), (responding,), (idle_next,), (responds_next,) = (
             wire(f"{stage}.{name}") for stage in (control, word) for name in ("idle", "respond")
         )
@@ -128,13 +123,6 @@ def _invariants(
         yield (idle_next | responds_next).implies(~repeats)
         yield responding.implies(idle_next)
         yield idle.implies(g.equal(address, 1))
-        if lanes > 1:  # The status's flags stand still from the turn before a response.
-            nearly = g.any(g.equal(address, at) for at in responses)
-            for stage, when in (
-                (control, responding | responds_next),
-                (word, responds_next | nearly),
-            ):
-                yield ~(when & g.any(wire(f"{stage}.flag_{n}_enable")[0] for n in tested))
         (unasked,) = wire(f"unasked{ring}")  # It is wiping itself after a reset.
         yield unasked.implies(~idle & (responding | ~idle_next))
         busy.append(~unasked & (responding | ~idle & ~idle_next))
@@ -153,17 +141,14 @@ def _slots(subject: Subject) -> Claims:
         wire("request__payload.k"),
         wire("keys.o__payload.k"),
     )
-    (offered,), (ready,), (valid,) = (
-        wire("request__valid"),
-        wire("request__ready"),
-        wire("keys.o__valid"),
-    )
+    (offered,), (ready,) = wire("request__valid"), wire("request__ready")
 
     def among(word: BitVector, opcodes: Sequence[Opcode]) -> Bit:
         return g.any(g.equal(word, int(opcode)) for opcode in opcodes)
 
     accepted, last = offered & ready, (1 << SLOT_BITS) - 1
-    forgets = machine.bit("rst") | accepted & among(op, [Opcode.CLEAR])
+    reset, unwiped = machine.bit("rst"), wire("keys.unwiped")
+    forgets = reset | accepted & among(op, [Opcode.CLEAR])
     loaded, may_sign, lemmas = g.false, g.false, []  # for the slot that the request names
     for slot in range(1, last + 1):
         named = g.equal(wire("request__payload.slot"), slot)
@@ -173,20 +158,32 @@ def _slots(subject: Subject) -> Claims:
         )
         loaded, may_sign = loaded | named & full, may_sign | named & signing
         *key, signs = wire(f"keys.slots[{slot}]")
-        wiped = ~g.any(g.equal(wire("keys.unwiped"), n) for n in range(slot, last + 1))
+        waits = g.any(g.equal(unwiped, n) for n in range(slot, last + 1))
+        wiped = ~waits & ~g.past(waits)  # The write comes a cycle after the count.
         lemmas += [(wiped & g.any(key)).implies(full), (wiped & signs).implies(signing)]
 
-    released = valid & g.any(passed) & ~g.equal(passed, given)
+    (free,), (starts_wiping, *_) = wire("keys.free"), wire("keys.clearing")
+    written = g.any([*wire("keys.given"), *wire("keys.for_signing")])
+    lemmas.append(g.any(unwiped).implies(~free & (starts_wiping | ~written)))
+
+    def of_request(bit: Bit) -> Bit:
+        """It held for a request whose key is due now, with no other request or reset since."""
+        bit &= accepted
+        for _ in range(KEY_DELAY):
+            bit = g.past(bit & ~reset) & ~accepted
+        return bit
+
+    released = g.any(passed) & ~g.equal(passed, given)
     validates = among(op, PRIVATE) & g.equal(wire("keys.o__payload.op"), op)
-    signs = released & among(op, [Opcode.SIGN])
     claims = {
-        "a stored key goes only to an operation that validates": released.implies(validates),
-        "a slot gives no key unless it was loaded after the last reset or clear": released.implies(
-            loaded
-        ),
-        "a slot does not sign unless it was loaded for signing since then": signs.implies(may_sign),
+        "a stored key goes only to an operation that validates": validates,
+        "a slot gives no key unless it was loaded after the last reset or clear": loaded,
+        "a slot does not sign unless it was loaded for signing since then": among(
+            op, [Opcode.SIGN]
+        ).implies(may_sign),
     }
-    return Claims(g, claims, lemmas)
+    claims = {text: released.implies(of_request(claim)) for text, claim in claims.items()}
+    return Claims(g, claims, lemmas, depth=KEY_DELAY + 2)
 
 
 _CORE_OUTPUTS = ("request__ready", "response__valid", "response__payload")
@@ -196,9 +193,10 @@ def _wishbone(subject: Subject) -> Claims:
     g, machine, _ = _open(subject, *_CORE_OUTPUTS)
     cyc, stb, ack, err = (machine.bit(f"wb_{name}") for name in ("cyc", "stb", "ack", "err"))
     waited = cyc & stb & g.past(cyc & stb & ~ack & ~err & ~machine.bit("rst"))
+    due = waited & g.past(waited)
     claims = {
-        "Wishbone answers only an access that has waited a cycle": (ack | err).implies(waited),
-        "Wishbone answers within two cycles": (waited & g.past(waited)).implies(ack | err),
+        "Wishbone answers only an access that has waited two cycles": (ack | err).implies(due),
+        "Wishbone answers within two cycles": due.implies(ack | err),
         "Wishbone never gives both ack and err": ~(ack & err),
     }
     return Claims(g, claims)

@@ -25,7 +25,7 @@ class _Slave(wiring.Component):
 
 
 class Wishbone(_Slave):
-    """Wishbone B4, classic cycles. ``wb_adr`` counts words. The answer comes a cycle later."""
+    """Wishbone B4, classic cycles. ``wb_adr`` counts words. The answer comes two cycles later."""
 
     wb_cyc: In(1)
     wb_stb: In(1)
@@ -41,9 +41,9 @@ class Wishbone(_Slave):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         access, asked = self._registers(m), self.wb_cyc & self.wb_stb
-        answering, failed = Signal(), Signal()
+        accessing, answering, failed = Signal(), Signal(), Signal()
         m.d.comb += [
-            access.valid.eq(asked & ~answering),
+            access.valid.eq(asked & ~accessing & ~answering),
             access.write.eq(self.wb_we),
             access.address.eq(self.wb_adr),
             access.data.eq(self.wb_dat_w),
@@ -52,8 +52,8 @@ class Wishbone(_Slave):
             self.wb_ack.eq(asked & answering & ~failed),
             self.wb_err.eq(asked & answering & failed),
         ]
-        m.d.sync += [answering.eq(access.valid), failed.eq(access.error)]
-        m.d.sync += self.wb_dat_r.eq(Mux(access.valid, access.reply, 0))
+        m.d.sync += [accessing.eq(access.valid), answering.eq(accessing & asked)]
+        m.d.sync += [failed.eq(access.error), self.wb_dat_r.eq(access.reply)]
         return m
 
 
@@ -86,18 +86,19 @@ class AxiLite(_Slave):
         m = Module()
         access, writing, reading = self._registers(m), Signal(), Signal()
         response = Mux(access.error, _SLVERR, 0)
+        writes = self.s_axi_awvalid & self.s_axi_wvalid & ~writing & ~self.s_axi_bvalid
+        reads = self.s_axi_arvalid & ~reading & ~self.s_axi_rvalid
+        # A master may not withdraw a transfer, so the access begins a cycle before the handshake.
         m.d.comb += [
             self.s_axi_awready.eq(writing),
             self.s_axi_wready.eq(writing),
             self.s_axi_arready.eq(reading),
-            access.valid.eq(writing | reading),
-            access.write.eq(writing),
-            access.address.eq(Mux(writing, self.s_axi_awaddr, self.s_axi_araddr)[2:]),
+            access.valid.eq(writes | reads),
+            access.write.eq(writes),
+            access.address.eq(Mux(writes, self.s_axi_awaddr, self.s_axi_araddr)[2:]),
             access.data.eq(self.s_axi_wdata),
             access.strobes.eq(self.s_axi_wstrb),
         ]
-        writes = self.s_axi_awvalid & self.s_axi_wvalid & ~writing & ~self.s_axi_bvalid
-        reads = self.s_axi_arvalid & ~reading & ~self.s_axi_rvalid
         m.d.sync += [writing.eq(writes), reading.eq(reads & ~writes)]
         with m.If(writing):
             m.d.sync += [self.s_axi_bvalid.eq(1), self.s_axi_bresp.eq(response)]

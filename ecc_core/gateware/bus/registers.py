@@ -1,15 +1,17 @@
 """A core behind the register map, on a port that no bus has shaped yet."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...designs.plan import Plan
 from ...model.curve_file import fingerprint
 from ...protocol.opcodes import Opcode, Status
-from ...rtl.logic import mux_tree, named
+from ...rtl.fanout import Fanout
+from ...rtl.logic import delay, named, one_of
 from ..processor import Processor
 from . import register_map as rm
 
@@ -24,7 +26,8 @@ ACCESS = wiring.Signature(
         "error": In(1),
     }
 )
-"""An access to a word takes one cycle, in which ``reply`` and ``error`` answer it."""
+"""An access to a word is given for one cycle, and another may follow at once. It takes effect in
+the next cycle, in which ``reply`` and ``error`` answer it. ``reply`` is 0 at every other time."""
 
 
 class Registers(wiring.Component):
@@ -32,6 +35,9 @@ class Registers(wiring.Component):
 
     Operands cannot be read back, and are zeroed as the core takes them. Results are not copied:
     the core holds its response until ``done`` is cleared or the next command is given.
+
+    An access is decoded into a register for each word that it may read or write. Those select the
+    reply and enable the writes. All that steers the core or a whole operand is a register too.
 
     Ports
     -----
@@ -49,81 +55,120 @@ class Registers(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.core = core = Processor(self._plan.program, self._plan.target)
-        access, request, response = self.access, core.request, core.response
-        fields = self._plan.program.request_fields
-        lanes = Cat(strobe.replicate(8) for strobe in access.strobes)
-        written = named(m, "written", access.data & lanes)
+        access, fields = self.access, self._plan.program.request_fields
         command, control = Signal(rm.COMMAND.layout), Signal(rm.CONTROL.layout)
         status = Signal(rm.STATUS.layout)
-        pending, running, refusal = Signal(), Signal(), Signal(len(status.code))
-
-        m.d.comb += [
-            status.done.eq(~pending & (response.valid | refusal.any())),
-            status.busy.eq(pending | running & ~response.valid),
-            status.code.eq(Mux(pending, 0, response.p.status | refusal)),
-            self.irq.eq(status.done & control.interrupt),
-        ]
-
         numbers = {
-            r.name: Signal(-(-fields[r.name] // 32) * 32, name=f"operand_{r.name}")
+            r: Signal(-(-fields[r.name] // 32) * 32, name=f"operand_{r.name}", reset_less=True)
             for r in rm.OPERANDS
             if r.name in fields
         }
-        given = numbers | {name: command[name] for name in rm.COMMAND.fields}
+        m.d.comb += self.irq.eq(status.done & control.interrupt)
+
+        def decoded(name: str, condition: Value) -> Signal:
+            """Whether there was an access in the cycle before, and this held for it."""
+            register = Signal(name=name)
+            m.d.sync += register.eq(access.valid & condition)
+            return register
+
+        def at(register: rm.Register, word: int = 0) -> Value:
+            return access.address == register.address // 4 + word
+
+        def within(values: Mapping[rm.Register, Any]) -> Value:
+            words = (r.address // 4 + i for r, v in values.items() for i in range(len(_words(v))))
+            return access.address.matches(*words)
+
+        readable = self._identification() | {rm.STATUS: status, rm.CONTROL: control}
+        readable |= {r: core.response.p[r.name.removeprefix("out_")] for r in rm.RESULTS}
+        replies = [
+            (decoded(f"reads_{register.name}_{i}", ~access.write & at(register, i)), word)
+            for register, value in readable.items()
+            for i, word in enumerate(_words(value))
+        ]
+        m.d.comb += access.reply.eq(one_of(replies))
+
+        lanes = Cat(strobe.replicate(8) for strobe in access.strobes)
+        given = named(m, "given", access.data & lanes)
+        # It may be part of a secret, so it is kept no longer than it is needed.
+        written, strobes = Signal(32, name="written"), delay(m, access.strobes, "strobes")
+        m.d.sync += written.eq(Mux(access.valid, given, 0))
+        for register, number in numbers.items():
+            for i, word in enumerate(_words(number)):
+                selected = decoded(f"writes_{register.name}_{i}", access.write & at(register, i))
+                for byte, strobe in enumerate(strobes):
+                    with m.If(selected & strobe & ~status.busy):
+                        m.d.sync += word.word_select(byte, 8).eq(written.word_select(byte, 8))
+
+        reserved = ~sum((1 << bits.width) - 1 << bits.offset for bits in rm.COMMAND.fields.values())
+        is_command = named(m, "is_command", at(rm.COMMAND) & (given & reserved == 0))
+        settings = at(rm.STATUS) | at(rm.CONTROL)
+        always = decoded("always_allowed", Mux(access.write, settings, within(readable)))
+        if_idle = decoded("allowed_if_idle", access.write & (is_command | within(numbers)))
+        m.d.comb += access.error.eq(~always & (~if_idle | status.busy))
+
+        writes_low_byte = access.write & access.strobes[0]
+        with m.If(decoded("writes_control", writes_low_byte & at(rm.CONTROL))):
+            m.d.sync += control.interrupt.eq(rm.CONTROL.layout(written).interrupt)
+        starts = decoded("writes_command", writes_low_byte & is_command) & ~status.busy
+        clears_done = access.write & at(rm.STATUS) & rm.STATUS.layout(given).done
+        dismisses = starts | decoded("clears_done", clears_done) & status.done
+        m.d.sync += core.response.ready.eq(dismisses)
+        with m.If(dismisses):
+            m.d.sync += [status.done.eq(0), status.code.eq(0)]
+        with m.If(starts):
+            m.d.sync += [command.eq(written), status.busy.eq(1)]
+        operands = {register.name: number for register, number in numbers.items()}
+        self._run(m, core, starts, command, operands, status)
+        return m
+
+    def _run(
+        self,
+        m: Module,
+        core: Processor,
+        starts: Value,
+        command: Any,
+        numbers: Mapping[str, Signal],
+        status: Any,
+    ) -> None:
+        """Check a command, put it to the core or refuse it, zero its operands, and end it.
+
+        The last response is dismissed during the check, so the next one is this command's.
+        """
+        request, response, fields = core.request, core.response, self._plan.program.request_fields
+        given = {**numbers, **{name: command[name] for name in rm.COMMAND.fields}}
         m.d.comb += [request.p[name].eq(given[name]) for name in fields]
-        too_wide = Cat(Const(0, 1), *(word[fields[name] :] for name, word in numbers.items())).any()
+        overflows = [
+            delay(m, number[fields[name] :].any(), f"overflows_{name}")
+            for name, number in numbers.items()
+            if len(number) > fields[name]
+        ]
+        too_wide = Cat(Const(0, 1), *overflows).any()
         too_wide &= command.op != Opcode.CLEAR  # Nothing that is half written may hold that up.
         lacking = Cat(Const(0, 1), *(v for name, v in given.items() if name not in fields)).any()
 
-        # The last response goes first, so that `done` can only be the new command's.
-        starts = named(m, "starts", pending & ~response.valid)
-        m.d.comb += [response.ready.eq(pending), request.valid.eq(starts & ~too_wide & ~lacking)]
-        with m.If(response.valid):
-            m.d.sync += running.eq(0)
-        with m.If(starts & (request.ready | ~request.valid)):
+        checking, running = Signal(name="checking"), Signal(name="running")
+        refusal = Signal(len(status.code))
+        m.d.sync += [checking.eq(starts), refusal.eq(0)]
+        with m.If(checking):
             m.d.sync += [
-                pending.eq(0),
-                running.eq(request.valid),
-                *(n.eq(0) for n in numbers.values()),
+                request.valid.eq(~too_wide & ~lacking),
+                refusal.eq(Mux(too_wide, rm.TOO_WIDE, Mux(lacking, int(Status.UNSUPPORTED), 0))),
             ]
-            m.d.sync += refusal.eq(
-                Mux(too_wide, rm.TOO_WIDE, Mux(lacking, int(Status.UNSUPPORTED), 0))
-            )
+        with m.If(accepted := request.valid & request.ready):
+            m.d.sync += [request.valid.eq(0), running.eq(1)]
+        with m.If(refusal.any() | running & response.valid):
+            m.d.sync += [running.eq(0), status.busy.eq(0), status.done.eq(1)]
+            m.d.sync += status.code.eq(response.p.status | refusal)
 
-        readable = self._identification() | {rm.STATUS: status, rm.CONTROL: control}
-        readable |= {r: response.p[r.name.removeprefix("out_")] for r in rm.RESULTS}
-        hits = {register: self._hits(m, register, value) for register, value in readable.items()}
-        for register, value in readable.items():
-            with m.If(hits[register] & ~access.write):
-                m.d.comb += access.reply.eq(mux_tree(access.address, _words(value)))
-
-        def writes(register: rm.Register, value: Any, allowed: Any = 1) -> Value:
-            accepted.append(self._hits(m, register, value) & allowed)
-            return access.valid & access.write & accepted[-1]
-
-        accepted: list[Value] = []
-        reserved = ~sum((1 << bits.width) - 1 << bits.offset for bits in rm.COMMAND.fields.values())
-        with m.If(
-            writes(rm.COMMAND, command, ~status.busy & (written & reserved == 0))
-            & access.strobes[0]
-        ):
-            m.d.sync += [command.eq(written), pending.eq(1), refusal.eq(0)]
-        with m.If(writes(rm.STATUS, status) & rm.STATUS.layout(written).done & status.done):
-            m.d.comb += response.ready.eq(1)
-            m.d.sync += refusal.eq(0)
-        with m.If(writes(rm.CONTROL, control) & access.strobes[0]):
-            m.d.sync += control.interrupt.eq(rm.CONTROL.layout(written).interrupt)
-        for register in (r for r in rm.OPERANDS if r.name in numbers):
-            number = numbers[register.name]
-            selected = named(m, f"writes_{register.name}", writes(register, number, ~status.busy))
-            index = access.address[: (register.words - 1).bit_length()]
-            for byte in range(len(number) // 8):
-                with m.If(selected & (index == byte // 4) & access.strobes[byte % 4]):
-                    m.d.sync += number.word_select(byte, 8).eq(access.data.word_select(byte % 4, 8))
-        m.d.comb += access.error.eq(
-            ~Mux(access.write, Cat(accepted).any(), Cat(hits.values()).any())
-        )
-        return m
+        zeroing = Signal(reset_less=True)
+        zeroing_soon = accepted | checking & (too_wide | lacking) | ResetSignal()
+        zeroing_soon = named(m, "zeroing_soon", zeroing_soon)
+        m.d.sync += zeroing.eq(zeroing_soon)
+        for name, number in numbers.items():
+            fanout = Fanout(len(number), self._plan.target)
+            for bits, zeroes in fanout.copies(m, f"zeroing_{name}", zeroing, zeroing_soon):
+                with m.If(zeroes):
+                    m.d.sync += number[bits].eq(0)
 
     def _identification(self) -> dict[rm.Register, Any]:
         curve = self._plan.curve
@@ -137,14 +182,6 @@ class Registers(wiring.Component):
             rm.CURVE: fingerprint(curve),
         }
         return {register: Const(value, 32) for register, value in constants.items()}
-
-    def _hits(self, m: Module, register: rm.Register, value: Any) -> Value:
-        """Whether the address is that of one of the value's words."""
-        first, address = register.address // 4, self.access.address
-        within = address < first + len(_words(value))
-        if first:  # Linters object to a comparison that cannot fail.
-            within = (address >= first) & within
-        return named(m, f"at_{register.name}", within)
 
 
 def _words(value: Any) -> list[Value]:
