@@ -13,14 +13,13 @@ from amaranth.lib.wiring import In, Out
 
 from ..designs.plan import Plan
 from ..errors import DesignError, ToolError
-from ..gateware.top import Top
 from ..tools.cache import cached
 from ..tools.external import cause, require_tool, run_tool, watch_tool
 from . import xray
 from .estimate import ROUTABLE, estimate
 from .nextpnr import first_seed, router_progress
 from .synthesis import yosys, yosys_version
-from .verilog import convert
+from .verilog import convert, top_module
 
 # The ECP5's default placer packs long carry chains so tightly that neither router finishes.
 PLACERS = {"binary": "", "prime": " --placer static"}
@@ -96,10 +95,13 @@ class Routed:
 
 
 class _Harness(wiring.Component):
-    """The core has more ports than the part has pins, so shift registers stand in for them."""
+    """The core has more ports than the part has pins, so shift registers stand in for them.
 
-    def __init__(self, plan: Plan) -> None:
-        self._top = Top(plan)
+    Behind a bus, they stand in for its master.
+    """
+
+    def __init__(self, plan: Plan, bus: str | None = None) -> None:
+        self._top = top_module(plan, bus)
         super().__init__({"i": In(1), "o": Out(1)})
 
     def elaborate(self, platform: Any) -> Module:
@@ -132,13 +134,13 @@ def too_large(plan: Plan) -> str:
     return ""
 
 
-def route(plan: Plan) -> Routed:
+def route(plan: Plan, bus: str | None = None) -> Routed:
     """Place and route a core for its target. That takes minutes, so the figures are cached."""
     part = PARTS[plan.target]
     if excess := too_large(plan):
         raise DesignError(f"{plan} needs {excess}")
     nextpnr = require_tool(part.nextpnr, part.advice)
-    verilog = convert(_Harness(plan), "harness")
+    verilog = convert(_Harness(plan, bus), "harness")
     script = f"read_verilog top.v; {part.synthesis} -top harness; write_json netlist.json"
     settings = part.options[plan.curve.field.kind]
     options = [*settings.split(), "--timing-allow-fail", "--log", "log"]

@@ -54,6 +54,11 @@ def generate_verilog(
     return core_verilog(Plan.of(curve, design, target, operations, **options), name, bus)
 
 
+def top_module(plan: Plan, bus: str | None = None) -> wiring.Component:
+    """The core with its own ports, or behind a bus."""
+    return Top(plan) if bus is None else BUSES[choose("bus", bus, BUSES)](plan)
+
+
 def core_verilog(plan: Plan, name: str = DEFAULT_NAME, bus: str | None = None) -> str:
     keywords = resources.files(__package__).joinpath("verilog_keywords.txt").read_text().split()
     if not isinstance(name, str):
@@ -64,7 +69,7 @@ def core_verilog(plan: Plan, name: str = DEFAULT_NAME, bus: str | None = None) -
         )
     if name != DEFAULT_NAME and name in vendor_cells():
         raise InputError(f"the name {excerpt(name)} is that of a vendor's cell: choose another")
-    top = Top(plan) if bus is None else BUSES[choose("bus", bus, BUSES)](plan)
+    top = top_module(plan, bus)
     if name in (*keywords, *_ports(top)):
         raise InputError(f"the name {excerpt(name)} is reserved in Verilog, or is a port's")
     return _header(plan, top, name) + convert(top, name, plan.target)
