@@ -1,6 +1,6 @@
 """Measure the cores, and print the tables of docs/performance.md, or of the page that is named.
 
-The exit status is 1 if a figure misses its target.
+The exit status is 1 if a figure misses its target, or needs a route that has not been made.
 """
 
 import argparse
@@ -8,6 +8,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from amaranth.hdl import UnusedElaboratable
@@ -15,24 +16,42 @@ from amaranth.hdl import UnusedElaboratable
 from ..errors import EccError, InputError
 from ..model.reading import read_text
 from ..tools.outputs import PICTURE, Outputs
-from . import binary, hardening, operations, papers, physical, prime, soak, sweep, vectors
+from . import (
+    binary,
+    clock_fit,
+    engines,
+    hardening,
+    operations,
+    papers,
+    physical,
+    prime,
+    soak,
+    sweep,
+    vectors,
+)
+from .seeds import Seeds
 from .targets import Blocks, Target
 
-PARTS: dict[str, tuple[str, Callable[[], Blocks]]] = {
-    "binary": ("performance.md", binary.blocks),
-    "prime": ("performance.md", prime.blocks),
-    "operations": ("performance.md", operations.blocks),
-    "usage": ("core.md", operations.usage_blocks),
-    "registers": ("bus.md", operations.register_blocks),
-    "hardening": ("security.md", hardening.cost_blocks),
-    "upsets": ("security.md", physical.upset_blocks),
-    "leakage": ("security.md", physical.leakage_blocks),
-    "prove": ("evidence.md", hardening.proof_blocks),
-    "sweep": ("evidence.md", sweep.blocks),
-    "vectors": ("evidence.md", vectors.blocks),
-    "papers": ("papers.md", papers.blocks),
-    "soak": ("papers.md", soak.blocks),
-}
+
+def parts(seeds: Seeds) -> dict[str, tuple[str, Callable[[], Blocks]]]:
+    """By its name, the page that each part is for, and what measures it."""
+    return {
+        "binary": ("performance.md", partial(binary.blocks, seeds)),
+        "prime": ("performance.md", partial(prime.blocks, seeds)),
+        "engines": ("performance.md", partial(engines.blocks, seeds)),
+        "clock": ("performance.md", partial(clock_fit.blocks, seeds)),
+        "operations": ("performance.md", operations.blocks),
+        "usage": ("core.md", operations.usage_blocks),
+        "registers": ("bus.md", operations.register_blocks),
+        "hardening": ("security.md", hardening.cost_blocks),
+        "upsets": ("security.md", physical.upset_blocks),
+        "leakage": ("security.md", physical.leakage_blocks),
+        "prove": ("evidence.md", hardening.proof_blocks),
+        "sweep": ("evidence.md", sweep.blocks),
+        "vectors": ("evidence.md", vectors.blocks),
+        "papers": ("papers.md", papers.blocks),
+        "soak": ("papers.md", soak.blocks),
+    }
 
 
 def update(page: Path, name: str, content: str) -> None:
@@ -50,9 +69,8 @@ def run(page: Path | None, blocks: Blocks) -> bool:
     all_met = True
     for block in blocks:
         if isinstance(block, Target):
-            all_met &= (met := block.measured <= block.at_most)
-            figures = f"{round(block.measured, 3):,}, for at most {block.at_most:,}"
-            print(f"{'met' if met else 'MISSED'}: {block.figure}: {figures}", file=sys.stderr)
+            all_met &= block.met
+            print(block, file=sys.stderr)
             continue
         name, content = block
         if isinstance(content, str):
@@ -71,16 +89,25 @@ def main() -> int:
         "--update", type=Path, metavar="PAGE", help="rewrite it, and the plots beside it"
     )
     parser.add_argument("--cycles-only", action="store_true", help="skip synthesis and routing")
-    parser.add_argument("--only", type=str.lower, choices=PARTS, help="measure only this part")
+    parser.add_argument(
+        "--only", type=str.lower, choices=parts(Seeds()), help="measure only this part"
+    )
+    text = "a clock is the median of seeds 1 to N (default: %(default)s)"
+    parser.add_argument("--seeds", type=int, default=Seeds.count, metavar="N", help=text)
+    text = "route nothing: take the clocks from those seeds that are in the cache"
+    parser.add_argument("--cached", action="store_true", help=text)
     args = parser.parse_args()
+    if args.seeds < 1:
+        parser.error("--seeds must be at least 1")
+    every = parts(Seeds(args.seeds, args.cached))
     warnings.simplefilter("ignore", UnusedElaboratable)
     try:
         page = args.update and args.update.name
-        page = page if any(page == own for own, _ in PARTS.values()) else "performance.md"
-        parts = [blocks for own, blocks in PARTS.values() if own == page]
+        page = page if any(page == own for own, _ in every.values()) else "performance.md"
+        chosen = [blocks for own, blocks in every.values() if own == page]
         if args.only or args.cycles_only:
-            parts = [PARTS[args.only][1] if args.only else binary.cycle_blocks]
-        met = [run(args.update, blocks()) for blocks in parts]
+            chosen = [every[args.only][1] if args.only else binary.cycle_blocks]
+        met = [run(args.update, blocks()) for blocks in chosen]
     except EccError as error:
         print(f"benchmark: error: {error}", file=sys.stderr)
         return 1

@@ -1,7 +1,9 @@
 """The tables for binary curves."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from math import inf, nan
 
 from ..designs.plan import Plan
 from ..flow.explore import Candidate
@@ -9,8 +11,9 @@ from ..flow.plot import plot
 from ..flow.synthesis import area_of
 from ..sim.measure import counted_cycles, counted_interval
 from .openssl import openssl_microseconds
-from .tables import Measured, on_every_core, provenance, table
-from .targets import CYCLE_TARGETS, Blocks, Target, harb_cycles, li_cycles
+from .seeds import Clock, Seeds
+from .tables import ECP5_LUTS, Measured, figure, on_every_core, provenance, ratio, table
+from .targets import CYCLE_TARGETS, LI_TARGETS, Blocks, Target, harb_cycles, li_cycles
 
 COMPARED = (
     *(Plan.of("B-163", name, "xc7") for name in ("fast", "balanced", "throughput", "compact")),
@@ -18,8 +21,28 @@ COMPARED = (
     Plan.of("B-163", "harb", "xc7"),
 )
 
+_DEVICES = {"ecp5": "ECP5", "xc7": "Artix-7"}
 
-_interval = cache(counted_interval)
+
+@dataclass(frozen=True)
+class Compared(Measured):
+    interval: float
+    artix: Clock
+
+    @classmethod
+    def of(cls, plan: Plan, seeds: Seeds) -> "Compared":
+        m, artix = Measured.of(plan, seeds), seeds.clock(plan, target="xc7")
+        return cls(plan, m.cycles, m.area, m.clock, counted_interval(plan), artix)
+
+    def cost(self, kind: str, device: str = "ecp5") -> float:
+        """In microseconds, or LUTs times those. Area and time are both that device's."""
+        clock = self.clock if device == "ecp5" else self.artix
+        luts = clock.luts if device == "ecp5" else self.area.luts
+        return {
+            "time": clock.microseconds(self.cycles),
+            "LUT x time": luts * clock.microseconds(self.cycles),
+            "LUT x time between results": luts * clock.microseconds(self.interval),
+        }[kind]
 
 
 def cycle_blocks() -> Blocks:
@@ -32,17 +55,13 @@ def cycle_blocks() -> Blocks:
     yield "cycles", table(("curve", "stages", "cycles", "published"), rows)
 
 
-def blocks() -> Blocks:
+def blocks(seeds: Seeds) -> Blocks:
     yield from cycle_blocks()
-    measured = on_every_core(Measured.of, COMPARED)
+    measured = on_every_core(partial(Compared.of, seeds=seeds), COMPARED)
     yield "designs", designs_table(measured)
     yield from _targets(measured)
     points = [Candidate(m.plan, m.area.luts, m.area.depth) for m in measured]
     yield "designs.svg", plot(points, measured[0].area.tool, "svg")
-
-
-def _rate_per_lut(m: Measured) -> float:
-    return 1e6 * m.clock_mhz / _interval(m.plan) / m.area.luts
 
 
 def papers_table() -> str:
@@ -64,63 +83,87 @@ def papers_table() -> str:
     return table(("m", "`li`, 2 stages", "`li`, 3 stages", "`li`, 4 stages", "`harb`"), rows)
 
 
-def designs_table(measured: Sequence[Measured]) -> str:
+def designs_table(measured: Sequence[Compared]) -> str:
     software, machine = openssl_microseconds()
-    header: tuple[str, ...] = (
-        "design",
-        "cycles",
-        "cycles between results",
-        "LUTs",
-        "flip-flops",
-        "depth",
+    header = ["design", "cycles", "cycles between results", "Xilinx 7 LUTs", "flip-flops", "depth"]
+    counts = (
+        (m.plan.design, m.cycles, round(m.interval), m.area.luts, m.area.flip_flops, m.area.depth)
+        for m in measured
     )
-    header += ("ECP5 MHz", "time, us", "LUT x ms", "results/s/LUT", "OpenSSL's time / ours")
-    rows = (
+    tables = [table(header, counts)]
+    header = ["design", "ECP5 MHz", "ECP5 LUTs", "time, us", "LUT x ms", "results/s/LUT"]
+    header += ["OpenSSL's time / ours", "Artix-7 MHz, rough", "Artix-7 LUT x ms"]
+    times = (
         (
-            *(
-                m.plan.design,
-                m.cycles,
-                round(_interval(m.plan)),
-                m.area.luts,
-                m.area.flip_flops,
-                m.area.depth,
-            ),
-            *(m.clock_mhz, f"{m.microseconds:.2f}", f"{m.area_time / 1000:.1f}"),
-            *(f"{_rate_per_lut(m):.1f}", f"{software / m.microseconds:.1f}"),
+            *(m.plan.design, m.clock, figure(m.clock.luts), figure(m.microseconds, 2)),
+            figure(m.cost("LUT x time") / 1000, 1),
+            figure(1e6 / m.cost("LUT x time between results"), 1),
+            figure(software / m.microseconds, 1),
+            *(m.artix, figure(m.cost("LUT x time", "xc7") / 1000, 1)),
         )
         for m in measured
     )
+    tables += [table(header, times), ratios_table(measured)]
+    clocks = [m.clock for m in measured] + [m.artix for m in measured]
     return (
-        table(header, rows) + provenance(measured) + f"- OpenSSL: {software:.0f} us. {machine}.\n"
+        "\n".join(tables)
+        + provenance(measured[0].area, clocks)
+        + ECP5_LUTS
+        + f"- OpenSSL: {software:.0f} us. {machine}.\n"
     )
 
 
-def _targets(measured: Sequence[Measured]) -> list[Target]:
-    by_name = {m.plan.design.name: m for m in measured}
+def ratios_table(measured: Sequence[Compared]) -> str:
+    def cell(name: str, kind: str, device: str) -> str:
+        share, li = _over_li(measured, name, kind, device)
+        if not li or not figure(share):
+            return "not routed"
+        return f"{share:.2f} (`li`, {li.plan.design.options['stages']} stages)"
+
+    rows = (
+        (f"`{name}`: {kind}", *(cell(name, kind, device) for device in _DEVICES))
+        for name, (kind, _) in LI_TARGETS.items()
+    )
+    return table(("over `li` at its best", *_DEVICES.values()), rows)
+
+
+def _named(measured: Sequence[Compared], name: str) -> list[Compared]:
+    return [m for m in measured if m.plan.design.name == name]
+
+
+def _over_li(
+    measured: Sequence[Compared], name: str, kind: str, device: str
+) -> tuple[float, Compared | None]:
+    """A design's cost over that of `li`, with whichever routed number of stages is best for it."""
+    routed = (m for m in _named(measured, "li") if m.cost(kind, device) < inf)
+    li, (ours,) = (
+        min(routed, key=lambda m: m.cost(kind, device), default=None),
+        _named(measured, name),
+    )
+    return ours.cost(kind, device) / li.cost(kind, device) if li else nan, li
+
+
+def li_targets(measured: Sequence[Compared]) -> Iterator[Target]:
+    # A number of stages that has not been tried may be the best.
+    complete = all(m.clock.known for m in _named(measured, "li"))
+    for name, (kind, most) in LI_TARGETS.items():
+        share, _ = _over_li(measured, name, kind, "ecp5")
+        yield Target(f"`{name}`: {kind}, over `li`'s", most, share if complete else nan)
+
+
+def _targets(measured: Sequence[Compared]) -> list[Target]:
     balanced, fast, throughput, compact, harb = (
-        by_name[name] for name in ("balanced", "fast", "throughput", "compact", "harb")
+        _named(measured, name)[0] for name in ("balanced", "fast", "throughput", "compact", "harb")
     )
-    # For each figure, li has whichever number of stages is best for it.
-    li = [m for m in measured if m.plan.design.name == "li"]
+    over_harb = ratio(balanced.cost("LUT x time"), harb.cost("LUT x time"))
     at_most = (
         ("`balanced`: LUTs", 8400, balanced.area.luts),
         ("`balanced`: cycles", 1270, balanced.cycles),
         ("`balanced`, B-233: LUTs", 14_500, area_of(Plan.of("B-233", target="xc7")).luts),
-        (
-            "`balanced`: LUT x time, over `li`'s",
-            0.75,
-            balanced.area_time / min(m.area_time for m in li),
-        ),
-        ("`balanced`: LUT x time, over `harb`'s", 0.5, balanced.area_time / harb.area_time),
+        ("`balanced`: LUT x time, over `harb`'s", 0.5, over_harb),
         ("`fast`: cycles", 440, fast.cycles),
-        ("`fast`: time, over `li`'s", 0.8, fast.microseconds / min(m.microseconds for m in li)),
-        ("`throughput`: cycles between results", 1050, round(_interval(throughput.plan))),
-        (
-            "`throughput`: `li`'s results/s/LUT, over its own",
-            0.5,
-            max(_rate_per_lut(m) for m in li) / _rate_per_lut(throughput),
-        ),
+        ("`throughput`: cycles between results", 1050, round(throughput.interval)),
         ("`compact`: LUTs", 1500, compact.area.luts),
         ("`compact`: cycles", 60_000, compact.cycles),
     )
-    return [Target(*each) for each in at_most]
+    return [*(Target(*each) for each in at_most), *li_targets(measured)]

@@ -30,7 +30,8 @@ def cost_blocks() -> Blocks:
     )
     yield (
         "hardening",
-        table(("`balanced --harden`", "cycles", "LUTs", "flip-flops"), rows) + provenance(measured),
+        table(("`balanced --harden`", "cycles", "LUTs", "flip-flops"), rows)
+        + provenance(measured[0].area),
     )
 
 

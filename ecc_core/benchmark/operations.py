@@ -1,12 +1,11 @@
 """What each operation costs, and the tables that say how to ask for one."""
 
 from ..designs.plan import Plan
-from ..flow.synthesis import XILINX_COMMAND, synthesise, yosys_version
-from ..flow.verilog import DEFAULT_NAME, core_verilog
+from ..flow.synthesis import XILINX_COMMAND, area_of, yosys_version
 from ..gateware.bus.software import register_rows
 from ..protocol.opcodes import Opcode
 from ..protocol.schema import USAGE
-from ..sim.measure import counted_cycles, counted_latencies
+from ..sim.measure import counted_cycles, counted_operations
 from .tables import on_every_core, table
 from .targets import Blocks, Target
 
@@ -27,7 +26,7 @@ def usage_blocks() -> Blocks:
 def blocks() -> Blocks:
     plans = [Plan.of(curve, operations="all") for curve in _CURVES]
     alone = [counted_cycles(Plan.of(curve)) for curve in _CURVES]
-    counted = on_every_core(_latencies, plans)
+    counted = on_every_core(counted_operations, plans)
     rows: list[tuple[object, ...]] = [("`multiply`, in a core with nothing else", *alone)]
     rows += [(f"`{op.label}`", *(each.get(op.label, "") for each in counted)) for op in Opcode]
     yield "operation-cycles", table(("operation", *_CURVES), rows)
@@ -40,7 +39,7 @@ def blocks() -> Blocks:
         ("signing on P-256", 1.2, worst("sign", curves=("P-256",))),
         ("verifying on P-256", 2.2, worst("verify", curves=("P-256",))),
     )
-    yield from (Target(f"{what}, in multiplications", *figures) for what, *figures in limits)
+    yield from (Target(f"{what}, in multiplications", most, n) for what, most, n in limits)
 
     cores: list[tuple[str, str, str | None]]
     cores = [(c, each, None) for each in _SETS for c in ("B-163", "P-256")]
@@ -51,11 +50,7 @@ def blocks() -> Blocks:
     yield "operation-luts", areas + f"\n{yosys_version()}, `{XILINX_COMMAND}`.\n"
 
 
-def _latencies(plan: Plan) -> dict[str, int]:
-    return {"multiply": counted_cycles(plan)} | counted_latencies(plan)
-
-
 def _luts(core: tuple[str, str, str | None]) -> int:
     curve, operations, bus = core
     plan = Plan.of(curve, target="xc7", operations=operations)
-    return synthesise(core_verilog(plan, bus=bus), DEFAULT_NAME).luts
+    return area_of(plan, bus).luts

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from math import inf, nan
 from typing import TypeVar
 
 from ..designs.plan import Plan
-from ..flow.route import Routed, route, too_large
+from ..flow.route import LIMIT_MINUTES
 from ..flow.synthesis import Area, area_of
 from ..sim.measure import counted_cycles
 from ..tools.progress import progress_bar
+from .seeds import Clock, Seeds
+
+ECP5_LUTS = "- ECP5 LUTs are nextpnr's, with those of the shift registers in place of pins.\n"
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -20,32 +24,20 @@ class Measured:
     plan: Plan
     cycles: int
     area: Area
-    routed: Routed | None
-    """None if it was not routed."""
+    clock: Clock
+    """On the ECP5."""
 
     @classmethod
-    def of(cls, plan: Plan) -> "Measured":
-        """With its clock, if it fits the ECP5."""
-        for_ecp5 = replace(plan, target="ecp5")
-        routed = None if too_large(for_ecp5) else route(for_ecp5)
-        return replace(cls.unrouted(plan), routed=routed)
+    def of(cls, plan: Plan, seeds: Seeds) -> "Measured":
+        return replace(cls.unrouted(plan), clock=seeds.clock(plan))
 
     @classmethod
     def unrouted(cls, plan: Plan) -> "Measured":
-        return cls(plan, counted_cycles(plan), area_of(plan), None)
-
-    @property
-    def clock_mhz(self) -> float:
-        assert self.routed
-        return self.routed.clock_mhz
+        return cls(plan, counted_cycles(plan), area_of(plan), Clock())
 
     @property
     def microseconds(self) -> float:
-        return self.cycles / self.clock_mhz
-
-    @property
-    def area_time(self) -> float:
-        return self.area.luts * self.microseconds
+        return self.clock.microseconds(self.cycles)
 
 
 def on_every_core(measure: Callable[[S], T], plans: Sequence[S]) -> list[T]:
@@ -60,15 +52,32 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return line(header) + line(["---"] * len(header)) + "".join(map(line, rows))
 
 
-def provenance(measured: Sequence[Measured]) -> str:
+def figure(value: float, decimals: int = 0) -> str:
+    """A cell, which is empty if there is no clock to work it out from."""
+    return f"{value:,.{decimals}f}" if 0 < value < inf else ""
+
+
+def ratio(ours: float, theirs: float) -> float:
+    """NaN if theirs is missing: a core that does not route is nothing to be better than."""
+    return ours / theirs if 0 < theirs < inf else nan
+
+
+def provenance(area: Area, clocks: Iterable[Clock] = ()) -> str:
     """The tools and commands, as a list."""
-    area = measured[0].area
-    text = f"\n- Area and depth: {area.tool}, `{area.command}`.\n"
-    if routes := [(m.plan, m.routed) for m in measured if m.routed]:
-        first = routes[0][1]
-        later = "".join(f" For {plan}, that is {r.seed}." for plan, r in routes if r.seed > 1)
-        text += (
-            f"- Clock: {first.device}, {first.tool}, `{first.command.partition(' --seed')[0]}`, "
-            f"with the first seed from 1 that routes.{later}\n"
-        )
-    return text
+    return (
+        f"\n- Xilinx 7 area and depth: {area.tool}, `{area.command}`.\n{clock_provenance(clocks)}"
+    )
+
+
+def clock_provenance(clocks: Iterable[Clock]) -> str:
+    routes = [a.routed for clock in clocks for a in clock.attempts if a.routed]
+    flows = dict.fromkeys(
+        f"- {'Rough clock' if r.approximate else 'Clock'}: {r.device}, {r.tool}, "
+        f"`{r.command.partition(' --seed')[0]}`.\n"
+        for r in routes
+    )
+    method = (
+        "- A clock is the median of its seeds, or the slower of two. A seed fails, and counts as "
+        f"the slowest, if it does not converge or takes over {LIMIT_MINUTES} minutes.\n"
+    )
+    return "".join(flows) + (method if flows else "")

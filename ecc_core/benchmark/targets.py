@@ -1,13 +1,27 @@
 """What we hold the designs to. The benchmark's exit status says whether they are met."""
 
 from collections.abc import Iterator
+from math import isnan
 from typing import NamedTuple
 
 
 class Target(NamedTuple):
     figure: str
-    at_most: float
+    limit: float
     measured: float
+    """NaN if it needs a route that has not been made."""
+    at_least: bool = False
+
+    @property
+    def met(self) -> bool:
+        return self.measured >= self.limit if self.at_least else self.measured <= self.limit
+
+    def __str__(self) -> str:
+        limit = f"at {'least' if self.at_least else 'most'} {self.limit:,}"
+        if isnan(self.measured):
+            return f"NOT MEASURED: {self.figure}: {limit}"
+        verdict = "met" if self.met else "MISSED"
+        return f"{verdict}: {self.figure}: {round(self.measured, 3):,}, for {limit}"
 
 
 Blocks = Iterator[tuple[str, str | bytes] | Target]
@@ -29,6 +43,21 @@ PRIME_TARGETS = {
     "balanced": (40_000, 12_000, 80),
     "fast": (20_000, 45_000, 240),
     "compact": (400_000, 3000, 8),
+}
+
+# The engines' least clocks on the ECP5; and for P-256 and secp256k1, their most time.
+ENGINE_MHZ = {"P-256": 120, "secp256k1": 120, "P-384": 105, "brainpoolP256r1": 105, "B-163": 110}
+ENGINE_MULTIPLY_US = 250
+ENGINE_ROUTE_MINUTES = 20
+ENGINE_XILINX = (13_000, 64)  # the most LUTs and DSP blocks, for P-256 without the bus
+FAST_ENGINE_TIME = 0.8  # of `balanced`'s
+HARDENED_ENGINE_CLOCK = 0.9  # of the plain engine's
+
+# On B-163 and the ECP5, the most that each design may take of what `li` does at its best.
+LI_TARGETS = {
+    "balanced": ("LUT x time", 0.55),
+    "fast": ("time", 0.65),
+    "throughput": ("LUT x time between results", 0.5),
 }
 
 

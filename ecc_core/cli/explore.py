@@ -11,6 +11,7 @@ from ..designs.plan import Plan
 from ..errors import InputError
 from ..flow.explore import Candidate, best, curves_for, pareto_front, plans
 from ..flow.plot import plot, plot_format
+from ..flow.route import PARTS
 from ..flow.synthesis import yosys_version
 from ..model.lookup import get_curve
 from ..model.reading import STANDARD_STREAM
@@ -27,7 +28,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--design", metavar="NAME|FILE.py", help="search only its options")
     parser.add_argument("--max-luts", type=int, metavar="N", help="on Xilinx 7")
     parser.add_argument("--max-dsps", type=int, metavar="N", help="on Xilinx 7")
-    parser.add_argument("--max-cycles", type=int, metavar="N", help="from request to response")
+    parser.add_argument("--max-cycles", type=int, metavar="N", help="of the slowest operation")
+    options.add_abilities(parser)
+    options.add_bus(parser)
     parser.add_argument(
         "--synthesise",
         "--synthesize",
@@ -47,30 +50,35 @@ def run(args: Namespace) -> int:
     if (args.curve is None) == (args.security is None):
         raise InputError("give either --curve or --security")
     kind, design = args.plot and plot_format(args.plot), args.design and resolve_design(args.design)
-    curves = curves_for(args.security, design) if args.security else [get_curve(args.curve)]
+    wanted = design, args.operations, args.harden
+    curves = curves_for(args.security, *wanted) if args.security else [get_curve(args.curve)]
     with args.outputs.file(args.plot, PICTURE) if args.plot else nullcontext() as picture:
-        searched = [plan for curve in curves for plan in plans(curve, design)]
+        searched = [plan for curve in curves for plan in plans(curve, *wanted)]
         everything = progress_bar("estimating", iterable=searched, unit="design")
-        front = pareto_front(map(Candidate.estimated, everything))
+        front = pareto_front(Candidate.estimated(plan, args.bus) for plan in everything)
         source = "estimated"
         if args.synthesise:
             roomy = args.max_luts and round(_SLACK * args.max_luts)
             near = [c.plan for c in front if best([c], roomy, *limits[1:])] or [front[0].plan]
             bar = progress_bar("synthesising", iterable=near, unit="design", delay=0)
-            front, source = pareto_front(map(Candidate.synthesised, bar)), yosys_version()
+            front = pareto_front(Candidate.synthesised(plan, args.bus) for plan in bar)
+            source = yosys_version()
         if picture:
             picture.write(plot(front, source, kind))
 
     chosen = best(front, *limits)
-    row = "{:2}{:60}{:>8}{:>10}{:>10}{:>7}{:>7}{:>7}".format
+    row = "{:2}{:60}{:>8}{:>10}{:>10}{:>7}{:>7}{:>7}{:>10}{:>10}".format
     names = " and ".join(c.label for c in curves)
     print(f"The Pareto front for {names} on Xilinx 7. LUTs and depth: {source}.")
+    if common := _common_flags(args):
+        print(f"Each has{common}. Cycles and time are its slowest operation's.")
+    print(f"MHz and us are estimates for an {PARTS['ecp5'].name}, from a model of routed cores.")
     print("The interval is the cycles from one result to the next; carry is in bits.\n")
-    print(row("", "design", "LUTs", "cycles", "interval", "depth", "DSPs", "carry"))
+    header = ("LUTs", "cycles", "interval", "depth", "DSPs", "carry", "est. MHz", "est. us")
+    print(row("", "design", *header))
     for c in front:
-        figures = (
-            f"{n:,}" for n in (c.luts, c.cycles, c.plan.program.interval, c.depth, c.dsps, c.carry)
-        )
+        figures = [f"{n:,}" for n in (c.luts, c.cycles, c.interval, c.depth, c.dsps, c.carry)]
+        figures += [f"{c.clock_mhz:.0f}", f"{c.time:,.1f}"]
         named = f"--curve {c.plan.curve.name} " if args.security else ""
         print(row("*" if c is chosen else "", named + _flags(c.plan, args.design), *figures))
     print(
@@ -85,11 +93,19 @@ def run(args: Namespace) -> int:
     curve = chosen.plan.curve.name if args.security else args.curve
     curve = curve if isinstance(curve, str) else STANDARD_STREAM
     command = f"ecc-core generate --curve {shlex.quote(curve)} {_flags(chosen.plan, args.design)}"
-    print(f"To generate the best (*):\n{command} --target xc7 -o core.v")
+    print(f"To generate the best (*):\n{command}{_common_flags(args)} --target xc7 -o core.v")
     return 0
 
 
 def _flags(plan: Plan, given: str | None) -> str:
     name = plan.design.name if plan.design.name in SUMMARIES else shlex.quote(given or "")
     settings = {"design": name, **plan.design.options}
-    return " ".join(f"--{name} {value}" for name, value in settings.items())
+    return " ".join(f"--{name} {value}" for name, value in settings.items() if name != "harden")
+
+
+def _common_flags(args: Namespace) -> str:
+    """Those that every design was given, each after a space."""
+    flags = ["--operations", args.operations] if args.operations else []
+    flags += ["--harden"] if args.harden else []
+    flags += ["--bus", args.bus] if args.bus else []
+    return "".join(f" {shlex.quote(flag)}" for flag in flags)

@@ -53,6 +53,11 @@ def add_design(parser: ArgumentParser) -> None:
         "--digit", type=int, metavar="D", help="for compact and cheung: the bits in a step"
     )
     group.add_argument("--dsps", type=int, metavar="N", help="prime curves: the most DSP blocks")
+    add_abilities(group)
+
+
+def add_abilities(group: Any) -> None:
+    """What a core can do, whatever its design."""
     text = "blind the scalar, randomise the coordinates, and check each result"
     group.add_argument("--harden", action="store_const", const=True, help=text)
     others = ", ".join([*(opcode.label for opcode in Opcode if opcode), *GROUPS, "all"])
@@ -65,6 +70,10 @@ def add_verilog(parser: ArgumentParser) -> None:
     parser.add_argument("--name", default=DEFAULT_NAME, metavar="TOP", help=text)
     text = "generic, the default, uses no vendor primitive; the others pack the logic into LUTs"
     parser.add_argument("--target", choices=TARGETS, default="generic", help=text)
+    add_bus(parser)
+
+
+def add_bus(parser: ArgumentParser) -> None:
     text = "put the core behind 32-bit registers, in place of its own ports"
     parser.add_argument("--bus", choices=BUSES, help=text)
 

@@ -1,14 +1,16 @@
-"""Count a core's cycles, its area and logic depth on Xilinx 7, and its routed clock."""
+"""Count a core's cycles, its area and logic depth on Xilinx 7, and its clock."""
 
 import json
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from ..errors import InputError
-from ..flow.route import PARTS
+from ..flow.route import PARTS, Routed, too_large
 from ..sim.report import report_on
 from . import options
+
+_row = "{:34}{:>9,}".format
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,6 +18,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--route", action="store_true", help="also place and route; takes minutes")
     text = "where to route: ecp5, the default, or xc7, whose clock is approximate"
     parser.add_argument("--device", choices=PARTS, help=text)
+    options.add_bus(parser)
     options.add_json(parser)
     options.add_design(parser)
 
@@ -24,7 +27,7 @@ def run(args: Namespace) -> int:
     plan = options.plan(args, "xc7")
     if args.device and not args.route:
         raise InputError("--device goes with --route")
-    found = report_on(plan, (args.device or "ecp5") if args.route else None)
+    found = report_on(plan, (args.device or "ecp5") if args.route else None, args.bus)
     program, cycles, area, routed = plan.program, found.cycles, found.area, found.routed
 
     report: dict[str, Any] = {"curve": plan.curve.name, "design": plan.design.name}
@@ -32,46 +35,58 @@ def run(args: Namespace) -> int:
     report |= {**settings, "cycles": cycles, "breakdown": program.breakdown}
     report |= {"interval": program.interval, **asdict(area)}
     report["latencies"] = found.latencies
+    report |= {"bus": args.bus, "estimated_clock_mhz": found.estimated_clock_mhz}
     if routed:
-        report["route"] = {**asdict(routed), "time_us": round(cycles / routed.clock_mhz, 3)}
+        times = {name: round(n / routed.clock_mhz, 3) for name, n in found.latencies.items()}
+        report["route"] = {**asdict(routed), "time_us": times["multiply"], "times_us": times}
     if args.json:
         print(json.dumps(report))
         return 0
 
-    row = "{:34}{:>9,}".format
-    print(plan)
+    print(f"{plan}; behind {args.bus}" if args.bus else plan)
     for remark in filter(None, (plan.curve.weakness, plan.design.caution)):
         print(f"({remark})")
     print()
-    print(row("cycles", cycles))
+    print(_row("cycles", cycles))
     for phase, share in program.breakdown.items():
-        print(row(f"  {phase}", share))
-    print(row("cycles between results", program.interval))
+        print(_row(f"  {phase}", share))
+    print(_row("cycles between results", program.interval))
     for opcode in plan.opcodes[1:]:
-        print(row(f"cycles to {opcode.label}", report["latencies"][opcode.label]))
-    print(row("LUTs", area.luts))
-    print(row("  as memory", area.memory_luts))
-    print(row("flip-flops", area.flip_flops))
-    print(row("block RAMs", area.block_rams))
-    print(row("DSP blocks", area.dsps))
-    print(row("logic depth", area.depth))
-    print(row("longest carry chain, bits", area.carry), end="\n\n")
+        print(_row(f"cycles to {opcode.label}", report["latencies"][opcode.label]))
+    print(_row("LUTs", area.luts))
+    print(_row("  as memory", area.memory_luts))
+    print(_row("flip-flops", area.flip_flops))
+    print(_row("block RAMs", area.block_rams))
+    print(_row("DSP blocks", area.dsps))
+    print(_row("logic depth", area.depth))
+    print(_row("longest carry chain, bits", area.carry), end="\n\n")
     print("Cycles are counted in simulation; their breakdown and spacing are the schedule's.")
+    if args.bus:
+        print("They are the core's own: the transfers on the bus come on top.")
     print(f"The rest is for Xilinx 7, from {area.tool}, and Vivado's figures will differ:")
-    print(f"  {area.command}")
+    print(f"  {area.command}\n")
     if routed:
-        print(
-            "\n"
-            + row(
-                f"routed clock, MHz{', approximate' if routed.approximate else ''}",
-                routed.clock_mhz,
-            )
-        )
-        print(row("time per multiplication, us", report["route"]["time_us"]))
-        print("critical path, ns")
-        for unit, delay in routed.critical_path:
-            print(row(f"  {unit}", delay))
-        print(f"\nThese are for an {routed.device}, from {routed.tool}:\n  {routed.command}")
-        if routed.approximate:
-            print("nextpnr's delays for that part are rough, and Vivado's clock will differ.")
+        _print_routed(routed, report["route"]["times_us"])
+        return 0
+    print(_row("estimated clock on ECP5, MHz", found.estimated_clock_mhz))
+    print(f"\nThat is an estimate for an {PARTS['ecp5'].name}, from a model of routed cores.")
+    excess = too_large(replace(plan, target="ecp5"), args.bus)
+    print(f"This one needs {excess}." if excess else "--route measures it.")
     return 0
+
+
+def _print_routed(routed: Routed, times: dict[str, float]) -> None:
+    print(_row(f"routed clock, MHz{', approximate' * routed.approximate}", routed.clock_mhz))
+    for name, time in times.items():
+        what = "per multiplication" if name == "multiply" else f"to {name}"
+        print(_row(f"time {what}, us", time))
+    print(_row("routed LUTs", routed.luts))
+    print(_row("routed DSP multipliers", routed.dsps))
+    print(_row("routed block RAMs", routed.block_rams))
+    print("critical path, ns")
+    for unit, delay in routed.critical_path:
+        print(_row(f"  {unit}", delay))
+    print(f"\nThese are for an {routed.device}, from {routed.tool}:\n  {routed.command}")
+    print("The LUTs include those of the shift registers that stand in for pins.")
+    if routed.approximate:
+        print("nextpnr's delays for that part are rough, and Vivado's clock will differ.")

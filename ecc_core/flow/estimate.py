@@ -29,7 +29,7 @@ class Estimate:
     """The bits of the longest carry chain."""
 
 
-def estimate(plan: Plan) -> Estimate:
+def estimate(plan: Plan, bus: str | None = None) -> Estimate:
     """For a plan whose target is not the generic one."""
     program, target = plan.program, plan.target
     context, datapath = replace(program.context, target=target), Datapath(program, target)
@@ -40,6 +40,8 @@ def estimate(plan: Plan) -> Estimate:
         luts += _ram(datapath.registers, context.width, target)
     if program.has_slots:
         luts += target_luts(3 * context.scalar_bits, target)
+    if bus is not None:
+        luts += _bus(program, target)
     depth = max(_CONTROL_DEPTH, *(cost.depth for cost in costs))
     return Estimate(
         luts=round(luts),
@@ -47,6 +49,11 @@ def estimate(plan: Plan) -> Estimate:
         dsps=sum(cost.dsps for cost in costs),
         carry=max(cost.carry for cost in costs),
     )
+
+
+def _bus(program: Program, target: str) -> float:
+    """The decoder, the operands' registers and the multiplexer of results, alike on either bus."""
+    return target_luts(200 + 1.4 * sum(program.request_fields.values()), target)
 
 
 def _selector(program: Program, name: str, datapath: Datapath, target: str) -> float:

@@ -1,10 +1,11 @@
 """The designs for a curve, and which of them are worth having."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from math import ceil
+from operator import le
 from typing import Any
 
 from ..designs.catalogue import DESIGNS, DesignLike, design_name
@@ -13,12 +14,12 @@ from ..designs.plan import Plan
 from ..errors import DesignError, InputError
 from ..model.catalogue import standard_curves
 from ..model.curve import Curve
+from ..protocol.opcodes import OperationNames, named_opcodes
 from ..units.digit_serial import DigitSerialUnit
+from .clock import estimated_mhz
 from .estimate import estimate
 from .synthesis import area_of
 
-_REGISTER_LEVELS = 1  # what a register adds to a path, in LUT delays
-_CARRY_BITS_IN_A_LEVEL = 40
 _LUTS_FOR_A_DSP = 250  # about their ratio in the Artix-7 parts
 _PRIME_SPREADS: dict[str, dict[str, tuple[int, ...]]] = {
     "balanced": {"dsps": (16, 24, 32, 48, 80)},
@@ -36,51 +37,74 @@ class Candidate:
     depth: int
     dsps: int = 0
     carry: int = 0
+    bus: str | None = None
 
     @classmethod
-    def estimated(cls, plan: Plan) -> "Candidate":
-        figures = estimate(plan)
-        return cls(plan, figures.luts, figures.depth, figures.dsps, figures.carry)
+    def estimated(cls, plan: Plan, bus: str | None = None) -> "Candidate":
+        figures = estimate(plan, bus)
+        return cls(plan, figures.luts, figures.depth, figures.dsps, figures.carry, bus)
 
     @classmethod
-    def synthesised(cls, plan: Plan) -> "Candidate":
-        area = area_of(plan)
-        return cls(plan, area.luts, area.depth, area.dsps, area.carry)
+    def synthesised(cls, plan: Plan, bus: str | None = None) -> "Candidate":
+        area = area_of(plan, bus)
+        return cls(plan, area.luts, area.depth, area.dsps, area.carry, bus)
 
     @property
     def cycles(self) -> int:
-        return self.plan.program.cycles
+        """Those of its slowest operation."""
+        return max(entry.cycles for entry in self.plan.program.entries.values())
 
     @property
-    def period(self) -> int:
-        """A cycle in LUT delays, so that cycles bought with a slow clock count for nothing."""
-        return self.depth + _REGISTER_LEVELS + round(self.carry / _CARRY_BITS_IN_A_LEVEL)
+    def interval(self) -> int:
+        """The cycles from one such result to the next. A bus takes one job at a time."""
+        program, lanes = self.plan.program, self.plan.design.lanes
+        if self.bus:
+            return self.cycles + 2
+        return program.interval + (self.cycles - program.cycles) // lanes
+
+    @cached_property
+    def clock_mhz(self) -> float:
+        """Estimated, so that cycles bought with a slow clock count for nothing."""
+        return estimated_mhz(self.plan, self.bus)
 
     @property
-    def time(self) -> int:
-        return self.cycles * self.period
+    def time(self) -> float:
+        """In microseconds."""
+        return self.cycles / self.clock_mhz
 
     @property
     def area(self) -> int:
         return self.luts + _LUTS_FOR_A_DSP * self.dsps
 
     @property
-    def costs(self) -> tuple[int, ...]:
-        interval = self.plan.program.interval * self.period
-        return self.luts, self.dsps, self.cycles, self.time, interval
+    def costs(self) -> tuple[float, ...]:
+        return self.luts, self.dsps, self.cycles, self.time, self.interval / self.clock_mhz
 
 
-def plans(curve: Curve, name: DesignLike | None = None) -> list[Plan]:
-    """Our designs for Xilinx 7, or the one named, with a spread of settings, slowest first."""
-    kind, found = curve.field.kind, []
+def plans(
+    curve: Curve,
+    name: DesignLike | None = None,
+    operations: OperationNames = (),
+    harden: bool | None = None,
+) -> list[Plan]:
+    """Our designs for Xilinx 7, or the one named, with a spread of settings, slowest first.
+
+    Those that cannot have the operations or be hardened are left out. It is an error if all are.
+    """
+    named_opcodes(operations)  # An unknown one is no design's fault.
+    kind, found, refusals = curve.field.kind, [], []
     ours = (design.name for design in DESIGNS[kind].values() if design.packed)
     for design in (Plan.of(curve, each).design for each in ([name] if name else ours)):
         choices = {**design.choices, **_spread(curve, design)}
         for values in product(*choices.values()):
             options: dict[str, Any] = dict(zip(choices, values, strict=True))
-            with suppress(DesignError):  # The digit may need more DSP blocks than there are.
-                plan = Plan.of(curve, design, "xc7", **options)
+            try:
+                plan = Plan.of(curve, design, "xc7", operations, harden=harden, **options)
                 found.append((plan.program.cycles, plan))
+            except DesignError as refusal:  # Or the digit may need more DSP blocks than there are.
+                refusals.append(refusal)
+    if not found:
+        raise DesignError(f"no design for {curve.name} will do: {refusals[0]}")
     return [plan for _, plan in sorted(found, key=lambda pair: -pair[0])]
 
 
@@ -99,22 +123,33 @@ def _spread(curve: Curve, design: Design) -> dict[str, tuple[int, ...]]:
     return {"digit": tuple(sorted(digits))}
 
 
-def curves_for(security: int, design: DesignLike | None = None) -> list[Curve]:
+def curves_for(
+    security: int,
+    design: DesignLike | None = None,
+    operations: OperationNames = (),
+    harden: bool | None = None,
+) -> list[Curve]:
     """For each kind of field, the standard curve that gives so many bits in the fewest cycles."""
-    found = []
+    named_opcodes(operations)
+    found, refusals = [], []
     for kind in DESIGNS:
         strong = []
         for curve in standard_curves(kind).values():
-            with suppress(DesignError):  # The design may not be for this field.
-                if curve.security_bits >= security:
-                    strong.append(Plan.of(curve, design or "balanced"))
+            if curve.security_bits < security:
+                continue
+            try:
+                plan = Plan.of(curve, design or "balanced", operations=operations, harden=harden)
+                strong.append(plan)
+            except DesignError as refusal:  # The design or an operation may not be for this field.
+                refusals.append(refusal)
         if strong:
             least = min(plan.curve.field.m for plan in strong)
             smallest = (plan for plan in strong if plan.curve.field.m == least)
             found.append(min(smallest, key=lambda plan: plan.program.cycles).curve)
     if not found:
         for_design = f" with {design_name(design)}" if design else ""
-        raise InputError(f"no standard curve gives {security} bits of security{for_design}")
+        why = f": {refusals[0]}" if refusals else ""
+        raise InputError(f"no standard curve gives {security} bits of security{for_design}{why}")
     return found
 
 
@@ -122,7 +157,7 @@ def pareto_front(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Those that no other matches in area, cycles, latency and throughput; smallest first."""
     front: list[Candidate] = []
     for candidate in sorted(candidates, key=lambda c: c.costs):
-        if not any(all(map(int.__le__, other.costs, candidate.costs)) for other in front):
+        if not any(all(map(le, other.costs, candidate.costs)) for other in front):
             front.append(candidate)
     return front
 

@@ -9,7 +9,7 @@ SEEDS = (1, 2, 3, 4)
 MOST_ITERATIONS = 120
 
 
-class _CirclingError(Exception):
+class CirclingError(Exception):
     """The router has not converged."""
 
 
@@ -17,7 +17,7 @@ def router_progress(line: str) -> str:
     """How far the router is, if this line of its log says. It ends an attempt that has failed."""
     found = re.search(r" iter=(\d+) wires=\d+ overused=(\d+)", line)
     if found and int(found[1]) >= MOST_ITERATIONS and int(found[2]):
-        raise _CirclingError
+        raise CirclingError
     return f"routing, with {int(found[2]):,} wires still shared" if found else ""
 
 
@@ -26,7 +26,7 @@ def first_seed(attempt: Callable[[int], None], subject: str) -> int:
     for seed in SEEDS:
         try:
             attempt(seed)
-        except _CirclingError:
+        except CirclingError:
             continue
         return seed
     raise ToolError(f"nextpnr cannot route {subject} with any of {len(SEEDS)} seeds")

@@ -33,7 +33,8 @@ def plot(candidates: Sequence[Candidate], source: str, kind: str) -> bytes:
     axes.grid(which="both", alpha=0.2)
     for name in dict.fromkeys(c.plan.design.name for c in candidates):
         group = [c for c in candidates if c.plan.design.name == name]
-        axes.scatter([c.luts for c in group], [c.cycles for c in group], label=f"{name} ({source})")
+        cycles = [c.plan.program.cycles for c in group]
+        axes.scatter([c.luts for c in group], cycles, label=f"{name} ({source})")
     papers = (p for p in PUBLISHED if (curve.field.kind, curve.field.m) == ("binary", p.m))
     for paper, marker in zip(papers, "x+1", strict=False):
         label = f"{paper.authors}, as published ({paper.device}, vendor's tools)"

@@ -65,9 +65,9 @@ def synthesise(verilog: str, top: str) -> Area:
     return Area(**json.loads((folder / "area.json").read_text()))
 
 
-def area_of(plan: Plan) -> Area:
-    """The figures of a whole core."""
-    return synthesise(core_verilog(plan), DEFAULT_NAME)
+def area_of(plan: Plan, bus: str | None = None) -> Area:
+    """The figures of a whole core, with its bus's registers."""
+    return synthesise(core_verilog(plan, bus=bus), DEFAULT_NAME)
 
 
 def measure(module: dict[str, Any], tool: str) -> Area:

@@ -75,6 +75,11 @@ def counted_latencies(plan: Plan) -> dict[str, int]:
     return counts
 
 
+def counted_operations(plan: Plan) -> dict[str, int]:
+    """Both of those."""
+    return {"multiply": counted_cycles(plan)} | counted_latencies(plan)
+
+
 def counted_interval(plan: Plan) -> float:
     """The cycles from one response to the next when requests never run out, counted likewise."""
     plan, lanes = replace(plan, target="generic"), plan.design.lanes

@@ -12,10 +12,20 @@ import platformdirs
 from ..errors import ToolError
 
 
+def _folder(kind: str, key: str) -> Path:
+    root = Path(os.environ.get("ECC_CORE_CACHE") or platformdirs.user_cache_path("ecc-core"))
+    return root.resolve() / f"{kind}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
+
+
+def find_cached(kind: str, key: str) -> Path | None:
+    """The cache's folder for ``key``, if it has been filled."""
+    return folder if (folder := _folder(kind, key)).is_dir() else None
+
+
 def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
     """The cache's folder for ``key``, which ``build`` fills the first time it is asked for."""
-    root = Path(os.environ.get("ECC_CORE_CACHE") or platformdirs.user_cache_path("ecc-core"))
-    folder = root.resolve() / f"{kind}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
+    folder = _folder(kind, key)
+    root = folder.parent
     if folder.is_dir():
         return folder
     try:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -77,10 +78,12 @@ def watch_tool(
     *,
     cwd: Path,
     environment: Mapping[str, str] | None = None,
+    seconds: float | None = None,
 ) -> int:
     """Run a long program, pass on each line of both its streams, and return its exit status.
 
     If ``on_line`` raises, or we are stopped, it is killed with every program that it has started.
+    So it is after ``seconds``, which raises ``TimeoutError``.
     """
     with subprocess.Popen(
         command,
@@ -93,19 +96,35 @@ def watch_tool(
         errors="replace",
         start_new_session=not on_windows(),
     ) as process:
+        late = threading.Event()
+
+        def expire() -> None:
+            late.set()
+            _kill_all(process.pid)
+
+        timer = threading.Timer(seconds or 0, expire)
         try:
+            if seconds is not None:
+                timer.start()
             for line in process.stdout or ():
                 on_line(line)
-            return process.wait()
+            status = process.wait()
         except BaseException:
-            if on_windows():
-                subprocess.run(
-                    ["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True
-                )
-            else:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+            _kill_all(process.pid)
             raise
+        finally:
+            timer.cancel()
+    if status and late.is_set():
+        raise TimeoutError
+    return status
+
+
+def _kill_all(leader: int) -> None:
+    if on_windows():
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(leader)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError):
+            os.killpg(leader, signal.SIGKILL)
 
 
 def on_windows() -> bool:

@@ -107,6 +107,7 @@ def test_report_counts_cycles_and_area(cli):
     text = cli("report", *ON_TOY)[1]
     assert re.search(rf"LUTs +{report['luts']}\n", text)
     assert report["tool"] in text
+    assert re.search(rf"estimated clock on ECP5, MHz +{report['estimated_clock_mhz']}\n", text)
 
 
 @pytest.mark.slow
@@ -127,6 +128,19 @@ def test_report_routes_on_request(cli):
     text = cli("report", *ON_TOY, "--route")[1]
     assert re.search(r"critical path, ns\n  (sequencer|multipl|squarer|regist|scalar|handsh)", text)
     assert routed["device"] in text
+
+
+@pytest.mark.slow
+def test_report_sizes_and_routes_the_core_behind_its_bus(cli):
+    flags = ("report", *ON_TOY, "--operations", "ecdh", "--route")
+    bare, behind = (json.loads(cli(*flags, "--json", *b)[1]) for b in ([], ["--bus", "wishbone"]))
+    routed = behind["route"]
+    assert (behind["luts"] > bare["luts"], routed["luts"] > bare["route"]["luts"]) == (True, True)
+    assert (behind["bus"], behind["latencies"]) == ("wishbone", bare["latencies"])
+    time = routed["times_us"]["ecdh"]
+    assert time == pytest.approx(behind["latencies"]["ecdh"] / routed["clock_mhz"], abs=0.001)
+    text = cli(*flags, "--bus", "wishbone")[1]
+    assert re.search(rf"time to ecdh, us +{time}\nrouted LUTs +{routed['luts']:,}\n", text)
 
 
 def key_file(path, heading="[toy]", wrong=0):
@@ -222,6 +236,9 @@ def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve, design):
         ("generate --curve sect131r1 --operations halve -o kept", 2, "unknown operation 'halve'"),
         ("point add G --curve TOY", 2, "required: Q"),
         ("point add G 1,1 --curve TOY", 1, "not on toy"),
+        ("explore --curve B-163 --operations sing", 2, "unknown operation"),
+        ("explore --curve B-163 --design throughput --harden", 2, "cannot be hardened"),
+        ("explore --curve P-256 --operations encrypt", 2, "no design for P-256 will do"),
         ("explore", 2, "either --curve or --security"),
         ("explore --security 300", 2, "no standard curve gives 300 bits"),
         ("report --curve K-283 --design fast --route", 2, "too many to route"),

@@ -89,3 +89,27 @@ def test_a_security_level_and_a_budget_choose_the_curve_and_the_design(cli):
 )
 def test_each_field_offers_its_least_curve_for_a_security_level(bits, names):
     assert [curve.name for curve in curves_for(bits)] == names
+
+
+@pytest.mark.slow
+def test_the_printed_command_carries_the_operations_the_hardening_and_the_bus(
+    cli, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    flags = "--operations ecdsa --harden --bus wishbone"
+    status, out, _ = cli("explore", "--curve", TOY_FILE, *flags.split())
+    command = out.splitlines()[-1]
+    assert (status, flags in command, "throughput" in out) == (0, True, False)
+    assert f"verify {chosen(out)[2]}" in cli(*shlex.split(command)[1:])[2]
+    assert "wb_ack" in (tmp_path / "core.v").read_text()
+
+
+def test_a_bus_costs_area_and_takes_one_job_at_a_time():
+    plan = Plan.of(TOY_FILE, "throughput", "xc7")
+    bare, behind = Candidate.estimated(plan), Candidate.estimated(plan, "wishbone")
+    assert behind.luts > bare.luts
+    assert bare.interval < bare.cycles == behind.cycles < behind.interval
+
+
+def test_a_security_level_offers_only_curves_that_can_have_the_operations():
+    assert [curve.field.kind for curve in curves_for(112, operations="encrypt")] == ["binary"]
