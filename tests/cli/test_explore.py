@@ -48,7 +48,7 @@ def test_the_plot_shows_the_published_designs(cli, tmp_path):
 
 
 def test_limits_that_nothing_meets_are_an_error(cli):
-    status, out, err = cli("explore", "--curve", TOY_FILE, "--max-luts", 5)
+    status, out, err = cli("explore", "--curve", TOY_FILE, "--design", "balanced", "--max-luts", 5)
     assert (status, "generate" in out, "no design" in err) == (1, False, True)
 
 
