@@ -61,7 +61,7 @@ class Blinder(wiring.Component):
         halves, addend = [wave[0] for wave in waves], Const(points, len(stored))
         terms = [Mux(w[1], addend[slice(*s)], 0) for w, s in zip(waves, skew.spans, strict=True)]
         total = skew.add("total", high.value, terms, Const(0))
-        high.take(total, halves, halves)
+        high.take(total, halves)
         m.d.comb += self.blinded.eq(Cat(low, stored))
         with m.If(self.start):
             m.d.comb += Cat(ring.next for ring in high.rings).eq(self.k)

@@ -68,7 +68,7 @@ class Skew:
 
 
 class HalvingRegister:
-    """A signed number in skewed limbs, which can take a sum or half of it.
+    """A signed number in skewed limbs, which can take half of a sum.
 
     A halved limb lacks its top bit: that is the lowest of the limb above, which has yet to make its
     sum. It does so in the next cycle, just when the bit is needed, and ``value`` has it at once.
@@ -84,15 +84,17 @@ class HalvingRegister:
         limbs: list[Value] = [Signal(s.bits, name=f"{name}_limb_{s.start}") for s in skew.spans]
         self.value = Skewed(limbs, [ring.now[0] for ring in self.rings])
 
-    def take(self, total: Skewed, enables: Sequence[Value], halves: Sequence[Value]) -> None:
-        """Each limb that is enabled takes its part of the total, or of half the total."""
+    def take(self, total: Skewed, enables: Sequence[Value]) -> None:
+        """Each limb that is enabled takes its part of half the total."""
         m = self._m
         for i, (ring, limb) in enumerate(zip(self.rings, self.value.limbs, strict=True)):
             m.d.comb += limb.eq(ring.now)
-            if i + 1 < len(self.rings):
-                with m.If(halves[i + 1]):
-                    m.d.comb += limb[-1].eq(total.lowest[i + 1])
-                m.d.comb += ring.next[-1].eq(limb[-1])
-            own = total.limbs[i].as_signed()
+            half = total.limbs[i].as_signed().shift_right(1)
+            if ring is self.rings[-1]:
+                with m.If(enables[i]):
+                    m.d.comb += ring.next.eq(half)
+                continue
             with m.If(enables[i]):
-                m.d.comb += ring.next.eq(Mux(halves[i], own.shift_right(1), own))
+                m.d.comb += ring.next[:-1].eq(half)
+            with m.If(enables[i + 1]):
+                m.d.comb += [limb[-1].eq(total.lowest[i + 1]), ring.next[-1].eq(limb[-1])]

@@ -118,9 +118,8 @@ class DivstepArithmetic(wiring.Component):
         d_terms = terms([ring.now for ring in d], "takes_d", "subtracts")
         total = skew.add("total", e.value, d_terms, steps[0].subtracts)
         halves = [step.halves for step in steps]
-        g.take(skew.add("mixed", g.value, f_terms, steps[0].swaps), halves, halves)
-        corrected = skew.add("corrected", total, multiples, steps[0].lowers)
-        e.take(corrected, [step.changes for step in steps], halves)
+        g.take(skew.add("mixed", g.value, f_terms, steps[0].swaps), halves)
+        e.take(skew.add("corrected", total, multiples, steps[0].lowers), halves)
         for i, step in enumerate(steps):
             with m.If(step.swaps):
                 m.d.comb += f[i].next.eq(g.value.limbs[i])
@@ -135,7 +134,7 @@ class DivstepArithmetic(wiring.Component):
                 m.d.comb += f[i].next.eq(_chosen(moduli, self._moduli, span))
                 m.d.comb += g.rings[i].next.eq(operand[span.start : span.stop])
             with m.If(loads):
-                m.d.comb += e.rings[i].next.eq(operand[span.start : span.stop])
+                m.d.comb += e.rings[i].next.eq(operand.shift_left(1)[span.start : span.stop])
             with m.If(loads | step.swaps):
                 m.d.comb += d[i].next.eq(e.value.limbs[i])
             with m.If(alone):
@@ -181,7 +180,7 @@ class DivstepArithmetic(wiring.Component):
         self, m: Module, stage: Any, negative: Value, f: Value, g: Value, d: Value, e: Value
     ) -> Any:
         """This cycle's step, from the stage, the lowest limbs, and e's last sign."""
-        names = "changes", "halves", "swaps", "takes_f", "takes_d", "subtracts", "lowers", "clears"
+        names = "halves", "swaps", "takes_f", "takes_d", "subtracts", "lowers", "clears"
         layout = data.StructLayout(dict.fromkeys(names, 1) | {"multiple": len(self._multiples)})
         step, does = Signal(layout, name="step"), stage.actions
         most = max(map(divsteps, self._moduli))
@@ -189,18 +188,18 @@ class DivstepArithmetic(wiring.Component):
         with m.If(does.BEGIN):
             m.d.comb += delta.next.eq(0)
         with m.Elif(does.DIVIDE):
-            m.d.comb += delta.next.eq(Mux(step.swaps, -delta.now, delta.now + 1))
+            m.d.comb += delta.next.eq(Mux(g[0] & ~delta.now[-1], -delta.now, delta.now + 1))
 
-        halves = named(m, "halves", does.DIVIDE | does.MULTIPLY | does.HALVE)
+        by_bits = named(m, "by_bits", does.DIVIDE | does.MULTIPLY)
+        corrects = named(m, "corrects", does.CORRECT | does.MEND)
+        sums = named(m, "sums", does.ADD | does.SUBTRACT | does.ORIENT | corrects)
         swaps = named(m, "swaps", does.DIVIDE & g[0] & ~delta.now[-1])
-        sums = named(m, "sums", does.ADD | does.SUBTRACT | does.ORIENT)
-        takes_d = named(m, "takes_d", (does.DIVIDE | does.MULTIPLY) & g[0] | sums)
-        raises = named(m, "raises", (does.CORRECT | does.MEND) & negative)
-        takes_multiple = halves & (e[0] ^ takes_d & d[0]) | does.CORRECT | raises
+        takes_d = named(m, "takes_d", by_bits & g[0] | sums)
+        raises = named(m, "raises", corrects & negative)
+        takes_multiple = e[0] ^ takes_d & d[0] | does.CORRECT | raises
         m.d.comb += [
-            step.changes.eq(halves | sums | does.CORRECT | does.MEND),
-            step.halves.eq(halves),
-            step.swaps.eq(swaps),
+            step.halves.eq(by_bits | sums | does.HALVE),
+            step.swaps.eq(swaps | does.COPY),
             step.takes_f.eq(does.DIVIDE & g[0]),
             step.takes_d.eq(takes_d),
             step.subtracts.eq(swaps | does.SUBTRACT | does.ORIENT & f[1]),

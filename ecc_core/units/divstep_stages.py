@@ -1,6 +1,9 @@
 """The stages in which the divstep unit computes each function, and how large its numbers get.
 
 It has four signed numbers, f, g, d and e, and an odd modulus M. The result is left in e.
+
+Every step halves e, since a choice not to would lengthen the unit's longest path. So operands are
+doubled as they are loaded; and to be corrected, e is added to a copy of itself.
 """
 
 from dataclasses import dataclass
@@ -17,11 +20,11 @@ class Action(Enum):
     """What happens in each cycle of a stage. To *halve* e is to subtract M first if it is odd."""
 
     BEGIN = auto()
-    """f is M, and g and e are the first operand."""
+    """f is M, g is the first operand, and e is twice that."""
     LOAD = auto()
-    """d is e, and e is the next operand."""
+    """d is e, and e is twice the next operand."""
     LOAD_ALONE = auto()
-    """d is 0, and e is the next operand."""
+    """d is 0, and e is twice the next operand."""
     DIVIDE = auto()
     """A divstep on f and g; and the same on d and e, modulo M."""
     MULTIPLY = auto()
@@ -30,13 +33,16 @@ class Action(Enum):
     CLEAR = auto()
     """e is 0."""
     ADD = auto()
+    """d is added to e, which is then halved."""
     SUBTRACT = auto()
     ORIENT = auto()
-    """d is added to e if f is 1, and subtracted if it is -1."""
+    """As ``ADD`` if f is 1, and as ``SUBTRACT`` if it is -1."""
+    COPY = auto()
+    """d is e."""
     CORRECT = auto()
-    """A multiple of M is added to e if that is negative, and subtracted otherwise."""
+    """As ``ADD``, with an even multiple of M: added if e is negative, and subtracted otherwise."""
     MEND = auto()
-    """M is added to e if that is negative."""
+    """As ``ADD``, with 2 M if e is negative."""
     WAIT = auto()
 
 
@@ -61,7 +67,7 @@ def growth(modulus: int) -> int:
 
     No step can see their signs, which lie in the highest limb. So each may add half the modulus.
     """
-    return modulus + divsteps(modulus) * (modulus + 1) // 2
+    return 2 * modulus + divsteps(modulus) * (modulus + 1) // 2
 
 
 @dataclass(frozen=True)
@@ -82,8 +88,8 @@ class DivstepShape:
         if isinstance(function, Residue):
             return Bounds(0, most).plus(function.sign, Bounds(0, most))
         assert isinstance(function, Product | Quotient | Divide)
-        before = most * (most + 1) if isinstance(function, Product) else growth(modulus)
-        after = -(-before >> function.halvings)  # Each halving takes M / 2 away at most.
+        before = 2 * most * (most + 1) if isinstance(function, Product) else growth(modulus)
+        after = -(-before >> function.halvings + 1)  # Each halving takes M / 2 away at most.
         return Bounds(-modulus - (0 if isinstance(function, Product) else after), after)
 
     @property
@@ -105,19 +111,22 @@ class DivstepShape:
                 Stage(Action.ADD if function.sign > 0 else Action.SUBTRACT),
             ]
         elif isinstance(function, Product):
-            stages += [Stage(Action.LOAD, 2), Stage(Action.MULTIPLY, function.halvings, modulus)]
+            stages += [
+                Stage(Action.LOAD, 2),
+                Stage(Action.MULTIPLY, function.halvings + 1, modulus),
+            ]
         else:
             assert isinstance(function, Quotient | Divide)
             stages += [Stage(Action.LOAD_ALONE), Stage(Action.DIVIDE, divsteps(modulus), modulus)]
-            stages += [Stage(Action.CLEAR), Stage(Action.ORIENT)]
+            stages += [Stage(Action.CLEAR), Stage(Action.ORIENT, 1, modulus)]
             stages += [Stage(Action.HALVE, function.halvings, modulus)]
 
         # Non-restoring division. Each step waits for the sign that the one before has left.
         low, high = self.unreduced(function)
         powers = reversed(range((max(~low, high) // modulus).bit_length()))
-        signed = [*(Stage(Action.CORRECT, 1, modulus << power) for power in powers)]
-        for stage in (*signed, Stage(Action.MEND, 1, modulus)):
-            stages += [Stage(Action.WAIT, len(self.limbs)), stage]
+        signed = [*(Stage(Action.CORRECT, 1, 2 * modulus << power) for power in powers)]
+        for stage in (*signed, Stage(Action.MEND, 1, 2 * modulus)):
+            stages += [Stage(Action.WAIT, len(self.limbs) - 1), Stage(Action.COPY), stage]
         stages.append(Stage(Action.WAIT, len(self.limbs) - 1))
         return [stage for stage in stages if stage.cycles]
 
