@@ -23,6 +23,9 @@ class Wiring:
     multiplexers, and any number can be read and written at once."""
     bypass: tuple[str, ...] = ()
     """The units among which a result can be an operand in the cycle in which it is ready."""
+    registered: tuple[str, ...] = ()
+    """The units whose operands are fetched a cycle early, into a register. That cycle is for the
+    wires: reading a register and crossing the chip to a unit are too much for one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +57,7 @@ class Machine:
         self._bypassed = frozenset(
             n for n, unit in self.units.items() if unit.name in wiring.bypass
         )
+        self._registered = {n for n, unit in self.units.items() if unit.name in wiring.registered}
         self._offers: dict[tuple[Function, bool], list[Offer]] = {}
         self.lazy = any(unit.lazy for unit in context.units)
         self.scale = prod(unit.scale(context) for unit in context.units)
@@ -87,12 +91,18 @@ class Machine:
                 port = replace(
                     port, bypass=port.bypass.union(self._bypassed if unit in self._bypassed else ())
                 )
+                if unit in self._registered:
+                    port = _earlier(port)
                 if count := self._read_ports:
                     port = replace(port, reads=tuple(dict.fromkeys(n % count for n in port.reads)))
                     while any((n, port.offset) in taken for n in port.reads):
-                        port = replace(port, offset=port.offset - 1, early=port.early + 1)
+                        port = _earlier(port)
                     taken |= {(n, port.offset) for n in port.reads}
             yield port
+
+
+def _earlier(port: Port) -> Port:
+    return replace(port, offset=port.offset - 1, early=port.early + 1)
 
 
 def _is_for_loops(unit: Unit, name: str) -> bool:

@@ -1,12 +1,12 @@
 """Lay a listing out in time: pipelined loops by their kernels, the rest by list scheduling."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import cast
 
-from ..ir.functions import Load
+from ..ir.functions import Constant, Load
 from .instructions import Block, Carried, Instruction, Listing, Loop, Sum, Term
 from .machine import FLAG_DELAY, Machine
 from .modulo import NoKernelError, kernels
@@ -17,6 +17,7 @@ DISPATCH_CYCLES = 3
 
 _STATUS_STAGES = 3  # with several listings: each rule, the first that holds, and the enables
 
+_FETCH_AHEAD = 4  # cycles
 _KERNELS = 400  # to try, before giving a loop up
 
 
@@ -107,7 +108,7 @@ class _Scheduler:
             (self._place_pipelined if loop.pipelined else self._place_plain)(loop)
 
     def _place_straight(
-        self, block: Block, wanted: Iterable[Term], along: Instruction | None = None
+        self, block: Block, wanted: Sequence[Term], along: Instruction | None = None
     ) -> None:
         """Place these of a block's instructions and what they need, longest path first.
 
@@ -124,8 +125,11 @@ class _Scheduler:
         for instruction in sorted(
             filter(height.__contains__, pending), key=lambda each: -height[each]
         ):
-            if instruction is not along:
+            if instruction is not along and not _is_fetch(instruction):
                 self._place_earliest(instruction)
+        for term in filter(pending.__contains__, wanted):  # A loop takes these from outside.
+            if isinstance(term, Instruction) and term not in self._latest:
+                self._place_earliest(term)
         if along:
             flags = (self.table.placements[self._latest[flag]] for flag in along.after)
             known = (flag.ready + 1 + self._status_lead for flag in flags)
@@ -133,6 +137,7 @@ class _Scheduler:
 
     def _place_earliest(self, instruction: Instruction, not_before: int = 0) -> None:
         """It reads no operand before the floor, and issues no earlier than ``not_before``."""
+        self._fetch_for(instruction)
         copy = _copy(instruction, self._current)
         timing, offers = self._machine.timing(copy.function), self._machine.offers(copy.function)
         offsets = {port.name: port.offset for port in timing.ports}
@@ -158,6 +163,15 @@ class _Scheduler:
                 producer = self._latest[term]
                 if producer in self.table.stored and producer not in self._read:
                     self.table.unstore(producer)
+
+    def _fetch_for(self, reader: Instruction) -> None:
+        """Fetch its constants just before its other operands are ready. Any sooner, and they would
+        take up registers while they wait."""
+        terms = [term for _, term in reader.needs() if isinstance(term, Instruction)]
+        ready = [self.table.placements[self._latest[t]].ready for t in terms if t in self._latest]
+        for term in terms:
+            if term not in self._latest:
+                self._place_earliest(term, not_before=max(ready, default=0) - _FETCH_AHEAD)
 
     def _current(self, term: Term) -> Sum:
         return (self._latest.get(term, term),)
@@ -228,6 +242,10 @@ class _Scheduler:
         self.loops.append(span)
         self._floor = span.end
         return True
+
+
+def _is_fetch(instruction: Instruction) -> bool:
+    return isinstance(instruction.function, Constant)
 
 
 def _copy(instruction: Instruction, current: Callable[[Term], Sum]) -> Instruction:

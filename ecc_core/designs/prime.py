@@ -14,6 +14,7 @@ from ..units.tiled import TiledUnit
 from .design import MAX_DIGIT, Design
 
 _DSPS = range(3, 4097)
+_EVERY_UNIT = ("multiplier", "adder", "divstep", "tester", "scalar", "response")
 
 _BALANCED = Design(
     name="balanced",
@@ -21,7 +22,7 @@ _BALANCED = Design(
     field_kind="prime",
     # On a short prime, more blocks would be as good in area times time, but too congested to route.
     units=(TiledUnit(dsps=80, short_dsps=32), LazyAdderUnit()),
-    wiring=Wiring(read_ports=2),
+    wiring=Wiring(read_ports=2, registered=_EVERY_UNIT),
     method=Ladder(),
     formulas=Formulas(inversion=invert_in_a_unit),
     choices={"dsps": _DSPS},
@@ -32,7 +33,7 @@ _FAST = replace(
     name="fast",
     summary="the lowest latency",
     units=(TiledUnit(dsps=240), LazyAdderUnit()),
-    wiring=Wiring(read_ports=4, bypass=("multiplier", "adder", "response")),
+    wiring=Wiring(read_ports=4, bypass=("multiplier", "adder"), registered=_EVERY_UNIT),
 )
 
 _COMPACT = replace(
@@ -50,6 +51,7 @@ JACOBIAN = replace(
     name="jacobian",
     summary="Jacobian double-and-add on interleaved multipliers, as published",
     units=(InterleavedUnit(copies=4), ExactAdderUnit()),
+    wiring=Wiring(read_ports=2),
     method=JacobianDoubleAndAdd(),
     formulas=Formulas(),
     choices={"multipliers": range(1, 9)},

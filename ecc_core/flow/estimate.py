@@ -88,6 +88,7 @@ def _sequencer(program: Program, datapath: Datapath, size: int) -> float:
         min(1.5 * ceil(blocks) * min(1 + blocks / 5, 1.6), 1 + min(sum(c), c.count(0)))
         for c in columns
     )
+    rom = len(columns) if store.in_block_ram else rom
     steered = sum(datapath.fields[name].width for name, flags in store.steering.items() if flags)
     holding = 1.5 * len(columns) * (program.context.lanes > 1)
     return rom + 2 * steered + holding + 8 * log(len(store.bits), 2)

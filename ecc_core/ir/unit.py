@@ -69,7 +69,7 @@ class Port:
     """It has no multiplexer, and only ever takes the sum of all that ``bypass`` names."""
     early: int = 0
     """Set by the compiler: by how many cycles it has brought ``offset`` forward, to share a read
-    port. The datapath delays the operand by as many."""
+    port or for the wiring's sake. The datapath delays the operand by as many."""
 
 
 @dataclass(frozen=True)

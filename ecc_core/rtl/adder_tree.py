@@ -12,7 +12,7 @@ from typing import NamedTuple
 from amaranth import Cat, Const, Module, Signal, Value
 
 from .logic import delay, named
-from .tree_shape import Span, limbs, rows
+from .tree_shape import CARRY_STAGES, Span, limbs, rows
 
 
 class Addend(NamedTuple):
@@ -54,7 +54,7 @@ def add_up(
         return tree.finish(totals, latency)[0].as_signed()
     while any(len(total) > span.bits + 1 for total, span in zip(totals, spans, strict=True)):
         totals = tree.add(list(map(Addend, totals, (span.start for span in spans))), spans)
-    return _carried(m, name, tree.finish(totals, latency - 1), spans).as_signed()
+    return _carried(m, name, tree.finish(totals, latency - CARRY_STAGES), spans).as_signed()
 
 
 def add_two(
@@ -96,18 +96,16 @@ def add_redundantly(
 
 
 def _carried(m: Module, name: str, totals: Sequence[Value], spans: Sequence[Span]) -> Value:
-    """Join limbs that are each a sum of two, and so carry 1 at most. It takes a cycle, and then
-    the time of an adder."""
+    """Join limbs that are each a sum of two, and so carry 1 at most, in ``CARRY_STAGES``."""
     m.submodules[f"{name}_carries"] = block = Module()
     lows = [total[: span.bits] for total, span in zip(totals, spans, strict=True)]
-    makes = [total[len(low) :].any() for total, low in zip(totals, lows, strict=True)]
-    passes = named(block, "passes", Cat(low.all() for low in lows))
-    parts = [delay(block, lows[0], "limb_0")]
-    for i, low in enumerate(lows[1:], start=1):
+    makes = Cat(total[span.bits :].any() for total, span in zip(totals, spans, strict=True))
+    makes, passes = delay(block, makes, "makes"), delay(block, Cat(n.all() for n in lows), "passes")
+    parts = [delay(block, low, f"limb_{i}") for i, low in enumerate(lows)]
+    for i in range(1, len(parts)):
         carry = Cat(Cat(makes[j], passes[j + 1 : i]).all() for j in range(i)).any()
-        total = delay(block, low, f"limb_{i}") + delay(block, carry, f"carry_{i}")
-        parts.append(total[: len(low)])
-    return named(block, name, Cat(parts))
+        parts[i] = (parts[i] + named(block, f"carry_{i}", carry))[:-1]
+    return delay(block, Cat(parts), name)
 
 
 class _Tree:

@@ -77,8 +77,8 @@ class MultiplierShape:
 
     @property
     def carrying(self) -> int:
-        """The cycles in which those two are added, and reach a register."""
-        return sum_latency(2, self.total_bits, self.limb_bits) + 1
+        """The cycles in which those two are added."""
+        return sum_latency(2, self.total_bits, self.limb_bits)
 
     @property
     def subtracting(self) -> int:

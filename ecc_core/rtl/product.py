@@ -88,8 +88,7 @@ class SerialProduct:
     def joined_top(self) -> Value:
         """The top as a signed word, ``tiling.joining`` cycles after ``top``."""
         m, tiling = self._m, self._tiling
-        top = add_up(m, "top", self.top, tiling.top_bits, tiling.joining - 1, tiling.limb_bits)
-        return delay(m, top, "top").as_signed()
+        return add_up(m, "top", self.top, tiling.top_bits, tiling.joining, tiling.limb_bits)
 
     def whole(self) -> Value:
         """The whole product as a signed word, in the same cycle as ``joined_top``."""

@@ -9,13 +9,14 @@ from amaranth.lib.wiring import In, Out
 from .logic import delay, index_width, mux_tree
 
 _WINDOW = 8
+_GROUP = 16  # The most windows that are chosen among in one cycle.
 
 
 class ScalarReader(wiring.Component):
     """Reads a scalar from its top bit down, with a zero before and after it.
 
     Shifting the whole scalar would take a LUT for each bit. Only a short window shifts, and a
-    multiplexer that has several cycles to settle fetches the next.
+    multiplexer in two stages fetches the next.
 
     Ports
     -----
@@ -48,7 +49,9 @@ class ScalarReader(wiring.Component):
             else:
                 m.d.comb += rest.eq(padded)
             words = [rest.word_select(i, _WINDOW) for i in reversed(range(windows - 1))]
-            following = delay(m, mux_tree(fetched, words), "following")
+            groups = (words[i : i + _GROUP] for i in range(0, len(words), _GROUP))
+            chosen = [delay(m, mux_tree(fetched, group), "chosen") for group in groups]
+            following = delay(m, mux_tree(fetched[index_width(_GROUP) :], chosen), "following")
 
         m.d.comb += [self.bit.eq(window[-2]), self.swap.eq(window[-1] ^ window[-2])]
         with m.If(self.load):

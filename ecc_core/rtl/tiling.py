@@ -128,8 +128,8 @@ class Tiling:
 
     @property
     def joining(self) -> int:
-        """The cycles that bring the top out of its redundant form, and into a register."""
-        return sum_latency(self.top_addends, self.top_bits, self.limb_bits) + 1
+        """The cycles that bring the top out of its redundant form."""
+        return sum_latency(self.top_addends, self.top_bits, self.limb_bits)
 
     @property
     def latency(self) -> int:

@@ -7,6 +7,9 @@ from typing import NamedTuple
 LIMB_BITS = 48
 """The most bits in a limb. On an FPGA, a carry crosses so many in the time of two LUTs."""
 
+CARRY_STAGES = 2
+"""One finds the limbs that would pass a carry on. The other looks ahead, and increments."""
+
 
 class Span(NamedTuple):
     """The bits of a number that a word or a limb takes up."""
@@ -53,8 +56,8 @@ def stages(levels: int) -> int:
 
 
 def sum_latency(addends: int, width: int, limb_bits: int) -> int:
-    """The registers of a whole sum, whose result comes at most one adder after the last."""
+    """The registers of a whole sum. The last of them holds its result."""
     if width <= limb_bits:
-        return (levels(addends) + 1) // 2
-    # A further level passes each limb's overflow on, and a further stage looks ahead for carries.
-    return stages(levels(addends) + (addends > 2)) + 1
+        return stages(levels(addends))
+    # A further level passes each limb's overflow on, and then the last carries take two stages.
+    return stages(levels(addends) + (addends > 2)) + CARRY_STAGES

@@ -11,7 +11,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..ir.functions import Constant, Function
 from ..ir.unit import Context, Cost, Timing, Unit
-from ..rtl.logic import index_width, mux_tree
+from ..rtl.logic import delay, index_width, mux_tree
 from ..rtl.targets import LUT_SIZES
 
 
@@ -20,7 +20,7 @@ class RomUnit(Unit):
     name: str = "rom"
 
     def timing(self, function: Function, context: Context) -> Timing | None:
-        return Timing(0) if isinstance(function, Constant) else None
+        return Timing(1) if isinstance(function, Constant) else None
 
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
         """Bits that are alike in every constant share their LUTs."""
@@ -28,7 +28,7 @@ class RomUnit(Unit):
         return Cost(len(columns) * ceil(len(functions) / 2 ** LUT_SIZES[context.target]))
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        return Rom(_values(functions), context.width)
+        return Rom(_values(functions), context.width, context.lanes)
 
 
 def _values(functions: Sequence[Function]) -> list[int]:
@@ -41,14 +41,14 @@ def _columns(values: Sequence[int], width: int) -> list[int]:
 
 
 class Rom(wiring.Component):
-    """``result`` is ``values[mode]``, in the same cycle."""
+    """``result`` is ``values[mode]``, ``latency`` cycles later."""
 
-    def __init__(self, values: Sequence[int], width: int) -> None:
-        self._values = values
+    def __init__(self, values: Sequence[int], width: int, latency: int) -> None:
+        self._values, self._latency = values, latency
         super().__init__({"mode": In(index_width(len(values))), "result": Out(width)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         words = [Const(value, len(self.result)) for value in self._values]
-        m.d.comb += self.result.eq(mux_tree(self.mode, words))
+        m.d.comb += self.result.eq(delay(m, mux_tree(self.mode, words), "word", self._latency))
         return m

@@ -145,19 +145,19 @@ class TiledMultiplier(wiring.Component):
         digit = delay(m, mux_tree(step, digits), "digit").as_signed()
         begins = delay(m, (step != shape.steps) & (phase == 0), "begins")
         row = multiply(m, "product", shape.product, self._target, begins, a, digit).whole()
-        added = delay(m, begins, "added", shape.product.latency + shape.carrying - 1)
+        added = delay(m, begins, "added", shape.product.latency + shape.carrying)
         first = delay(m, self.start, "first", shape.product.latency + 2)
 
-        total = Signal(signed(shape.total_bits), reset_less=True)
+        total = Signal(signed(shape.total_bits))
         if isinstance(reduction, Fold):
             reduced = self._fold(m, reduction, total)
         else:
-            reduced = self._montgomery(m, reduction, delay(m, added, "ready"), total)
-        # A fold's result lasts as long as its input, and Montgomery's comes just when it is needed.
-        carried = Mux(first, 0, reduced).shift_left(shape.digit * folds)
-        following = add_two(m, "total", row, carried, len(total), shape.limb_bits)
-        with m.If(added):
-            m.d.sync += total.eq(following)
+            reduced = self._montgomery(m, reduction, added, total)
+        waits = shape.period - shape.carrying - shape.reducing
+        ready = delay(m, added, "reduced_ready", shape.reducing)
+        left = relayed(m, "left", reduced, ready, waits, shape.period)
+        carried = Mux(first, 0, left).shift_left(shape.digit * folds)
+        m.d.comb += total.eq(add_two(m, "total", row, carried, len(total), shape.limb_bits))
         return reduced
 
     def _fold(self, m: Module, fold: Fold, total: Value) -> Value:
@@ -179,8 +179,9 @@ class TiledMultiplier(wiring.Component):
         quotient, multiple = reduction.quotient, reduction.multiple
         inverse = Const(reduction.inverse)
         q = multiply(m, "quotient", quotient, target, ready, total[:size], inverse).whole()
+        waits = quotient.latency + multiple.latency
+        high = relayed(m, "high", total[size:].as_signed(), ready, waits, shape.period)
         ready = delay(m, ready, "quotient_ready", quotient.latency)
         qp = multiply(m, "multiple", multiple, target, ready, Const(shape.p), q[:size]).whole()
-        # The total holds for the whole step. The low digits are equal, so they borrow nothing.
-        high, taken = total[size:].as_signed(), qp[size:].as_signed()
+        taken = qp[size:].as_signed()  # The low digits are equal, so they borrow nothing.
         return add_two(m, "reduced", high, ~taken, len(high), shape.limb_bits, carry=Const(1))

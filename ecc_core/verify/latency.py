@@ -62,11 +62,12 @@ def prove_constants(subject: Subject) -> Iterator[str]:
     for name, used in subject.plan.program.units.items():
         constants = [function for function in used.functions if isinstance(function, Constant)]
         for constant in constants:
-            found = next(_run(subject, name, constant, then_idle=True))
+            latency, _ = in_clock_cycles(used.timings[constant], subject.plan.design.lanes)
+            (found,) = islice(_run(subject, name, constant, then_idle=True), latency, latency + 1)
             if found != [constant.value >> i & 1 for i in range(len(found))]:
                 raise ProofError(f"{name} does not always give the constant {constant.value:#x}")
         if constants:
-            yield f"{name} gives the program's constants, from no flip-flop or memory"
+            yield f"{name} gives the program's constants, whatever any flip-flop or memory held before"
 
 
 def _one_of_each_kind(functions: Sequence[Function], used: UsedUnit) -> list[Function]:

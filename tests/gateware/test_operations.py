@@ -114,7 +114,7 @@ def test_a_core_pays_only_for_what_it_includes():
         return set(Plan.of("B-163", operations=operations).program.units)
 
     assert units("ecdh") - units("") == {"input_k", "tester"}
-    assert units("sign") - units("ecdh") == {"input_x2", "input_y2", "order"}
+    assert units("sign") - units("ecdh") == {"input_x2", "input_y2", "divstep"}
     fields = Core("B-163", operations="ecdh").request.p.shape().members
     assert list(fields) == ["k", "x", "y", "op", "infinity"]
 

@@ -160,7 +160,7 @@ def test_a_constant_with_a_limb_of_zero_survives_yosys():
     core = Subject(Plan.of(TOY_FILES["prime"]), None)
     (miniature,) = dict(prime_units.miniatures(core.plan.program))["multiplier"]
     bench = GateBench(replace(miniature.netlist(), outputs=("unit.result",)))
-    bench.poke(a=11, b=5)
+    bench.poke(start=1, a=11, b=5)
     bench.run(miniature.timing.latency)
     assert bench.peek("unit.result") - 128 == (11 * 5 - 11 * 5 * 0b11_000_101 % 512 * 13) // 512
 

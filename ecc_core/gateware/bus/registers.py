@@ -26,8 +26,8 @@ ACCESS = wiring.Signature(
         "error": In(1),
     }
 )
-"""An access to a word is given for one cycle, and another may follow at once. It takes effect in
-the next cycle, in which ``reply`` and ``error`` answer it. ``reply`` is 0 at every other time."""
+"""An access to a word is given for one cycle, and another may follow at once, unless both are writes.
+``reply`` and ``error`` answer it in the next cycle. ``reply`` is 0 at every other time."""
 
 
 class Registers(wiring.Component):
@@ -92,12 +92,15 @@ class Registers(wiring.Component):
         # It may be part of a secret, so it is kept no longer than it is needed.
         written, strobes = Signal(32, name="written"), delay(m, access.strobes, "strobes")
         m.d.sync += written.eq(Mux(access.valid, given, 0))
+        # The operands lie all over the chip, so a write takes a further cycle to reach one.
+        stored = delay(m, written, "stored")
         for register, number in numbers.items():
             for i, word in enumerate(_words(number)):
                 selected = decoded(f"writes_{register.name}_{i}", access.write & at(register, i))
-                for byte, strobe in enumerate(strobes):
-                    with m.If(selected & strobe & ~status.busy):
-                        m.d.sync += word.word_select(byte, 8).eq(written.word_select(byte, 8))
+                enables = Mux(selected & ~status.busy, strobes, 0)
+                for byte, enable in enumerate(delay(m, enables, f"stores_{register.name}_{i}")):
+                    with m.If(enable):
+                        m.d.sync += word.word_select(byte, 8).eq(stored.word_select(byte, 8))
 
         reserved = ~sum((1 << bits.width) - 1 << bits.offset for bits in rm.COMMAND.fields.values())
         is_command = named(m, "is_command", at(rm.COMMAND) & (given & reserved == 0))
