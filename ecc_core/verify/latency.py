@@ -67,7 +67,7 @@ def prove_constants(subject: Subject) -> Iterator[str]:
             if found != [constant.value >> i & 1 for i in range(len(found))]:
                 raise ProofError(f"{name} does not always give the constant {constant.value:#x}")
         if constants:
-            yield f"{name} gives the program's constants, whatever any flip-flop or memory held before"
+            yield f"{name} gives the program's constants, whatever the core held before"
 
 
 def _one_of_each_kind(functions: Sequence[Function], used: UsedUnit) -> list[Function]:

@@ -26,7 +26,7 @@ ACCESS = wiring.Signature(
         "error": In(1),
     }
 )
-"""An access to a word is given for one cycle, and another may follow at once, unless both are writes.
+"""An access to a word is given for one cycle, and another may follow at once, unless both write.
 ``reply`` and ``error`` answer it in the next cycle. ``reply`` is 0 at every other time."""
 
 
