@@ -125,11 +125,10 @@ class _Scheduler:
         for instruction in sorted(
             filter(height.__contains__, pending), key=lambda each: -height[each]
         ):
-            if instruction is not along and not _is_fetch(instruction):
+            # A constant waits for its first reader, unless that is in a loop.
+            waits = isinstance(instruction.function, Constant) and instruction not in wanted
+            if instruction is not along and not waits and instruction not in self._latest:
                 self._place_earliest(instruction)
-        for term in filter(pending.__contains__, wanted):  # A loop takes these from outside.
-            if isinstance(term, Instruction) and term not in self._latest:
-                self._place_earliest(term)
         if along:
             flags = (self.table.placements[self._latest[flag]] for flag in along.after)
             known = (flag.ready + 1 + self._status_lead for flag in flags)
@@ -242,10 +241,6 @@ class _Scheduler:
         self.loops.append(span)
         self._floor = span.end
         return True
-
-
-def _is_fetch(instruction: Instruction) -> bool:
-    return isinstance(instruction.function, Constant)
 
 
 def _copy(instruction: Instruction, current: Callable[[Term], Sum]) -> Instruction:

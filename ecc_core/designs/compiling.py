@@ -22,18 +22,20 @@ from .design import Design
 
 def compile_routines(routines: Sequence[Routine], design: Design, context: Context) -> Program:
     """``context`` says what the routines compute on. The design fills in the rest."""
-    units = *design.units, *_supporting_units(routines)
+    units = *design.units, *_supporting_units(routines, design)
     width = context.width + any(unit.lazy for unit in units)  # Lazy values have a sign.
     context = replace(context, units=units, width=width, lanes=design.lanes, packed=design.packed)
     return compile_program(routines, context, design.wiring, design.scheduling)
 
 
-def _supporting_units(routines: Sequence[Routine]) -> Iterator[Unit]:
+def _supporting_units(routines: Sequence[Routine], design: Design) -> Iterator[Unit]:
     for number, function in enumerate(functions_of(routines, ExponentBit), start=1):
         yield ExponentUnit(name=f"exponent_{number}", exponent=function.exponent)
     for member in inputs_of(routines):
         yield InputUnit(name=f"input_{member}", member=member)
     uses = (node for r in routines for node in r.nodes if isinstance(node.function, OnScalar))
     yield ScalarUnit(readings=max(map(readings_up_to, uses), default=0))
-    yield from (TesterUnit(), DivstepUnit(), RequestUnit(), RomUnit())
+    yield from (TesterUnit(), DivstepUnit(), RequestUnit())
+    # Several operations have many constants between them, which take longer to choose from.
+    yield RomUnit(latency=int(len(routines) > 1 or "rom" in design.wiring.registered))
     yield ResponseUnit(members=tuple(routines[0].outputs))

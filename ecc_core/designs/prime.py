@@ -14,7 +14,7 @@ from ..units.tiled import TiledUnit
 from .design import MAX_DIGIT, Design
 
 _DSPS = range(3, 4097)
-_EVERY_UNIT = ("multiplier", "adder", "divstep", "tester", "scalar", "response")
+_EVERY_UNIT = ("multiplier", "adder", "divstep", "tester", "scalar", "rom", "response")
 
 _BALANCED = Design(
     name="balanced",

@@ -18,9 +18,11 @@ from ..rtl.targets import LUT_SIZES
 @dataclass(frozen=True, kw_only=True)
 class RomUnit(Unit):
     name: str = "rom"
+    latency: int = 0
+    """With 1, a constant has a cycle to itself in which to cross the chip."""
 
     def timing(self, function: Function, context: Context) -> Timing | None:
-        return Timing(1) if isinstance(function, Constant) else None
+        return Timing(self.latency) if isinstance(function, Constant) else None
 
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
         """Bits that are alike in every constant share their LUTs."""
@@ -28,7 +30,7 @@ class RomUnit(Unit):
         return Cost(len(columns) * ceil(len(functions) / 2 ** LUT_SIZES[context.target]))
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        return Rom(_values(functions), context.width, context.lanes)
+        return Rom(_values(functions), context.width, self.latency * context.lanes)
 
 
 def _values(functions: Sequence[Function]) -> list[int]:
