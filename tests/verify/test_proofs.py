@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import cache
 
 import pytest
@@ -13,6 +13,7 @@ from ecc_core.designs.catalogue import DESIGNS
 from ecc_core.designs.plan import Plan
 from ecc_core.model.bounds import Bounds
 from ecc_core.rtl import adder_tree
+from ecc_core.rtl.tiling import Tiling
 from ecc_core.units.tiled import TiledUnit
 from ecc_core.verify import binary_units, flow, prime_units, trials
 from ecc_core.verify.gates import GateBench
@@ -187,6 +188,18 @@ def test_the_bounds_hold_at_full_width_and_fail_on_a_planted_fault(curve):
     for fault in faults:
         with pytest.raises(ProofError):
             prime_units.check_reduction(fault)
+
+
+@pytest.mark.parametrize("curve", ["P-256", "P-521", "brainpoolP256r1"])
+def test_the_bounds_fail_if_the_accumulators_limbs_are_too_narrow(curve):
+    class Narrow(Tiling):
+        overflow_bits = 2
+
+    context = Plan.of(curve).program.context
+    shape = context.units[0].shape(context)
+    narrow = replace(shape, product=Narrow(*astuple(shape.product)))
+    with pytest.raises(ProofError, match="can overflow"):
+        prime_units.check_reduction(narrow)
 
 
 @every_design
