@@ -51,8 +51,10 @@ def add_wipe(
         for cycle in cycles[-1:] if responds else (cycles[lead], cycles[lead + length]):
             control.put(cycle, f"{name}_start", [1])
             control.put(cycle, f"{name}_mode", [mode])
-    for number in range(len(allocation.flag_units)):
-        control.put(cycles[-_FLAGS_STAND], f"flag_{number}_enable", [1])
+    # Only the last of these counts. Equal cycles share a control word.
+    for cycle in cycles[lead + length + 1 : 1 - _FLAGS_STAND]:
+        for number in range(len(allocation.flag_units)):
+            control.put(cycle, f"flag_{number}_enable", [1])
     control.put(cycles[-1], "respond", [1])
     return range(start, cycles.stop)
 
