@@ -140,8 +140,9 @@ class Registers(wiring.Component):
         request, response, fields = core.request, core.response, self._plan.program.request_fields
         given = {**numbers, **{name: command[name] for name in rm.COMMAND.fields}}
         m.d.comb += [request.p[name].eq(given[name]) for name in fields]
+        zeroing = Signal(reset_less=True)
         overflows = [
-            delay(m, number[fields[name] :].any(), f"overflows_{name}")
+            delay(m, number[fields[name] :].any() & ~zeroing, f"overflows_{name}")
             for name, number in numbers.items()
             if len(number) > fields[name]
         ]
@@ -163,9 +164,7 @@ class Registers(wiring.Component):
             m.d.sync += [running.eq(0), status.busy.eq(0), status.done.eq(1)]
             m.d.sync += status.code.eq(response.p.status | refusal)
 
-        zeroing = Signal(reset_less=True)
-        zeroing_soon = accepted | checking & (too_wide | lacking) | ResetSignal()
-        zeroing_soon = named(m, "zeroing_soon", zeroing_soon)
+        zeroing_soon = named(m, "zeroing_soon", accepted | refusal.any() | ResetSignal())
         m.d.sync += zeroing.eq(zeroing_soon)
         for name, number in numbers.items():
             fanout = Fanout(len(number), self._plan.target)
