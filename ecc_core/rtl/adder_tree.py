@@ -31,7 +31,7 @@ def plus(a: Value, b: Value, width: int, carry: Value | None = None) -> Value:
     """a + b + carry, cut to ``width`` bits, in a form that lets logic on b share the adder's LUTs.
 
     One operand has to reach the carry chain unchanged. Synthesis picks either in an addition, but
-    the first in a subtraction. Nor does it merge these into carry-save form, which is larger.
+    the first in a subtraction. Without such logic, the ECP5 spends a LUT on inverting each bit.
     """
 
     def wide(word: Value, below: Value | None) -> Value:
@@ -198,5 +198,7 @@ def _add(m: Module, name: str, pair: Sequence[Addend], width: int | None) -> Add
         return _join([low, high])
     size = max(len(low.word) - gap, len(high.word)) + 1
     size = size if width is None else min(size, width - high.shift)
-    total = named(m, name, plus(low.word[gap:], high.word, size))
+    a, b = low.word[gap:], high.word
+    # With its lowest bit apart, synthesis cannot merge the sum into a larger, carry-save one.
+    total = named(m, name, Cat(a[0] ^ b[0], (a + b)[1:size]))
     return Addend(Cat(low.word[:gap], total) if gap else total, low.shift)
