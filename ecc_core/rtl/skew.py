@@ -39,12 +39,12 @@ class Skew:
     def __init__(self, m: Module, spans: Sequence[Span], lanes: int = 1) -> None:
         self._m, self.spans, self._lanes = m, spans, lanes
 
-    def wave(self, name: str, control: Any, stop: Value) -> list[Any]:
-        """The lowest limb's control as it reaches each limb. ``stop`` zeroes it on its way."""
+    def wave(self, name: str, control: Any, stops: Sequence[Value]) -> list[Any]:
+        """The lowest limb's control as it reaches each limb, or 0 after that limb's stop."""
         controls = [control]
         for i in range(1, len(self.spans)):
             ring = Ring(self._m, self._lanes, control.shape(), f"{name}_{i}")
-            self._m.d.comb += Value.cast(ring.next).eq(Mux(stop, 0, Value.cast(controls[-1])))
+            self._m.d.comb += Value.cast(ring.next).eq(Mux(stops[i], 0, Value.cast(controls[-1])))
             controls.append(ring.now)
         return controls
 

@@ -18,8 +18,8 @@ from ..rtl.logic import delay, index_width, mux_tree, named
 from ..rtl.ring import Ring
 from ..rtl.skew import HalvingRegister, Skew
 from ..rtl.targets import LUT_SIZES
-from ..rtl.tree_shape import LIMB_BITS, Span
-from .divstep_stages import Action, DivstepShape, Stage, divsteps
+from ..rtl.tree_shape import Span
+from .divstep_stages import LOADING, STEP_LIMB_BITS, Action, DivstepShape, Stage, divsteps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,7 @@ class DivstepUnit(Unit):
     a product, and 2.3 for each bit of a quotient."""
 
     name: str = "divstep"
-    limb_bits: int = LIMB_BITS
+    limb_bits: int = STEP_LIMB_BITS
 
     def shape(self, functions: Sequence[Function], context: Context) -> DivstepShape:
         bits = max(context.scalar_bits, context.field.m)
@@ -104,7 +104,9 @@ class DivstepArithmetic(wiring.Component):
         negative = Ring(m, self._lanes, 1, "negative")
         m.d.comb += negative.next.eq(e.rings[-1].now[-1])
         lowest = f[0].now, g.rings[0].now, d[0].now, e.rings[0].now
-        steps = skew.wave("step", self._decide(m, stage.now, negative.now, *lowest), self.start)
+        loads = self._loading(m, skew.spans)
+        first = self._decide(m, stage.now, negative.now, *lowest)
+        steps = skew.wave("step", first, [load.begins for load in loads])
 
         def terms(words: Sequence[Value], enable: str, subtract: str) -> list[Value]:
             parts = (Mux(step[enable], word, 0) for step, word in zip(steps, words, strict=True))
@@ -126,21 +128,18 @@ class DivstepArithmetic(wiring.Component):
 
         # All limbs are loaded at once, and then each waits for the first step to reach it.
         operand = self._operand(m, stage.now.actions.BEGIN)
-        now, soon = (self._loading(m, each) for each in (stage.now, stage.soon))
-        for i, (span, step) in enumerate(zip(skew.spans, steps, strict=True)):
-            copy = own_copy(m, f"loading_{span.start}", now, soon, self._target)
-            begins, loads, alone, moduli = copy[0], copy[1], copy[2], copy[3:]
-            with m.If(begins):
-                m.d.comb += f[i].next.eq(_chosen(moduli, self._moduli, span))
-                m.d.comb += g.rings[i].next.eq(operand[span.start : span.stop])
-            with m.If(loads):
-                m.d.comb += e.rings[i].next.eq(operand.shift_left(1)[span.start : span.stop])
-            with m.If(loads | step.swaps):
-                m.d.comb += d[i].next.eq(e.value.limbs[i])
-            with m.If(alone):
-                m.d.comb += d[i].next.eq(0)
+        for i, (span, step, load) in enumerate(zip(skew.spans, steps, loads, strict=True)):
             with m.If(step.clears):
                 m.d.comb += e.rings[i].next.eq(0)
+            with m.If(load.begins):
+                m.d.comb += f[i].next.eq(_chosen(load.modulus, self._moduli, span))
+                m.d.comb += g.rings[i].next.eq(operand[span.start : span.stop])
+            with m.If(load.loads):
+                m.d.comb += e.rings[i].next.eq(operand.shift_left(1)[span.start : span.stop])
+            with m.If(load.loads | step.swaps):
+                m.d.comb += d[i].next.eq(e.value.limbs[i])
+            with m.If(load.alone):
+                m.d.comb += d[i].next.eq(0)
         m.d.comb += self.result.eq(Cat(ring.now for ring in e.rings))
         return m
 
@@ -209,12 +208,28 @@ class DivstepArithmetic(wiring.Component):
         ]
         return step
 
-    def _loading(self, m: Module, stage: Any) -> Value:
-        """Whether it begins, loads an operand, and zeroes d; and then a bit for each modulus."""
-        does = stage.actions
-        moduli = (stage.multiple[self._multiples.index(modulus)] for modulus in self._moduli)
-        loads = does.BEGIN | does.LOAD | does.LOAD_ALONE
-        return named(m, "loading", Cat(does.BEGIN, loads, does.LOAD_ALONE, *moduli))
+    def _loading(self, m: Module, spans: Sequence[Span]) -> list[Any]:
+        """For each limb, the controls of the stages that load operands. All take them at once.
+
+        They have far to go, so they come from a queue of their own, and not from the stage.
+        """
+        flags = dict.fromkeys(("begins", "loads", "alone"), 1)
+        layout = data.StructLayout(flags | {"modulus": len(self._moduli)})
+
+        def encoded(stage: Stage) -> Value:
+            begins = stage.action is Action.BEGIN
+            modulus = 1 << self._moduli.index(stage.multiple) if begins else 0
+            alone = stage.action is Action.LOAD_ALONE
+            row = {"begins": begins, "loads": 1, "alone": alone, "modulus": modulus}
+            return Value.cast(layout.const(row)).replicate(stage.cycles)
+
+        queues = [Cat(encoded(s) for s in each if s.action in LOADING) for each in self._stages]
+        loading = Ring(m, self._lanes, layout, "loading")
+        queue = Ring(m, self._lanes, max(map(len, queues)) - layout.size, "loading_later")
+        both = Cat(loading.next, queue.next)
+        m.d.comb += both.eq(Mux(self.start, mux_tree(self.mode, queues), queue.now))
+        now, soon = Value.cast(loading.now), Value.cast(loading.soon)
+        return [layout(own_copy(m, f"loading_{s.start}", now, soon, self._target)) for s in spans]
 
     def _operand(self, m: Module, second: Value) -> Value:
         """Each in turn. Where they come from one read port, this takes no multiplexer."""

@@ -13,7 +13,10 @@ from typing import NamedTuple
 from ..ir.functions import Divide, Function, Product, Quotient, Residue
 from ..model.bounds import Bounds
 from ..rtl.skew import skewed_limbs
-from ..rtl.tree_shape import LIMB_BITS, Span
+from ..rtl.tree_shape import Span
+
+STEP_LIMB_BITS = 32
+"""The most bits in a limb: fewer than in other units, as a step crosses two adders."""
 
 
 class Action(Enum):
@@ -44,6 +47,10 @@ class Action(Enum):
     MEND = auto()
     """As ``ADD``, with 2 M if e is negative."""
     WAIT = auto()
+
+
+LOADING = Action.BEGIN, Action.LOAD, Action.LOAD_ALONE
+"""Each function's first stages are of these."""
 
 
 class Stage(NamedTuple):
@@ -77,7 +84,7 @@ class DivstepShape:
     bits: int
     """The width of an operand."""
     functions: tuple[Function, ...]
-    limb_bits: int = LIMB_BITS
+    limb_bits: int = STEP_LIMB_BITS
 
     def modulus(self, function: Function) -> int:
         return self.p if isinstance(function, Divide) else self.n
