@@ -9,7 +9,7 @@ from typing import Any
 from amaranth.build import ResourceError
 
 from ..errors import InputError, ToolError
-from ..flow.nextpnr import first_seed, router_progress
+from ..flow.nextpnr import RouterLog, first_seed
 from ..tools.external import cause, find_tool, on_windows, tool_variable, watch_tool
 from ..tools.outputs import Outputs, adopt, differing, previous
 from .demo import Demo
@@ -109,7 +109,7 @@ class Project:
         names = self._toolchain.tools(self._platform)
         environment = {tool_variable(name): path for name in names if (path := find_tool(name))}
         environment |= self._toolchain.environment(self._platform) | {"NEXTPNR_SEED": str(seed)}
-        log, tool = self._folder / "build.log", ""
+        log, tool, router = self._folder / "build.log", "", RouterLog()
         (self._folder / self._toolchain.log).unlink(missing_ok=True)
 
         def note(line: str) -> None:
@@ -119,7 +119,7 @@ class Project:
                 doing(tool := line.removeprefix(_STEP).strip())
             elif line.startswith("Preparing to run"):
                 doing(f"{tool}, which YoWASP first has to compile, on this first run only")
-            elif progress := router_progress(line):
+            elif progress := router.progress(line):
                 doing(f"{tool}, seed {seed}, {progress}")
 
         with log.open("w", buffering=1, encoding="utf-8") as file:

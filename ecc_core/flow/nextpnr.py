@@ -1,4 +1,4 @@
-"""Running nextpnr, whose quicker router circles for ever on some placements."""
+"""Running nextpnr, whose routers circle for ever on some placements."""
 
 import re
 from collections.abc import Callable
@@ -7,22 +7,40 @@ from ..errors import ToolError
 
 SEEDS = (1, 2, 3, 4)
 MOST_ITERATIONS = 120
+"""Of router2."""
+MOST_TRIES = 10
+"""Of router1, on average for each connection. One that converges takes two or three."""
 
 
 class CirclingError(Exception):
     """The router has not converged."""
 
 
-def router_progress(line: str) -> str:
-    """How far the router is, if this line of its log says. It ends an attempt that has failed."""
-    found = re.search(r" iter=(\d+) wires=\d+ overused=(\d+)", line)
-    if found and int(found[1]) >= MOST_ITERATIONS and int(found[2]):
-        raise CirclingError
-    return f"routing, with {int(found[2]):,} wires still shared" if found else ""
+class RouterLog:
+    """Follows one run of nextpnr, with either router."""
+
+    def __init__(self) -> None:
+        self._connections = 0
+
+    def progress(self, line: str) -> str:
+        """How far the router is, if this line says. It ends an attempt that has failed."""
+        if found := re.search(r" iter=(\d+) wires=\d+ overused=(\d+)", line):
+            iterations, shared = map(int, found.groups())
+            if shared and iterations >= MOST_ITERATIONS:
+                raise CirclingError
+            return f"routing, with {shared:,} wires still shared"
+        if found := re.match(r"Info: Routing (\d+) arcs", line):
+            self._connections = int(found[1])
+        elif found := re.match(r"Info: +(\d+) \|[ \d]+\|[ \d]+\| +(\d+)\|", line):
+            tries, left = map(int, found.groups())
+            if left and tries > MOST_TRIES * self._connections:
+                raise CirclingError
+            return f"routing, with {left:,} connections left"
+        return ""
 
 
 def first_seed(attempt: Callable[[int], None], subject: str) -> int:
-    """The first with which ``attempt`` routes. That gives its log to ``router_progress``."""
+    """The first with which ``attempt`` routes. That gives its log to a ``RouterLog``."""
     for seed in SEEDS:
         try:
             attempt(seed)

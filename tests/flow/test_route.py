@@ -8,6 +8,7 @@ from ecc_core import ToolError
 from ecc_core.benchmark.seeds import Seeds
 from ecc_core.designs.plan import Plan
 from ecc_core.flow import route as flow
+from ecc_core.flow.nextpnr import CirclingError, RouterLog
 from support import TOY_FILE
 
 PLAN = Plan.of(TOY_FILE, target="ecp5")
@@ -80,3 +81,13 @@ def test_a_failure_of_the_tool_is_an_error_and_is_not_kept(runs):
     with pytest.raises(ToolError, match="no room"):
         routing.attempt(6)
     assert routing.recall(6) is None
+
+
+def test_router1_is_followed_until_it_has_tried_each_connection_ten_times():
+    log = RouterLog()
+    row = "Info: {:10} |    49388     102269 |  509   491 | {:9}|       2.11     115.28|\n".format
+    assert log.progress("Info: Routing 20000 arcs.\n") == ""
+    assert log.progress(row(200_000, 1036)) == "routing, with 1,036 connections left"
+    assert log.progress(row(200_400, 0)) == "routing, with 0 connections left"
+    with pytest.raises(CirclingError):
+        log.progress(row(201_000, 1))

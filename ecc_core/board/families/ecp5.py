@@ -8,7 +8,7 @@ from amaranth import Instance, Module, Signal, Value
 from amaranth.vendor import LatticePlatform
 
 from ...designs.plan import Plan
-from ...flow.route import PLACERS
+from ...flow.route import ECP5_ROUTING
 from ..clock import MHZ, Pll
 from ..family import Family, Toolchain
 
@@ -55,9 +55,7 @@ class Trellis(Toolchain):
     pll = Ecp5Pll
 
     def overrides(self, plan: Plan, frequency: int) -> dict[str, str]:
-        # Long carry chains route in a reasonable time only as they are for the benchmark.
-        placer = PLACERS[plan.curve.field.kind]
-        return {"synth_opts": "-nowidelut", "nextpnr_opts": placer and f"--router router2{placer}"}
+        return {"synth_opts": "-nowidelut", "nextpnr_opts": ECP5_ROUTING}
 
 
 _TOOLCHAINS = (Trellis(),)
