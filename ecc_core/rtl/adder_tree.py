@@ -2,11 +2,12 @@
 
 The words are cut at the limbs' edges, and each limb has a tree of adders to itself. Each adder is a
 bit wider than its operands, so none can overflow. The limbs' totals overlap by those few bits: that
-is the *redundant* form of the sum. To leave it, the overlaps are added in once more, after which a
-limb passes on one carry at most; those are found by looking ahead, and each limb is incremented.
+is the *redundant* form of the sum. To leave it, each limb takes the overlap of the one below, and
+then passes on one carry at most. Those are found by looking ahead, so all limbs add at once.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from amaranth import Cat, Const, Module, Signal, Value
@@ -52,7 +53,8 @@ def add_up(
     totals = tree.add(words, spans)
     if len(spans) == 1:
         return tree.finish(totals, latency)[0].as_signed()
-    while any(len(total) > span.bits + 1 for total, span in zip(totals, spans, strict=True)):
+    # Only in a miniature can an overlap reach beyond the next limb.
+    while any(own.start + len(totals[i]) > up.stop for i, (own, up) in enumerate(pairwise(spans))):
         totals = tree.add(list(map(Addend, totals, (span.start for span in spans))), spans)
     return _carried(m, name, tree.finish(totals, latency - CARRY_STAGES), spans).as_signed()
 
@@ -96,15 +98,22 @@ def add_redundantly(
 
 
 def _carried(m: Module, name: str, totals: Sequence[Value], spans: Sequence[Span]) -> Value:
-    """Join limbs that are each a sum of two, and so carry 1 at most, in ``CARRY_STAGES``."""
+    """Join limbs that each overlap no more than the next, in ``CARRY_STAGES``."""
     m.submodules[f"{name}_carries"] = block = Module()
-    lows = [total[: span.bits] for total, span in zip(totals, spans, strict=True)]
-    makes = Cat(total[span.bits :].any() for total, span in zip(totals, spans, strict=True))
-    makes, passes = delay(block, makes, "makes"), delay(block, Cat(n.all() for n in lows), "passes")
-    parts = [delay(block, low, f"limb_{i}") for i, low in enumerate(lows)]
-    for i in range(1, len(parts)):
-        carry = Cat(Cat(makes[j], passes[j + 1 : i]).all() for j in range(i)).any()
-        parts[i] = (parts[i] + named(block, f"carry_{i}", carry))[:-1]
+    parts = [delay(block, totals[0][: spans[0].bits], "limb_0")]
+    makes: list[Value] = []  # whether a limb carries by itself
+    passes: list[Value] = []  # and whether it does so if it takes a carry
+    for i, (below, span) in enumerate(pairwise(spans), 1):
+        own, overlap = totals[i][: span.bits], totals[i - 1][below.bits :]
+        overlap = overlap if len(overlap) else Const(0, 1)
+        carries = (Cat(made, *passes[j + 1 :]).all() for j, made in enumerate(makes))
+        carry = named(block, f"carry_{i}", Cat(Const(0, 1), *carries).any())
+        limb, taken = delay(block, own, f"limb_{i}"), delay(block, overlap, f"overlap_{i}")
+        parts.append(plus(limb, taken, span.bits, carry))
+
+        low, full = own[: len(overlap)] + overlap, own[len(overlap) :].all()
+        makes.append(delay(block, full & low[-1], f"makes_{i}"))
+        passes.append(delay(block, full & low[:-1].all(), f"passes_{i}"))
     return delay(block, Cat(parts), name)
 
 

@@ -8,7 +8,7 @@ LIMB_BITS = 48
 """The most bits in a limb. On an FPGA, a carry crosses so many in the time of two LUTs."""
 
 CARRY_STAGES = 2
-"""One finds the limbs that would pass a carry on. The other looks ahead, and increments."""
+"""One finds the limbs that would pass a carry on. The other looks ahead, and adds."""
 
 
 class Span(NamedTuple):
@@ -59,5 +59,6 @@ def sum_latency(addends: int, width: int, limb_bits: int) -> int:
     """The registers of a whole sum. The last of them holds its result."""
     if width <= limb_bits:
         return stages(levels(addends))
-    # A further level passes each limb's overflow on, and then the last carries take two stages.
-    return stages(levels(addends) + (addends > 2)) + CARRY_STAGES
+    # Each level adds a bit of overlap. If that outgrows a limb, a further level passes it on.
+    depth, narrowest = levels(addends), min(span.bits for span in limbs(width, limb_bits))
+    return stages(depth + (depth > narrowest)) + CARRY_STAGES
