@@ -8,7 +8,7 @@ from amaranth import Instance, Module, Signal, Value
 from amaranth.vendor import LatticePlatform
 
 from ...designs.plan import Plan
-from ...flow.route import ECP5_ROUTING
+from ...flow.route import ecp5_routing
 from ..clock import MHZ, Pll
 from ..family import Family, Toolchain
 
@@ -55,7 +55,7 @@ class Trellis(Toolchain):
     pll = Ecp5Pll
 
     def overrides(self, plan: Plan, frequency: int) -> dict[str, str]:
-        return {"synth_opts": "-nowidelut", "nextpnr_opts": ECP5_ROUTING}
+        return {"synth_opts": "-nowidelut", "nextpnr_opts": ecp5_routing(plan)}
 
 
 _TOOLCHAINS = (Trellis(),)
