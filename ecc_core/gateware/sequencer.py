@@ -100,7 +100,7 @@ class Sequencer(wiring.Component):
 
     All that the choice of the next address needs to know of the address and the counters is worked
     out a cycle ahead. A store in block RAM is read at the address that is being chosen, so it adds
-    no cycle, and its slow output passes through one LUT at most.
+    no cycle. Its output is slow, so that passes only through multiplexers on its way to a register.
 
     Ports
     -----
