@@ -40,7 +40,7 @@ _COMPACT = replace(
     _BALANCED,
     name="compact",
     summary="the smallest",
-    units=(TiledUnit(dsps=4, digit=24), LazyAdderUnit()),
+    units=(TiledUnit(dsps=4, digit=24, folding_digit=68), LazyAdderUnit()),
     wiring=Wiring(read_ports=1),
     formulas=Formulas(),  # It inverts by a power, which needs no divider.
     choices={"digit": range(1, MAX_DIGIT + 1), "dsps": _DSPS},

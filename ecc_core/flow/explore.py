@@ -24,7 +24,7 @@ _LUTS_FOR_A_DSP = 250  # about their ratio in the Artix-7 parts
 _PRIME_SPREADS: dict[str, dict[str, tuple[int, ...]]] = {
     "balanced": {"dsps": (16, 24, 32, 48, 80)},
     "fast": {"dsps": (80, 120, 240)},
-    "compact": {"digit": (17, 24, 48), "dsps": (3, 4, 8)},
+    "compact": {"digit": (24, 48, 68), "dsps": (3, 4, 8)},
 }
 _NORMAL_STEPS = (1, 2, 3, 4, 5, 7, 10, 16, 32, 64)
 _SMALL_DIGITS = (1, 2, 4, 7, 9, 12, 17, 22)  # mostly those that leave no LUT6 input spare

@@ -21,6 +21,8 @@ from ..rtl.targets import carrying_luts, mux_luts
 from ..rtl.tiling import Tiling
 from .multiplying import FACTORS, MultiplyingUnit
 
+_MOST_HEADROOM = 12  # the bits that lazy reduction may add to a register
+
 
 @dataclass(frozen=True, kw_only=True)
 class TiledUnit(MultiplyingUnit):
@@ -32,14 +34,19 @@ class TiledUnit(MultiplyingUnit):
     """In place of ``dsps`` for a prime of up to 256 bits that is reduced by folding."""
     digit: int | None = None
     """The bits of b that it takes in a step. None is for as many as the blocks allow."""
+    folding_digit: int | None = None
+    """In place of ``digit`` for a prime that is reduced by folding, which takes no blocks."""
 
     lazy = True
 
     def suited_to(self, curve: Curve) -> Self:
         field = curve.field
-        if self.short_dsps and field.m <= 256 and Fold.of(field.size, 2 * field.m + 16):
-            return replace(self, dsps=self.short_dsps)
-        return self
+        if not Fold.of(field.size, 2 * (field.m + _MOST_HEADROOM)):
+            return self
+        dsps = self.short_dsps if self.short_dsps and field.m <= 256 else self.dsps
+        digit = self.folding_digit or self.digit
+        # They are defaults, so they may not replace a user's choice if the unit is suited again.
+        return replace(self, dsps=dsps, digit=digit, short_dsps=None, folding_digit=None)
 
     def shape(self, context: Context) -> MultiplierShape:
         return multiplier_shape(context.field.size, context.width, self.dsps, self.digit)

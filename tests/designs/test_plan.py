@@ -69,3 +69,11 @@ def test_the_baselines_keep_to_their_papers_formulas(m):
 def test_the_formulas_give_the_figures_that_the_papers_print():
     assert (li_cycles(163, 2), li_cycles(163, 3), li_cycles(233, 3)) == (1180, 1363, 1926)
     assert harb_cycles(163) - 14 * (163 - 4) == 254  # their example, with a scalar of four bits
+
+
+def test_a_default_that_depends_on_the_prime_gives_way_to_a_choice():
+    assert Plan.of("P-256", "compact").design.option("digit") == 68
+    assert Plan.of("brainpoolP256r1", "compact").design.option("digit") == 24
+    for name, option in (("compact", "digit"), ("balanced", "dsps")):
+        chosen = Plan.of("P-256", name, **{option: 17}).design
+        assert Plan.of("P-256", chosen).design.option(option) == 17
