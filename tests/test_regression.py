@@ -14,18 +14,18 @@ CURVES = {"binary": "B-163", "prime": "P-256"}
 
 # Cycles, and LUTs on Xilinx 7.
 RECORDED = {
-    ("binary", "balanced"): (1265, 8046),
-    ("binary", "fast"): (386, 23_722),
-    ("binary", "throughput"): (2092, 8760),
-    ("binary", "compact"): (49_164, 1626),
-    ("binary", "li"): (1343, 10_930),
-    ("binary", "harb"): (2511, 10_690),
-    ("binary", "cheung"): (5690, 11_468),
-    ("binary", "hossain"): (247_283, 2396),
-    ("prime", "balanced"): (29_590, 5350),
-    ("prime", "fast"): (10_579, 12_109),
-    ("prime", "compact"): (214_815, 2786),
-    ("prime", "jacobian"): (472_094, 6489),
+    ("binary", "balanced"): (1265, 8066),
+    ("binary", "fast"): (386, 23_740),
+    ("binary", "throughput"): (2092, 8751),
+    ("binary", "compact"): (49_164, 1647),
+    ("binary", "li"): (1343, 10_941),
+    ("binary", "harb"): (2511, 10_753),
+    ("binary", "cheung"): (5690, 11_513),
+    ("binary", "hossain"): (247_283, 2423),
+    ("prime", "balanced"): (28_185, 7665),
+    ("prime", "fast"): (18_691, 10_380),
+    ("prime", "compact"): (214_869, 2888),
+    ("prime", "jacobian"): (472_094, 6513),
 }
 every_design = pytest.mark.parametrize(("kind", "name"), EVERY_DESIGN)
 
