@@ -33,7 +33,8 @@ def run(args: Namespace) -> int:
     report: dict[str, Any] = {"curve": plan.curve.name, "design": plan.design.name}
     settings = {f"max_{k}" if k == "dsps" else k: n for k, n in plan.design.options.items()}
     report |= {**settings, "cycles": cycles, "breakdown": program.breakdown}
-    report |= {"interval": program.interval, **asdict(area)}
+    interval = program.interval_for(program.cycles, behind_bus=bool(args.bus))
+    report |= {"interval": interval, **asdict(area)}
     report["latencies"] = found.latencies
     report |= {"bus": args.bus, "estimated_clock_mhz": found.estimated_clock_mhz}
     if routed:
@@ -50,7 +51,7 @@ def run(args: Namespace) -> int:
     print(_row("cycles", cycles))
     for phase, share in program.breakdown.items():
         print(_row(f"  {phase}", share))
-    print(_row("cycles between results", program.interval))
+    print(_row("cycles between results", interval))
     for opcode in plan.opcodes[1:]:
         print(_row(f"cycles to {opcode.label}", report["latencies"][opcode.label]))
     print(_row("LUTs", area.luts))

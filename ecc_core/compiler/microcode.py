@@ -178,5 +178,9 @@ class Program:
     @property
     def interval(self) -> int:
         """The cycles from one response to the next, on average, when requests never run out."""
-        lanes = self.context.lanes
-        return self.cycles + 2 if lanes == 1 else self.cycles // lanes + 1
+        return self.interval_for(self.cycles)
+
+    def interval_for(self, cycles: int, *, behind_bus: bool = False) -> int:
+        """The same for an operation of so many cycles. A bus takes one job at a time."""
+        lanes = 1 if behind_bus else self.context.lanes
+        return cycles + 2 if lanes == 1 else cycles // lanes + 1

@@ -56,11 +56,8 @@ class Candidate:
 
     @property
     def interval(self) -> int:
-        """The cycles from one such result to the next. A bus takes one job at a time."""
-        program, lanes = self.plan.program, self.plan.design.lanes
-        if self.bus:
-            return self.cycles + 2
-        return program.interval + (self.cycles - program.cycles) // lanes
+        """The cycles from one such result to the next."""
+        return self.plan.program.interval_for(self.cycles, behind_bus=bool(self.bus))
 
     @cached_property
     def clock_mhz(self) -> float:

@@ -17,7 +17,7 @@ from amaranth.lib.wiring import In, Out
 from ..designs.plan import Plan
 from ..errors import DesignError, ToolError, choose
 from ..tools.cache import cached, find_cached
-from ..tools.external import cause, require_tool, run_tool, watch_tool
+from ..tools.external import cause, find_tool, require_tool, run_tool, watch_tool
 from . import xray
 from .estimate import ROUTABLE, estimate
 from .nextpnr import CirclingError, RouterLog, first_seed
@@ -35,9 +35,18 @@ def ecp5_routing(plan: Plan) -> str:
     The static placer with router1 gives the best clock. On that placer's work, router2 seldom
     converges. But among large binary multipliers, router1 takes many times as long.
     """
-    if plan.curve.field.kind == "binary" and estimate(plan).luts > _MOST_LUTS_FOR_ROUTER1:
+    large = plan.curve.field.kind == "binary" and estimate(plan).luts > _MOST_LUTS_FOR_ROUTER1
+    if large or _lacks_static_placer():
         return "--placer heap --router router2"
     return "--placer static --router router1"
+
+
+def _lacks_static_placer() -> bool:
+    """Linux distributions still ship versions from before it. Our bound on YoWASP's is later."""
+    nextpnr = find_tool("nextpnr-ecp5")
+    if not nextpnr or Path(nextpnr).name.startswith("yowasp-"):
+        return False
+    return "static" not in run_tool([nextpnr, "--help"], merge=True)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -77,3 +77,9 @@ def test_a_default_that_depends_on_the_prime_gives_way_to_a_choice():
     for name, option in (("compact", "digit"), ("balanced", "dsps")):
         chosen = Plan.of("P-256", name, **{option: 17}).design
         assert Plan.of("P-256", chosen).design.option(option) == 17
+
+
+def test_lanes_overlap_no_jobs_behind_a_bus():
+    program = Plan.of("B-163", "throughput").program
+    assert (program.cycles, program.interval) == (2092, 1047)
+    assert program.interval_for(program.cycles, behind_bus=True) == 2094

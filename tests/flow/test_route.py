@@ -18,6 +18,8 @@ NEXTPNR = """
 import json, sys, time
 if "--version" in sys.argv:
     sys.exit(print("Version 0.0"))
+if "--help" in sys.argv:
+    sys.exit(print("--placer arg  available: sa, heap, static"))
 seed = int(sys.argv[sys.argv.index("--seed") + 1])
 print(seed, file=open(sys.argv[0] + ".runs", "a"), flush=True)
 assert open("netlist.json").read() == "{}"
@@ -67,6 +69,12 @@ def test_each_seed_is_run_once_on_one_netlist(runs):
     assert str(Seeds().clock(PLAN)) == "102 (3 seeds, 1 failed)"
     assert (runs("nextpnr"), runs("yosys")) == (["3", "1", "2"], ["run"])
     assert str(cached.clock(PLAN, "wishbone")) == "not routed"
+
+
+def test_an_old_nextpnr_is_not_asked_for_the_static_placer(runs, tmp_path):
+    assert "--placer static" in flow.Routing(PLAN).attempt(2).routed.command
+    (tmp_path / "nextpnr").write_text((tmp_path / "nextpnr").read_text().replace(", static", ""))
+    assert "--placer heap" in flow.Routing(PLAN).attempt(2).routed.command
 
 
 def test_a_seed_that_passes_the_limit_fails_for_that_limit_alone(runs):
