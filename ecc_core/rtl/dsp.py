@@ -7,18 +7,20 @@ from .logic import held
 _ECP5_BITS = 18
 
 
-def block_product(m: Module, name: str, a: Value, b: Value, target: str) -> Value:
-    """a * b, two cycles later. Each is signed or not, as its shape says, and must fit the block."""
+def block_product(m: Module, name: str, a: Value, b: Value, target: str, *, padded: bool) -> Value:
+    """a * b, two cycles later. Each is signed or not, as its shape says, and must fit the block.
+
+    ``padded`` says that a factor may be narrower than its shape: a constant, or an extended word.
+    """
     shape = Shape(len(a) + len(b), a.shape().signed or b.shape().signed)
     if target == "ecp5":  # Yosys does not move registers into this family's blocks.
         product = Signal(2 * _ECP5_BITS, name=f"{name}_block")
         m.submodules[name] = _mult18x18d(m, name, a, b, product)
         return product[: shape.width].as_signed() if shape.signed else product[: shape.width]
 
-    # Yosys 0.69 can build a product by a constant wrongly when it moves registers into a block.
-    # It leaves one outside if it does not start at zero, as the block's own do.
-    ones = Const(-(isinstance(a, Const) or isinstance(b, Const)), shape).value
-    product = Signal(shape, name=name, init=ones, reset_less=True)
+    # Yosys 0.69 narrows such a product, but not its register. If it then moves that register into a
+    # Xilinx block, the copies of the sign are lost. It leaves one outside that does not start at 0.
+    product = Signal(shape, name=name, init=Const(-padded, shape).value, reset_less=True)
     m.d.sync += product.eq(held(m, f"{name}_a", a) * held(m, f"{name}_b", b))
     return product
 

@@ -16,6 +16,7 @@ class SerialProduct:
 
     ``first`` marks the cycle of the lowest, and may come again ``tiling.segments`` later. A segment
     has a sign bit, which is 0 in all but the highest. b has to hold while the segments come.
+    ``padded`` is for ``block_product``.
 
     Attributes
     ----------
@@ -34,10 +35,12 @@ class SerialProduct:
         first: Value,
         segment: Value,
         b: Value,
+        *,
+        padded: bool,
     ) -> None:
         parent.submodules[name] = self._m = m = Module()
         self._tiling = tiling
-        row = self._row(target, segment, b)
+        row = self._row(target, segment, b, padded)
         first_row = delay(m, first, "first_row", tiling.row_latency - 1)
         totals = self._accumulate(row, first_row)
         self.first_digit = delay(m, first_row, "first_digit", 2)
@@ -57,7 +60,7 @@ class SerialProduct:
         with m.If(first_row):
             m.d.sync += carry.eq(0)
 
-    def _row(self, target: str, segment: Value, b: Value) -> list[Value]:
+    def _row(self, target: str, segment: Value, b: Value, padded: bool) -> list[Value]:
         tiling = self._tiling
         self._m.submodules.tiles = tiles = Module()
         terms = []
@@ -65,7 +68,8 @@ class SerialProduct:
             factors = _part(segment, i), _part(b, j)
             # Amaranth writes a constant 0 with no bits at all, and Yosys takes that factor for 1.
             if not any(isinstance(factor, Const) and not factor.value for factor in factors):
-                tile = block_product(tiles, f"tile_{i.start}_{j.start}", *factors, target)
+                name = f"tile_{i.start}_{j.start}"
+                tile = block_product(tiles, name, *factors, target, padded=padded)
                 terms.append(Addend(tile, i.start + j.start))
         # This tops up the accumulator's bias, which moves down with the rest.
         bias = (1 << tiling.bias_bit) - (1 << tiling.bias_bit - tiling.segment_bits)
@@ -105,6 +109,7 @@ def multiply(
 ) -> SerialProduct:
     """a * b, for operands that come with ``start``. The first segment is a cycle later."""
     size, count = tiling.segment_bits, tiling.segments
+    padded = not (_fills(a, size) and _fills(b, tiling.b_bits))
     a, b = _widened(m, f"{name}_a", a, size * count), _widened(m, f"{name}_b", b, tiling.b_bits)
     if count == 1:
         segment, b = held(m, f"{name}_a", a), held(m, f"{name}_b", b)
@@ -115,7 +120,8 @@ def multiply(
         index = named(m, f"{name}_index", Mux(start, 0, following))
         m.d.sync += following.eq(index + 1)
         segment = delay(m, mux_tree(index, parts), f"{name}_segment")
-    return SerialProduct(m, name, tiling, target, delay(m, start, f"{name}_first"), segment, b)
+    first = delay(m, start, f"{name}_first")
+    return SerialProduct(m, name, tiling, target, first, segment, b, padded=padded)
 
 
 def segments(word: Value, size: int) -> list[Value]:
@@ -131,6 +137,11 @@ def _part(word: Value, bits: Span) -> Value:
     if isinstance(word, Const):
         return Const(word.value >> bits.start, part.shape())
     return part
+
+
+def _fills(word: Value, bits: int) -> bool:
+    """Whether so many bits and a sign can all vary."""
+    return not isinstance(word, Const) and word.shape().signed and len(word) > bits
 
 
 def _widened(m: Module, name: str, word: Value, bits: int) -> Value:

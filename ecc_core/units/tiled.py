@@ -119,7 +119,8 @@ class TiledMultiplier(wiring.Component):
 
         def following(name: str, tiling: Tiling, of: SerialProduct, by: int) -> SerialProduct:
             segment, factor = Cat(of.digit, Const(0, 1)), Const(by, signed(tiling.b_bits + 1))
-            return SerialProduct(m, name, tiling, self._target, of.first_digit, segment, factor)
+            first, target = of.first_digit, self._target
+            return SerialProduct(m, name, tiling, target, first, segment, factor, padded=True)
 
         q = following("quotient", reduction.quotient, t, reduction.inverse)
         multiple = following("multiple", reduction.multiple, q, -shape.p)

@@ -8,6 +8,7 @@ import pytest
 from ecc_core.designs.plan import Plan
 from ecc_core.flow.synthesis import XILINX_COMMAND, yosys
 from ecc_core.flow.verilog import convert
+from ecc_core.rtl.multiplier_shape import multiplier_shape
 from ecc_core.tools.external import find_tool
 from ecc_core.units.tiled import TiledMultiplier
 from netlists import WRITE_NETLIST, cell_models
@@ -55,3 +56,21 @@ def test_the_netlist_multiplies(tmp_path, curve):
     results = subprocess.check_output([find_tool("vvp"), "a.out"], cwd=tmp_path, text=True).split()
     for (a, b), result in zip(jobs, results, strict=True):
         assert (int(result) * shape.scale - a * b) % shape.p == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("p", "width", "dsps", "digit"),
+    [
+        (97, 15, 80, None),  # Its one segment is wider than the operand.
+        (0xD3C2_1BCE_CCED_A0FF_FFBD, 84, 4, 24),  # The segments of p pass through a multiplexer.
+        (2**61 - 1, 66, 80, None),  # Two limbs make its one segment a bit too wide.
+        (2**89 - 1, 95, 4, 68),
+    ],
+)
+def test_moving_registers_into_the_blocks_leaves_no_bit_undriven(tmp_path, p, width, dsps, digit):
+    unit = TiledMultiplier(multiplier_shape(p, width, dsps, digit), "xc7")
+    (tmp_path / "unit.v").write_text(convert(unit, "unit"))
+    script = f"read_verilog unit.v; {XILINX_COMMAND} -top unit -run :coarse; "
+    script += "select -assert-min 1 t:DSP48E1; opt -fine -keepdc; check -assert"
+    subprocess.run([yosys(), "-q", "-p", script], cwd=tmp_path, check=True)
