@@ -25,7 +25,7 @@ from .synthesis import yosys, yosys_version
 from .verilog import convert, top_module
 
 _MOST_LUTS_FOR_ROUTER1 = 30_000
-LIMIT_MINUTES = 20
+LIMIT_MINUTES = 40
 """For one seed of the benchmark's, from the start of nextpnr."""
 
 
