@@ -169,7 +169,7 @@ def _read_blif(text: str) -> Netlist:
 
     bits: dict[str, dict[int, Net]] = defaultdict(dict)
     for name in (*ports["inputs"], *ports["outputs"], *numbers, *aliases):
-        if "$" not in name:
+        if not name.startswith("$"):  # Yosys's own
             wire, index = split(name)
             bits[wire][index] = net(name)
     wires = {name: [each.get(i, 0) for i in range(max(each) + 1)] for name, each in bits.items()}
