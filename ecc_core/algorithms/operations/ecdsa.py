@@ -18,7 +18,8 @@ def sign(group: Group) -> Outcome:
     k, bad_nonce = group.secret("y2", Status.BAD_NONCE)
     inverse = t.reciprocal(k, group.curve.order, doublings=2 * bits)
     r = t.residue(t.to_integer(group.product(k, group.generator).point[0]))
-    s = t.product(t.product(r, d, t.integer_input("x2"), halvings=bits), inverse, halvings=bits)
+    # The bits of a product's second factor steer its steps, so that one is r and not the key.
+    s = t.product(t.product(d, r, t.integer_input("x2"), halvings=bits), inverse, halvings=bits)
     zeros = (StatusRule(Status.BAD_NONCE, if_clear=(t.in_range(n),)) for n in (r, s))
     return (r, s), [bad_key, bad_nonce, *zeros]
 
