@@ -193,10 +193,9 @@ def _wishbone(subject: Subject) -> Claims:
     g, machine, _ = _open(subject, *_CORE_OUTPUTS)
     cyc, stb, ack, err = (machine.bit(f"wb_{name}") for name in ("cyc", "stb", "ack", "err"))
     waited = cyc & stb & g.past(cyc & stb & ~ack & ~err & ~machine.bit("rst"))
-    due = waited & g.past(waited)
     claims = {
-        "Wishbone answers only an access that has waited two cycles": (ack | err).implies(due),
-        "Wishbone answers within two cycles": due.implies(ack | err),
+        "Wishbone answers only an access that has waited a cycle": (ack | err).implies(waited),
+        "Wishbone answers in the cycle after the strobe": waited.implies(ack | err),
         "Wishbone never gives both ack and err": ~(ack & err),
     }
     return Claims(g, claims)

@@ -105,18 +105,17 @@ def test_the_operands_that_come_with_a_clear_leave_no_trace():
     assert set(copies.state) <= {0, 0b11}
 
 
-@pytest.mark.parametrize("patience", [1, 2])
-def test_a_wishbone_master_that_gives_up_sees_no_stale_answer(patience):
+def test_wishbone_answers_in_the_next_cycle_unless_the_master_has_given_up():
     bench = BuiltinBench(Wishbone(Plan.of(TOY_FILE)))
     bench.poke(wb_cyc=1, wb_stb=1, wb_adr=rm.COMMAND.address // 4)  # It may not be read.
-    bench.run(patience)
+    bench.run()
     bench.poke(wb_stb=0)
     assert not bench.peek("wb_err")
     bench.run()
     bench.poke(wb_stb=1, wb_adr=rm.ID.address // 4)
     answers = []
-    for _ in range(3):
+    for _ in range(2):
         answers.append((bench.peek("wb_ack"), bench.peek("wb_err")))
         reply = bench.peek("wb_dat_r")
         bench.run()
-    assert (answers, reply) == ([(0, 0), (0, 0), (1, 0)], rm.IDENTIFICATION)
+    assert (answers, reply) == ([(0, 0), (1, 0)], rm.IDENTIFICATION)

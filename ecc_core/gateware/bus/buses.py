@@ -25,7 +25,7 @@ class _Slave(wiring.Component):
 
 
 class Wishbone(_Slave):
-    """Wishbone B4, classic cycles. ``wb_adr`` counts words. The answer comes two cycles later."""
+    """Wishbone B4, classic cycles. ``wb_adr`` counts words. The answer comes a cycle later."""
 
     wb_cyc: In(1)
     wb_stb: In(1)
@@ -41,19 +41,19 @@ class Wishbone(_Slave):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         access, asked = self._registers(m), self.wb_cyc & self.wb_stb
-        accessing, answering, failed = Signal(), Signal(), Signal()
+        answering = Signal()
+        m.d.sync += answering.eq(access.valid)
         m.d.comb += [
-            access.valid.eq(asked & ~accessing & ~answering),
+            access.valid.eq(asked & ~answering),
             access.write.eq(self.wb_we),
             access.address.eq(self.wb_adr),
             access.data.eq(self.wb_dat_w),
             access.strobes.eq(self.wb_sel),
+            self.wb_dat_r.eq(access.reply),
             # A master may give up on a cycle, and must then see no answer to it.
-            self.wb_ack.eq(asked & answering & ~failed),
-            self.wb_err.eq(asked & answering & failed),
+            self.wb_ack.eq(asked & answering & ~access.error),
+            self.wb_err.eq(asked & answering & access.error),
         ]
-        m.d.sync += [accessing.eq(access.valid), answering.eq(accessing & asked)]
-        m.d.sync += [failed.eq(access.error), self.wb_dat_r.eq(access.reply)]
         return m
 
 
