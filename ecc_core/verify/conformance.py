@@ -102,6 +102,17 @@ def a_reset_in_any_cycle_drops_the_job_and_spoils_no_other(harness: Harness) -> 
         harness.run_quickly([job])
 
 
+def the_wipe_after_a_reset_takes_its_time(harness: Harness) -> None:
+    """One that ends early may leave a secret. It is a turn shorter with its words in logic."""
+    program = harness.plan.program
+    harness.cycle(reset=True)
+    harness.bench.poke(rst=0)
+    cycles = harness.bench.run(program.wipe.cycles + 1, until="in_ready")
+    harness.now += cycles
+    if cycles not in (program.wipe.cycles, program.wipe.cycles - program.context.lanes):
+        raise ProofError(f"the wipe takes {cycles} cycles, not {program.wipe.cycles}")
+
+
 def every_operation_gives_the_models_answers(harness: Harness) -> None:
     harness.run_quickly([*accepted_jobs(harness.plan, harness.rng), *harness.random_jobs(2)])
 
@@ -117,6 +128,7 @@ ON_ONE_TOY = (
     jobs_back_to_back_and_under_back_pressure,
     an_answer_holds_until_it_is_taken,
     a_reset_in_any_cycle_drops_the_job_and_spoils_no_other,
+    the_wipe_after_a_reset_takes_its_time,
 )
 
 
