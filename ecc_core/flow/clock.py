@@ -7,13 +7,13 @@ from itertools import combinations
 from ..designs.plan import Plan
 from .estimate import Estimate, estimate
 
-# As `python -m ecc_core.benchmark --only clock` prints it.
+# `fit` gives these for the cores in docs/performance.md.
 NANOSECONDS = {
-    "register": 1.498,
-    "LUT level": 0.815,
-    "100 carry bits": 2.994,
-    "10,000 LUTs": 1.893,
-    "100 multipliers": 0.0,
+    "register": 0.0,
+    "LUT level": 1.193,
+    "100 carry bits": 2.284,
+    "10,000 LUTs": 0.0,
+    "100 multipliers": 2.965,
 }
 
 
