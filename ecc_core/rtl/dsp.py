@@ -26,13 +26,26 @@ def block_product(m: Module, name: str, a: Value, b: Value, target: str, *, padd
 
 
 def _mult18x18d(m: Module, name: str, a: Value, b: Value, product: Value) -> Instance:
-    ports: dict[str, Value | int | str] = {f"o_P{i}": bit for i, bit in enumerate(product)}
+    low, high = (_tie(m, f"{name}_tie_{level}", level) for level in (0, 1))
+    ports: dict[str, Value | str] = {f"o_P{i}": bit for i, bit in enumerate(product)}
     for letter, factor in (("A", a), ("B", b)):
         extended = Signal(_ECP5_BITS, name=f"{name}_{letter.lower()}")
         m.d.comb += extended.eq(factor)
         ports |= {f"i_{letter}{i}": bit for i, bit in enumerate(extended)}
-        ports |= {f"i_SIGNED{letter}": int(factor.shape().signed), f"i_SOURCE{letter}": 0}
+        ports[f"i_SIGNED{letter}"] = high if factor.shape().signed else low
+        ports[f"i_SOURCE{letter}"] = low
         ports[f"p_REG_INPUT{letter}_CLK"] = "CLK0"
-    return Instance(
-        "MULT18X18D", p_REG_OUTPUT_CLK="CLK0", i_CLK0=ClockSignal(), i_CE0=1, i_RST0=0, **ports
-    )
+    ports |= {"i_CLK0": ClockSignal(), "i_CE0": high, "i_RST0": low}
+    return Instance("MULT18X18D", p_REG_OUTPUT_CLK="CLK0", **ports)
+
+
+def _tie(m: Module, name: str, level: int) -> Value:
+    """A constant from a LUT of its own, which is placed beside the block.
+
+    nextpnr would wire the control pins of all blocks to one LUT. It routes that net last, through
+    the most crowded part of the chip, which takes longer than all other nets together.
+    """
+    tied, table = Signal(name=name), Const(0xFFFF * level, 16)
+    pins = {f"i_{pin}": 0 for pin in "ABCD"}
+    m.submodules[name] = Instance("LUT4", a_keep=1, p_INIT=table, o_Z=tied, **pins)
+    return tied
