@@ -100,21 +100,35 @@ def add_redundantly(
 def _carried(m: Module, name: str, totals: Sequence[Value], spans: Sequence[Span]) -> Value:
     """Join limbs that each overlap no more than the next, in ``CARRY_STAGES``."""
     m.submodules[f"{name}_carries"] = block = Module()
-    parts = [delay(block, totals[0][: spans[0].bits], "limb_0")]
+    sums: list[tuple[Value, Value]] = []
     makes: list[Value] = []  # whether a limb carries by itself
-    passes: list[Value] = []  # and whether it does so if it takes a carry
+    may: list[Value] = []  # and whether it carries if it takes a carry
     for i, (below, span) in enumerate(pairwise(spans), 1):
         own, overlap = totals[i][: span.bits], totals[i - 1][below.bits :]
         overlap = overlap if len(overlap) else Const(0, 1)
-        carries = (Cat(made, *passes[j + 1 :]).all() for j, made in enumerate(makes))
-        carry = named(block, f"carry_{i}", Cat(Const(0, 1), *carries).any())
-        limb, taken = delay(block, own, f"limb_{i}"), delay(block, overlap, f"overlap_{i}")
-        parts.append(plus(limb, taken, span.bits, carry))
+        sums.append((delay(block, own, f"limb_{i}"), delay(block, overlap, f"overlap_{i}")))
+        if span != spans[-1]:
+            low, full = own[: len(overlap)] + overlap, own[len(overlap) :].all()
+            makes.append(delay(block, full & low[-1], f"makes_{i}"))
+            may.append(delay(block, full & (low[-1] | low[:-1].all()), f"may_{i}"))
 
-        low, full = own[: len(overlap)] + overlap, own[len(overlap) :].all()
-        makes.append(delay(block, full & low[-1], f"makes_{i}"))
-        passes.append(delay(block, full & low[:-1].all(), f"passes_{i}"))
+    parts = [delay(block, totals[0][: spans[0].bits], "limb_0")]
+    carries = [Const(0, 1), *_look_ahead(block, makes, may)]
+    for (limb, overlap), carry in zip(sums, carries, strict=True):
+        parts.append(plus(limb, overlap, len(limb), carry))
     return delay(block, Cat(parts), name)
+
+
+def _look_ahead(m: Module, makes: Sequence[Value], may: Sequence[Value]) -> list[Value]:
+    """Whether each limb carries, from one short addition in which a column stands for a limb.
+
+    Above each is a column of 1 + 0, whose sum shows the carry. Written as gates, this is mapped
+    to a chain of LUTs, which zigzags between the limbs across the whole chip.
+    """
+    if not makes:
+        return []
+    left, right = Cat(Cat(bit, 1) for bit in may), Cat(Cat(bit, 0) for bit in makes)
+    return list(~named(m, "ahead", left + right)[1::2])
 
 
 class _Tree:
