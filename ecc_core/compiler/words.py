@@ -32,7 +32,8 @@ class Words:
         self._waits = {s.issue: s.timing.lockstep - 1 for s in placements if s.timing.lockstep > 1}
         skips = list(self._skips())
         repeating = [span for span in schedule.loops if span.laid < span.count]
-        self._cuts = {*range(spans[0].start), *(span.start for span in spans)}
+        # The last of the cycles that all listings share has a word to itself, to dispatch from.
+        self._cuts = {spans[0].start - 1, *(span.start for span in spans)}
         self._cuts |= {cycle for run, _ in skips for cycle in (run.start - 1, run.start, run.stop)}
         self._cuts |= {cycle for s in repeating if s.plain for cycle in (s.start, s.end)}
 

@@ -146,13 +146,16 @@ class Sequencer(wiring.Component):
                 m.d.comb += control.next[name].eq(value)
 
         fetched, repeats = store.layout(self._fetch(m, address)), word.now.repeats
+        # While one lane is held, word 0 is next. If that repeats, nothing is fetched anyway.
+        stays_anyway = lanes == 1 and store.words[0]["repeats"]
+        advances = named(m, "advances", ~repeats if stays_anyway else ~repeats & ~self.hold)
         for name in store.layout.members:
-            with m.If(~repeats & self._is_free(1, name)):
+            with m.If(advances if stays_anyway else ~repeats & self._is_free(1, name)):
                 m.d.comb += word.next[name].eq(fetched[name])
         with m.If(repeats & ~self.hold):
             again = word.now.again
             m.d.comb += [word.next.again.eq(again - 1), word.next.repeats.eq(again != 1)]
-        self._move(m, address, named(m, "advances", ~repeats & ~self.hold))
+        self._move(m, address, advances)
         return m
 
     def _is_free(self, other: int, *members: str) -> Value:

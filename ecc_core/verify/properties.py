@@ -123,6 +123,7 @@ def _invariants(
         yield (idle_next | responds_next).implies(~repeats)
         yield responding.implies(idle_next)
         yield idle.implies(g.equal(address, 1))
+        yield idle.implies(repeats if program.words[0].cycles > 1 else ~repeats)
         (unasked,) = wire(f"unasked{ring}")  # It is wiping itself after a reset.
         yield unasked.implies(~idle & (responding | ~idle_next))
         busy.append(~unasked & (responding | ~idle & ~idle_next))
