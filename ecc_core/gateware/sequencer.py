@@ -184,8 +184,10 @@ class Sequencer(wiring.Component):
         store = self._store
         # Synthesisers choose block RAM by themselves, and fail if told to where it is turned off.
         attrs = {} if store.in_block_ram else {"rom_style": "logic"}
+        # Any depth but a power of two is made of banks, with a multiplexer behind their outputs.
+        depth = 1 << len(address.now) if store.in_block_ram else len(store.bits)
         m.submodules.rom = rom = memory.Memory(
-            shape=store.layout.size, depth=len(store.bits), init=store.bits, attrs=attrs
+            shape=store.layout.size, depth=depth, init=store.bits, attrs=attrs
         )
         read = rom.read_port(domain="sync" if store.in_block_ram else "comb")
         read.addr.name, read.data.name = "rom_address", "rom_word"
