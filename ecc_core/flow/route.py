@@ -32,13 +32,13 @@ LIMIT_MINUTES = 40
 def ecp5_routing(plan: Plan) -> str:
     """nextpnr's placer and router for a core.
 
-    The static placer with router1 gives the best clock. On that placer's work, router2 seldom
-    converges. But among large binary multipliers, router1 takes many times as long.
+    The static placer with router1 gives the best clock. But among large binary multipliers,
+    router1 takes many times as long as router2.
     """
-    large = plan.curve.field.kind == "binary" and estimate(plan).luts > _MOST_LUTS_FOR_ROUTER1
-    if large or _lacks_static_placer():
+    if _lacks_static_placer():
         return "--placer heap --router router2"
-    return "--placer static --router router1"
+    large = plan.curve.field.kind == "binary" and estimate(plan).luts > _MOST_LUTS_FOR_ROUTER1
+    return f"--placer static --router router{2 if large else 1}"
 
 
 def _lacks_static_placer() -> bool:
