@@ -58,4 +58,5 @@ def netlist_bench(folder, library, top, ports, surroundings=""):
     sources = [*model_files(library), folder / "netlist.v"]
     verilog = "".join(source.read_text() for source in sources) + surroundings
     flags = ["-Wno-lint", "-Wno-ASSIGNIN", f"-I{sources[0].parent}"]
+    flags += ["-MAKEFLAGS", "OPT_FAST=-O0"]  # Optimising so many cells takes longer than the run.
     return VerilatorBench(verilog, top, ports, flags)
