@@ -55,7 +55,7 @@ def _models(target: str) -> dict[str, str]:
 
 
 def _multiplier() -> str:
-    """The ECP5's, with the three registers that a core always uses."""
+    """The ECP5's, with the three registers that a core always uses, and its control pins tied."""
     sizes = {"A": 18, "B": 18, "P": 36}
     a, b, p = (", ".join(f"{pin}{i}" for i in reversed(range(n))) for pin, n in sizes.items())
     return (
@@ -66,7 +66,7 @@ def _multiplier() -> str:
         "  always @(posedge CLK0) begin\n"
         f"    a <= {{SIGNEDA & A17, {a}}};\n"
         f"    b <= {{SIGNEDB & B17, {b}}};\n"
-        "    p <= a * b;\n"
+        "    p <= CE0 & ~RST0 & ~SOURCEA & ~SOURCEB ? a * b : 36'sd0;\n"
         "  end\n"
         f"  assign {{{p}}} = p;"
     )

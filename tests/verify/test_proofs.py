@@ -6,13 +6,14 @@ from dataclasses import astuple, replace
 from functools import cache
 
 import pytest
+from amaranth import Instance
 
 from ecc_core import Opcode
 from ecc_core.compiler.microcode import ControlWord, Setting
 from ecc_core.designs.catalogue import DESIGNS
 from ecc_core.designs.plan import Plan
 from ecc_core.model.bounds import Bounds
-from ecc_core.rtl import adder_tree
+from ecc_core.rtl import adder_tree, dsp
 from ecc_core.rtl.tiling import Tiling
 from ecc_core.units.tiled import TiledUnit
 from ecc_core.verify import binary_units, flow, prime_units, trials
@@ -407,3 +408,16 @@ def test_the_trials_run_a_packed_prime_core_in_verilator(target, bus):
     jobs = trials.choose_jobs(core.plan)
     assert trials.choose_ground(core, jobs) is trials.Ground.VERILATOR
     assert list(trials.run_trials(core, jobs, trials.Ground.VERILATOR))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pin", [{"i_CE0": 0}, {"i_RST0": 1}], ids=["disabled", "in reset"])
+def test_the_trials_find_an_ecp5_multiplier_with_a_pin_tied_wrongly(monkeypatch, pin):
+    def instance(cell, **ports):
+        return Instance(cell, **ports | (pin if cell == "MULT18X18D" else {}))
+
+    monkeypatch.setattr(dsp, "Instance", instance)
+    core = Subject.of(Plan.of(TOY_FILES["prime"], target="ecp5"))
+    jobs = trials.choose_jobs(core.plan)
+    with pytest.raises(ProofError):
+        list(trials.run_trials(core, jobs, trials.choose_ground(core, jobs)))
