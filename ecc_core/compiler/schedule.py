@@ -13,7 +13,7 @@ from .modulo import NoKernelError, kernels
 from .timetable import Placement, Read, Timetable
 
 DISPATCH_CYCLES = 3
-"""Those whose words the sequencer has fetched before it knows which listing a request wants."""
+"""The cycles whose words the sequencer fetches before it knows which listing a request wants."""
 
 _STATUS_STAGES = 3  # with several listings: each rule, the first that holds, and the enables
 

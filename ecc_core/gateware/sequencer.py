@@ -147,7 +147,7 @@ class Sequencer(wiring.Component):
 
         fetched, repeats = store.layout(self._fetch(m, address)), word.now.repeats
         # While one lane is held, word 0 is next. If that repeats, nothing is fetched anyway.
-        stays_anyway = lanes == 1 and store.words[0]["repeats"]
+        stays_anyway = lanes == 1 and bool(store.words[0]["repeats"])
         advances = named(m, "advances", ~repeats if stays_anyway else ~repeats & ~self.hold)
         for name in store.layout.members:
             with m.If(advances if stays_anyway else ~repeats & self._is_free(1, name)):

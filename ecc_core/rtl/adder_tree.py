@@ -122,8 +122,9 @@ def _carried(m: Module, name: str, totals: Sequence[Value], spans: Sequence[Span
 def _look_ahead(m: Module, makes: Sequence[Value], may: Sequence[Value]) -> list[Value]:
     """Whether each limb carries, from one short addition in which a column stands for a limb.
 
-    Above each is a column of 1 + 0, whose sum shows the carry. Written as gates, this is mapped
-    to a chain of LUTs, which zigzags between the limbs across the whole chip.
+    A limb that makes a carry also may, so its column is 1 + 1; one that passes a carry on has
+    1 + 0. Above each is a further 1 + 0, whose sum is the inverse of the carry. Written as gates,
+    this is mapped to a chain of LUTs, which zigzags between the limbs across the whole chip.
     """
     if not makes:
         return []

@@ -77,6 +77,12 @@ def test_an_old_nextpnr_is_not_asked_for_the_static_placer(runs, tmp_path):
     assert "--placer heap" in flow.Routing(PLAN).attempt(2).routed.command
 
 
+def test_only_a_large_binary_core_takes_router2(runs):
+    large = Plan.of("B-163", "fast", "ecp5")
+    assert flow.ecp5_routing(PLAN) == "--placer static --router router1"
+    assert flow.ecp5_routing(large) == "--placer static --router router2"
+
+
 def test_a_seed_that_passes_the_limit_fails_for_that_limit_alone(runs):
     routing = flow.Routing(PLAN)
     stopped = routing.attempt(5, minutes=0.005)

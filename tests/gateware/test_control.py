@@ -69,6 +69,10 @@ def test_an_engines_claims_follow_by_induction_alone(target):
         assert graph.inductive(graph.all([*claims.values(), *lemmas]), depth)
 
 
+def test_word_0_repeats_so_that_the_address_need_not_wait_for_the_handshake():
+    assert Plan.of(TOY_FILE, operations="ecdh,ecdsa").program.words[0].cycles > 1
+
+
 def test_a_status_that_reads_a_flag_too_early_is_found():
     program = Plan.of(TOY_FILE, operations="slots").program
     assert list(prove_program(program))
