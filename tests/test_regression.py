@@ -27,6 +27,7 @@ RECORDED = {
     ("prime", "compact"): (214_869, 2888),
     ("prime", "jacobian"): (472_094, 6513),
 }
+slow, benchmark = pytest.mark.slow, pytest.mark.benchmark
 every_design = pytest.mark.parametrize(("kind", "name"), EVERY_DESIGN)
 
 
@@ -41,7 +42,7 @@ def test_the_stated_interval_is_the_counted_one(kind, name):
     assert counted_interval(plan) == plan.program.interval
 
 
-@pytest.mark.slow
+@slow
 @every_design
 def test_luts_do_not_grow_and_the_estimate_is_within_a_tenth(kind, name):
     if not yosys_version().startswith(YOSYS):
@@ -52,15 +53,14 @@ def test_luts_do_not_grow_and_the_estimate_is_within_a_tenth(kind, name):
     assert (estimated.luts, estimated.dsps) == (pytest.approx(area.luts, rel=0.1), area.dsps)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("curve", "design", "options"),
     [
-        ("sect113r1", "balanced", {"stages": 1}),
-        ("sect113r1", "fast", {"multipliers": 2, "stages": 2}),
-        ("sect131r1", "throughput", {"stages": 6}),
-        ("K-233", "compact", {"digit": 1}),
-        ("B-283", "compact", {"digit": 17}),
+        pytest.param("sect113r1", "balanced", {"stages": 1}, marks=slow),
+        pytest.param("K-233", "compact", {"digit": 1}, marks=slow),
+        pytest.param("sect113r1", "fast", {"multipliers": 2, "stages": 2}, marks=benchmark),
+        pytest.param("sect131r1", "throughput", {"stages": 6}, marks=benchmark),
+        pytest.param("B-283", "compact", {"digit": 17}, marks=benchmark),
     ],
 )
 def test_the_estimate_holds_for_other_curves_and_options(curve, design, options):

@@ -58,7 +58,13 @@ def test_every_pair_of_small_operands(p, n, limb_bits):
     check(shape, [(f, a, b, a | b) for f, a, b in every if is_allowed(shape, f, a, b)])
 
 
-@pytest.mark.parametrize("name", slow_except(["P-256", "secp256k1", "P-521", "K-233"], "P-256"))
+@pytest.mark.parametrize(
+    "name",
+    [
+        *slow_except(["P-256", "secp256k1", "K-233"], "P-256"),
+        pytest.param("P-521", marks=pytest.mark.benchmark),
+    ],
+)
 def test_operands_at_the_ends_of_their_ranges_at_full_width(name):
     curve, rng = get_curve(name), random.Random(0)
     p = curve.field.size if curve.field.kind == "prime" else curve.order

@@ -142,15 +142,12 @@ def test_a_dense_fields_units_hold_and_fail_on_a_planted_fault(target, m, stages
             list(binary_units.prove_units(replace(core, plan=plan)))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("curve", "design", "operations"),
     [
-        ("secp256k1", "balanced", "sign"),
-        *(
-            pytest.param(*case, "", marks=pytest.mark.slow)
-            for case in (("brainpoolP256r1", "compact"), (TOY_FILES["prime"], "jacobian"))
-        ),
+        pytest.param("secp256k1", "balanced", "sign", marks=pytest.mark.slow),
+        pytest.param(TOY_FILES["prime"], "jacobian", "", marks=pytest.mark.slow),
+        pytest.param("brainpoolP256r1", "compact", "", marks=pytest.mark.benchmark),
     ],
 )
 def test_the_solver_proves_each_miniature_and_finds_a_planted_fault(curve, design, operations):
