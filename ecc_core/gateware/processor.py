@@ -75,7 +75,7 @@ class Processor(wiring.Component):
             wiring.connect(m, wiring.flipped(request), keys.i)
             request = keys.o
         m.submodules.datapath = datapath = self._datapath
-        m.submodules.sequencer = sequencer = Sequencer(program, datapath.fields)
+        m.submodules.sequencer = sequencer = Sequencer(program, datapath.fields, self._target)
         control = sequencer.control
         if program.context.lanes > 1:
             m.d.comb += datapath.planned.eq(sequencer.planned)

@@ -113,8 +113,8 @@ class Sequencer(wiring.Component):
     planned : Out(the same), two cycles early. Only with several lanes.
     """
 
-    def __init__(self, program: Program, fields: Mapping[str, ControlField]) -> None:
-        self._program, self._lanes = program, program.context.lanes
+    def __init__(self, program: Program, fields: Mapping[str, ControlField], target: str) -> None:
+        self._program, self._lanes, self._target = program, program.context.lanes, target
         self._store = ControlStore(program, fields)
         control = control_layout(fields)
         ports = {"control": Out(control), "upcoming": Out(control)}
@@ -185,7 +185,9 @@ class Sequencer(wiring.Component):
         # Synthesisers choose block RAM by themselves, and fail if told to where it is turned off.
         attrs = {} if store.in_block_ram else {"rom_style": "logic"}
         # Any depth but a power of two is made of banks, with a multiplexer behind their outputs.
-        depth = 1 << len(address.now) if store.in_block_ram else len(store.bits)
+        # The ECP5's block RAM is too slow for that.
+        padded = store.in_block_ram and self._target == "ecp5"
+        depth = 1 << len(address.now) if padded else len(store.bits)
         m.submodules.rom = rom = memory.Memory(
             shape=store.layout.size, depth=depth, init=store.bits, attrs=attrs
         )

@@ -44,7 +44,13 @@ def plus(a: Value, b: Value, width: int, carry: Value | None = None) -> Value:
 
 
 def add_up(
-    m: Module, name: str, terms: Iterable[Addend], width: int, latency: int, limb_bits: int
+    m: Module,
+    name: str,
+    terms: Iterable[Addend],
+    width: int,
+    latency: int,
+    limb_bits: int,
+    target: str,
 ) -> Value:
     """The sum as a signed word of ``width`` bits. ``sum_latency`` gives the least ``latency``."""
     words, constant = _unsigned(terms)
@@ -56,7 +62,8 @@ def add_up(
     # Only in a miniature can an overlap reach beyond the next limb.
     while any(own.start + len(totals[i]) > up.stop for i, (own, up) in enumerate(pairwise(spans))):
         totals = tree.add(list(map(Addend, totals, (span.start for span in spans))), spans)
-    return _carried(m, name, tree.finish(totals, latency - CARRY_STAGES), spans).as_signed()
+    totals = tree.finish(totals, latency - CARRY_STAGES)
+    return _carried(m, name, totals, spans, target).as_signed()
 
 
 def add_two(
@@ -66,6 +73,7 @@ def add_two(
     b: Value,
     width: int,
     limb_bits: int,
+    target: str,
     carry: Value | None = None,
 ) -> Value:
     """a + b + carry as a signed word of ``width`` bits, after the ``sum_latency`` of two."""
@@ -76,7 +84,7 @@ def add_two(
         left, right = (word[span.start : span.stop] for word in words)
         total = plus(left, right, span.bits + (span.stop < width), None if span.start else carry)
         totals.append(delay(m, total, f"{name}_{span.start}"))
-    return (_carried(m, name, totals, spans) if len(spans) > 1 else totals[0]).as_signed()
+    return (_carried(m, name, totals, spans, target) if len(spans) > 1 else totals[0]).as_signed()
 
 
 def add_at_once(m: Module, name: str, words: Sequence[Addend], width: int) -> Value:
@@ -97,7 +105,9 @@ def add_redundantly(
     return tree.finish(tree.add(words + _constant(constant + bias), spans), latency)
 
 
-def _carried(m: Module, name: str, totals: Sequence[Value], spans: Sequence[Span]) -> Value:
+def _carried(
+    m: Module, name: str, totals: Sequence[Value], spans: Sequence[Span], target: str
+) -> Value:
     """Join limbs that each overlap no more than the next, in ``CARRY_STAGES``."""
     m.submodules[f"{name}_carries"] = block = Module()
     sums: list[tuple[Value, Value]] = []
@@ -113,19 +123,27 @@ def _carried(m: Module, name: str, totals: Sequence[Value], spans: Sequence[Span
             may.append(delay(block, full & (low[-1] | low[:-1].all()), f"may_{i}"))
 
     parts = [delay(block, totals[0][: spans[0].bits], "limb_0")]
-    carries = [Const(0, 1), *_look_ahead(block, makes, may)]
+    carries = [Const(0, 1), *_look_ahead(block, makes, may, target)]
     for (limb, overlap), carry in zip(sums, carries, strict=True):
         parts.append(plus(limb, overlap, len(limb), carry))
     return delay(block, Cat(parts), name)
 
 
-def _look_ahead(m: Module, makes: Sequence[Value], may: Sequence[Value]) -> list[Value]:
-    """Whether each limb carries, from one short addition in which a column stands for a limb.
+def _look_ahead(
+    m: Module, makes: Sequence[Value], may: Sequence[Value], target: str
+) -> list[Value]:
+    """Whether each limb carries.
 
-    A limb that makes a carry also may, so its column is 1 + 1; one that passes a carry on has
-    1 + 0. Above each is a further 1 + 0, whose sum is the inverse of the carry. Written as gates,
-    this is mapped to a chain of LUTs, which zigzags between the limbs across the whole chip.
+    Gates take the fewest LUTs. But in LUT4s they become a long chain, which zigzags between the
+    limbs across the whole chip. So elsewhere than on Xilinx, one short addition has a column for
+    each limb: 1 + 1 if it makes a carry, as it then also may, and 1 + 0 if it would pass one on.
+    Above each is a further 1 + 0, whose sum is the inverse of the carry.
     """
+    if target == "xc7":
+        return [
+            Cat(Cat(makes[j], *may[j + 1 : i + 1]).all() for j in range(i + 1)).any()
+            for i in range(len(makes))
+        ]
     if not makes:
         return []
     left, right = Cat(Cat(bit, 1) for bit in may), Cat(Cat(bit, 0) for bit in makes)

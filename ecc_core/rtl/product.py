@@ -39,8 +39,8 @@ class SerialProduct:
         padded: bool,
     ) -> None:
         parent.submodules[name] = self._m = m = Module()
-        self._tiling = tiling
-        row = self._row(target, segment, b, padded)
+        self._tiling, self._target = tiling, target
+        row = self._row(segment, b, padded)
         first_row = delay(m, first, "first_row", tiling.row_latency - 1)
         totals = self._accumulate(row, first_row)
         self.first_digit = delay(m, first_row, "first_digit", 2)
@@ -60,8 +60,8 @@ class SerialProduct:
         with m.If(first_row):
             m.d.sync += carry.eq(0)
 
-    def _row(self, target: str, segment: Value, b: Value, padded: bool) -> list[Value]:
-        tiling = self._tiling
+    def _row(self, segment: Value, b: Value, padded: bool) -> list[Value]:
+        tiling, target = self._tiling, self._target
         self._m.submodules.tiles = tiles = Module()
         terms = []
         for i, j in product(*tiling.factors(target)):
@@ -91,8 +91,8 @@ class SerialProduct:
 
     def joined_top(self) -> Value:
         """The top as a signed word, ``tiling.joining`` cycles after ``top``."""
-        m, tiling = self._m, self._tiling
-        return add_up(m, "top", self.top, tiling.top_bits, tiling.joining, tiling.limb_bits)
+        m, tiling, target = self._m, self._tiling, self._target
+        return add_up(m, "top", self.top, tiling.top_bits, tiling.joining, tiling.limb_bits, target)
 
     def whole(self) -> Value:
         """The whole product as a signed word, in the same cycle as ``joined_top``."""

@@ -70,7 +70,8 @@ class LazyAdder(AdderPorts):
             part = Mux(once, b[bits], 0) | Mux(twice, b.shift_left(1)[bits], 0)
             parts.append(Mux(subtract, ~part, part))
         carry = copies[0][1][-1]
-        m.d.comb += self.result.eq(add_two(m, "sum", a, Cat(parts), width, self._limb_bits, carry))
+        total = add_two(m, "sum", a, Cat(parts), width, self._limb_bits, self._target, carry)
+        m.d.comb += self.result.eq(total)
 
         cycles = sum_latency(2, width, self._limb_bits)
         nonzero = Cat(a[span.start : span.stop].any() for span in limbs(width, self._limb_bits))

@@ -133,7 +133,8 @@ class TiledMultiplier(wiring.Component):
         # The lower digits may carry 1 into the last, which is dropped. If they do not, it is 0
         # already, and the 1 changes nothing above it.
         terms = [Addend(top), *multiple.top, Addend(Const(1))]
-        return add_up(m, "reduced", terms, len(top), shape.subtracting, shape.limb_bits)[size:]
+        latency, limb_bits = shape.subtracting, shape.limb_bits
+        return add_up(m, "reduced", terms, len(top), latency, limb_bits, self._target)[size:]
 
     def _by_digits(self, m: Module) -> Value:
         """A fold starts from b's highest digit, and Montgomery's reduction from its lowest."""
@@ -165,7 +166,9 @@ class TiledMultiplier(wiring.Component):
         ready = delay(m, added, "reduced_ready", shape.reducing)
         left = relayed(m, "left", reduced, ready, waits, shape.period)
         carried = Mux(first, 0, left).shift_left(shape.digit * folds)
-        m.d.comb += total.eq(add_two(m, "total", row, carried, len(total), shape.limb_bits))
+        m.d.comb += total.eq(
+            add_two(m, "total", row, carried, len(total), shape.limb_bits, self._target)
+        )
         return reduced
 
     def _fold(self, m: Module, fold: Fold, total: Value) -> Value:
@@ -179,7 +182,9 @@ class TiledMultiplier(wiring.Component):
                 bits = bits.as_signed() if piece.bits.stop == len(word) else bits
                 terms.append(Addend(bits, piece.span.start, piece.sign))
             latency = each.latency(limb_bits)
-            total = add_up(m, f"fold_{i}", terms, each.bounds.bits, latency, limb_bits)
+            total = add_up(
+                m, f"fold_{i}", terms, each.bounds.bits, latency, limb_bits, self._target
+            )
         return total
 
     def _montgomery(self, m: Module, reduction: Montgomery, ready: Value, total: Value) -> Value:
@@ -192,4 +197,4 @@ class TiledMultiplier(wiring.Component):
         ready = delay(m, ready, "quotient_ready", quotient.latency)
         qp = multiply(m, "multiple", multiple, target, ready, Const(shape.p), q[:size]).whole()
         taken = qp[size:].as_signed()  # The low digits are equal, so they borrow nothing.
-        return add_two(m, "reduced", high, ~taken, len(high), shape.limb_bits, carry=Const(1))
+        return add_two(m, "reduced", high, ~taken, len(high), shape.limb_bits, target, Const(1))

@@ -14,11 +14,12 @@ LIMB_BITS = 2
 LIMB_PAIRS = (1, 1), (1, 2), (2, 2), (3, 3)
 
 
+@pytest.mark.parametrize("target", ["xc7", "ecp5"])
 @pytest.mark.parametrize("count", [1, 2, 3, 5])
-def test_a_carry_crosses_any_run_of_limbs(count):
+def test_a_carry_crosses_any_run_of_limbs(count, target):
     m, width = Module(), count * LIMB_BITS
     a, b, carry = Signal(width), Signal(width), Signal()
-    total = add_two(m, "total", a, b, width, LIMB_BITS, carry)
+    total = add_two(m, "total", a, b, width, LIMB_BITS, target, carry)
 
     async def testbench(ctx):
         for carried, *pairs in product((0, 1), *[LIMB_PAIRS] * count):
