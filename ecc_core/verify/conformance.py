@@ -26,8 +26,7 @@ from .netlist import ProofError
 def uncounted_curve(field: Field, a: int, b: int) -> Curve:
     """Any curve, without counting its points. Its generator and order are only stand-ins."""
     if isinstance(field, BinaryField):
-        generator = Point(0, field.square(b, -1))
-        return BinaryCurve(field, a=a, b=b, generator=generator, order=2, _trusted=True)
+        return BinaryCurve(field, a=a, b=b, generator=Point(0, field.square(b, -1)), order=2)
     curve = PrimeCurve(field, a=a, b=b, generator=Point(0, 0), order=2, _trusted=True)
     return replace(curve, generator=point_near(curve, 0), _trusted=True)
 
