@@ -146,17 +146,26 @@ class Sequencer(wiring.Component):
                 m.d.comb += control.next[name].eq(value)
 
         fetched, repeats = store.layout(self._fetch(m, address)), word.now.repeats
-        # While one lane is held, word 0 is next. If that repeats, nothing is fetched anyway.
-        stays_anyway = lanes == 1 and bool(store.words[0]["repeats"])
-        advances = named(m, "advances", ~repeats if stays_anyway else ~repeats & ~self.hold)
-        for name in store.layout.members:
-            with m.If(advances if stays_anyway else ~repeats & self._is_free(1, name)):
-                m.d.comb += word.next[name].eq(fetched[name])
-        with m.If(repeats & ~self.hold):
-            again = word.now.again
-            m.d.comb += [word.next.again.eq(again - 1), word.next.repeats.eq(again != 1)]
+        if lanes == 1 and store.words[0]["repeats"]:
+            # While the lane is held, word 0 is next. As that repeats, nothing is fetched anyway.
+            advances = named(m, "advances", ~repeats)
+            self._next_word(m, word, fetched, lambda _: advances)
+        else:
+            self._next_word(m, word, fetched, lambda name: ~repeats & self._is_free(1, name))
+            advances = named(m, "advances", ~repeats & ~self.hold)
         self._move(m, address, advances)
         return m
+
+    def _next_word(
+        self, m: Module, word: Ring, fetched: Any, takes: Callable[[str], Value]
+    ) -> None:
+        """Take each member of the fetched word when ``takes`` says so, or count a repeat off."""
+        for name in self._store.layout.members:
+            with m.If(takes(name)):
+                m.d.comb += word.next[name].eq(fetched[name])
+        with m.If(word.now.repeats & ~self.hold):
+            again = word.now.again
+            m.d.comb += [word.next.again.eq(again - 1), word.next.repeats.eq(again != 1)]
 
     def _is_free(self, other: int, *members: str) -> Value:
         """Whether a register may take its next value. ``hold`` is late, so few should wait for it.

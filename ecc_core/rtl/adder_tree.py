@@ -120,7 +120,9 @@ def _carried(
         if span != spans[-1]:
             low, full = own[: len(overlap)] + overlap, own[len(overlap) :].all()
             makes.append(delay(block, full & low[-1], f"makes_{i}"))
-            may.append(delay(block, full & (low[-1] | low[:-1].all()), f"may_{i}"))
+            passes = low[:-1].all()  # Gates do not mind if it leaves out a limb that makes one.
+            passes = passes if target == "xc7" else low[-1] | passes
+            may.append(delay(block, full & passes, f"may_{i}"))
 
     parts = [delay(block, totals[0][: spans[0].bits], "limb_0")]
     carries = [Const(0, 1), *_look_ahead(block, makes, may, target)]
@@ -139,13 +141,13 @@ def _look_ahead(
     each limb: 1 + 1 if it makes a carry, as it then also may, and 1 + 0 if it would pass one on.
     Above each is a further 1 + 0, whose sum is the inverse of the carry.
     """
-    if target == "xc7":
-        return [
-            Cat(Cat(makes[j], *may[j + 1 : i + 1]).all() for j in range(i + 1)).any()
-            for i in range(len(makes))
-        ]
     if not makes:
         return []
+    if target == "xc7":
+        carries = [makes[0]]
+        for made, might in zip(makes[1:], may[1:], strict=True):
+            carries.append(made | might & carries[-1])
+        return carries
     left, right = Cat(Cat(bit, 1) for bit in may), Cat(Cat(bit, 0) for bit in makes)
     return list(~named(m, "ahead", left + right)[1::2])
 
