@@ -7,7 +7,7 @@ from itertools import combinations
 from ..designs.plan import Plan
 from .estimate import Estimate, estimate
 
-# `fit` gives these for the cores in docs/performance.md.
+# From `fit`. docs/performance.md has their error, and says why its own fit is not used.
 NANOSECONDS = {
     "register": 0.0,
     "LUT level": 1.193,
