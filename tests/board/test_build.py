@@ -382,7 +382,8 @@ def test_on_windows_the_batch_file_is_run_and_stopped_by_taskkill(tools, tmp_pat
     monkeypatch.delattr(os, "killpg")
     tools("vivado", "")
     tools("taskkill", f'echo "$1 $2 $3" > {tmp_path}/killed; kill -9 $4')
-    tools("cmd", f'echo "$@" > asked; kill {os.getpid()}; while :; do :; done')
+    until_read = "printf '%100000s\\n' ''"  # It overfills the pipe, so we are watching by then.
+    tools("cmd", f'echo "$@" > asked; {until_read}; kill {os.getpid()}; while :; do :; done')
     with pytest.raises(SystemExit):
         main(["board", "build", *map(str, ON_TOY), "-o", "out"])
     assert (tmp_path / "out/asked").read_text() == "/c call build_top.bat\n"
