@@ -62,13 +62,13 @@ def points(curve):
     return st.builds(point_near, st.just(curve), words(curve.field.m), st.integers(0, 1))
 
 
-def fields(largest, smallest=4):
-    return st.builds(random_field, st.integers(smallest, largest), st.integers(0, 9))
+def fields(largest):
+    return st.builds(random_field, st.integers(4, largest), st.integers(0, 9))
 
 
 @st.composite
-def curves(draw, largest, smallest=4):
-    field = draw(fields(largest, smallest))
+def curves(draw, largest):
+    field = draw(fields(largest))
     return curve_with(field, draw(words(field.m)), draw(words(field.m).filter(bool)))
 
 

@@ -44,7 +44,7 @@ def affine_x(point):
 
 
 @quickly
-@given(curves(8) | curves(20, 13), st.data())  # Between those, counting points is slow.
+@given(curves(20), st.data())
 def test_a_ladder_step_and_recovery_agree_with_affine_arithmetic(curve, data):
     f = curve.field
     p, q = data.draw(points(curve)), data.draw(st.none() | points(curve))
