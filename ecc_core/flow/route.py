@@ -32,8 +32,8 @@ LIMIT_MINUTES = 40
 def ecp5_routing(plan: Plan) -> str:
     """nextpnr's placer and router for a core.
 
-    The static placer with router1 gives the best clock. But among large binary multipliers,
-    router1 takes many times as long as router2.
+    The static placer with router1 gives the best clock. On that placer's work, router2 seldom
+    converges. But among large binary multipliers, router1 takes many times as long.
     """
     if _lacks_static_placer():
         return "--placer heap --router router2"
