@@ -106,7 +106,8 @@ class Registers(wiring.Component):
         is_command = named(m, "is_command", at(rm.COMMAND) & (given & reserved == 0))
         settings = at(rm.STATUS) | at(rm.CONTROL)
         always = decoded("always_allowed", Mux(access.write, settings, within(readable)))
-        if_idle = decoded("allowed_if_idle", access.write & (is_command | within(numbers)))
+        if_idle: Value = decoded("operand_allowed", access.write & within(numbers))
+        if_idle |= decoded("command_allowed", access.write & is_command)
         m.d.comb += access.error.eq(~always & (~if_idle | status.busy))
 
         writes_low_byte = access.write & access.strobes[0]
