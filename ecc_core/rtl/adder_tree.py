@@ -28,11 +28,14 @@ class Addend(NamedTuple):
         return Span(self.shift, self.shift + len(self.word))
 
 
-def plus(a: Value, b: Value, width: int, carry: Value | None = None) -> Value:
-    """a + b + carry, cut to ``width`` bits, in a form that lets logic on b share the adder's LUTs.
+def plus(
+    a: Value, b: Value, width: int, carry: Value | None = None, *, folds: bool = True
+) -> Value:
+    """a + b + carry, cut to ``width`` bits. If it ``folds``, logic on b can share the adder's LUTs.
 
     One operand has to reach the carry chain unchanged. Synthesis picks either in an addition, but
-    the first in a subtraction. Without such logic, the ECP5 spends a LUT on inverting each bit.
+    the first in a subtraction. For that, the ECP5 spends a LUT on inverting each bit of b and the
+    carry, even if they come straight from registers.
     """
 
     def wide(word: Value, below: Value | None) -> Value:
@@ -40,6 +43,8 @@ def plus(a: Value, b: Value, width: int, carry: Value | None = None) -> Value:
         below = Const(0, 1) if below is None else below
         return Cat(below, word, fill.replicate(max(width - len(word), 0)))[: width + 1]
 
+    if not folds:
+        return (wide(a, Const(1, 1)) + wide(b, carry))[1 : width + 1]
     return (wide(a, None) - ~wide(b, carry))[1 : width + 1]
 
 

@@ -58,7 +58,7 @@ class Blinder(wiring.Component):
         stored = Cat(ring.now for ring in high.rings)
         left, stepping = Signal(range(steps + 1)), Signal()
         stops = [self.start] * len(skew.spans)
-        waves = skew.wave("wave", named(m, "wave", Cat(stepping, stepping & low[0])), stops)
+        waves = skew.wave("wave", named(m, "wave", Cat(stepping, stepping & low[0])), stops).now
         halves, addend = [wave[0] for wave in waves], Const(points, len(stored))
         terms = [Mux(w[1], addend[slice(*s)], 0) for w, s in zip(waves, skew.spans, strict=True)]
         total = skew.add("total", high.value, terms, Const(0))
@@ -72,7 +72,7 @@ class Blinder(wiring.Component):
             m.d.sync += stepping.eq(left != 1)
         with m.If(self.idle):
             m.d.sync += low.eq(self.r)
-        m.d.sync += self.done.eq(skew.wave("last", named(m, "last", left == 1), stops)[-1])
+        m.d.sync += self.done.eq(skew.wave("last", named(m, "last", left == 1), stops).now[-1])
 
         predicted, seen = (Signal(2, name=name, reset_less=True) for name in ("predicted", "seen"))
         read = Signal(range(2 * max(2 * length, *self._readings)), reset_less=True)

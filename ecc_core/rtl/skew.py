@@ -33,31 +33,44 @@ class Skewed(NamedTuple):
     """Bit 0 of each limb, by a shorter way than through its adder."""
 
 
+class Wave(NamedTuple):
+    """A control on its way up the limbs."""
+
+    now: list[Any]
+    """As it reaches each limb."""
+    soon: list[Any]
+    """As it will in the next cycle, for each limb but the lowest."""
+
+
 class Skew:
     """Adds registers, controls and adders with these limbs to a module."""
 
     def __init__(self, m: Module, spans: Sequence[Span], lanes: int = 1) -> None:
         self._m, self.spans, self._lanes = m, spans, lanes
 
-    def wave(self, name: str, control: Any, stops: Sequence[Value]) -> list[Any]:
-        """The lowest limb's control as it reaches each limb, or 0 after that limb's stop."""
-        controls = [control]
+    def wave(self, name: str, control: Any, stops: Sequence[Value]) -> Wave:
+        """The lowest limb's control, passed up the limbs. It is 0 after a limb's stop."""
+        wave = Wave([control], [])
         for i in range(1, len(self.spans)):
             ring = Ring(self._m, self._lanes, control.shape(), f"{name}_{i}")
-            self._m.d.comb += Value.cast(ring.next).eq(Mux(stops[i], 0, Value.cast(controls[-1])))
-            controls.append(ring.now)
-        return controls
+            self._m.d.comb += Value.cast(ring.next).eq(Mux(stops[i], 0, Value.cast(wave.now[-1])))
+            wave.now.append(ring.now)
+            wave.soon.append(ring.soon)
+        return wave
 
     def rings(self, name: str) -> list[Ring]:
         """A register for each limb."""
         return [Ring(self._m, self._lanes, s.bits, f"{name}_{s.start}") for s in self.spans]
 
-    def add(self, name: str, a: Skewed, b: Sequence[Value], carry: Value) -> Skewed:
-        """a + b + carry, which has to fit."""
+    def add(
+        self, name: str, a: Skewed, b: Sequence[Value], carry: Value, *, folds: bool = True
+    ) -> Skewed:
+        """a + b + carry, which has to fit. ``folds`` is as for ``plus``."""
         m, total = self._m, Skewed([], [])
         for span, own, own_lowest, other in zip(self.spans, *a, b, strict=True):
             other = named(m, f"{name}_term_{span.start}", other)
-            limb = named(m, f"{name}_{span.start}", plus(own, other, span.bits + 1, carry))
+            limb = plus(own, other, span.bits + 1, carry, folds=folds)
+            limb = named(m, f"{name}_{span.start}", limb)
             total.limbs.append(limb[:-1])
             total.lowest.append(own_lowest ^ other[0] ^ carry)
             if span is not self.spans[-1]:

@@ -16,7 +16,7 @@ from ..model.bounds import Bounds
 from ..rtl.fanout import own_copy
 from ..rtl.logic import delay, index_width, mux_tree, named
 from ..rtl.ring import Ring
-from ..rtl.skew import HalvingRegister, Skew
+from ..rtl.skew import HalvingRegister, Skew, Wave
 from ..rtl.targets import LUT_SIZES
 from ..rtl.tree_shape import Span
 from .divstep_stages import LOADING, STEP_LIMB_BITS, Action, DivstepShape, Stage, divsteps
@@ -53,7 +53,7 @@ class DivstepUnit(Unit):
 
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
         shape = self.shape(functions, context)
-        per_bit = 6 if LUT_SIZES[context.target] == 6 else 10
+        per_bit = 6 if LUT_SIZES[context.target] == 6 else 11
         return Cost(per_bit * shape.width + 100, depth=5, carry=min(shape.width, self.limb_bits))
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
@@ -106,22 +106,16 @@ class DivstepArithmetic(wiring.Component):
         lowest = f[0].now, g.rings[0].now, d[0].now, e.rings[0].now
         loads = self._loading(m, skew.spans)
         first = self._decide(m, stage.now, negative.now, *lowest)
-        steps = skew.wave("step", first, [load.begins for load in loads])
+        wave = skew.wave("step", first, [load.begins for load in loads])
+        steps = wave.now
 
-        def terms(words: Sequence[Value], enable: str, subtract: str) -> list[Value]:
-            parts = (Mux(step[enable], word, 0) for step, word in zip(steps, words, strict=True))
-            return [Mux(s[subtract], ~part, part) for s, part in zip(steps, parts, strict=True)]
-
-        multiples = [
-            _chosen(step.multiple, self._multiples, span) ^ step.lowers.replicate(span.bits)
-            for step, span in zip(steps, skew.spans, strict=True)
-        ]
-        f_terms = terms([ring.now for ring in f], "takes_f", "swaps")
-        d_terms = terms([ring.now for ring in d], "takes_d", "subtracts")
-        total = skew.add("total", e.value, d_terms, steps[0].subtracts)
+        f_terms = [_term(r.now, s.takes_f, s.swaps) for r, s in zip(f, steps, strict=True)]
+        folds = self._target == "xc7"
+        d_terms, multiples = self._addends(m, skew.spans, wave, d, early=not folds)
+        total = skew.add("total", e.value, d_terms, steps[0].subtracts, folds=folds)
         halves = [step.halves for step in steps]
         g.take(skew.add("mixed", g.value, f_terms, steps[0].swaps), halves)
-        e.take(skew.add("corrected", total, multiples, steps[0].lowers), halves)
+        e.take(skew.add("corrected", total, multiples, steps[0].lowers, folds=folds), halves)
         for i, step in enumerate(steps):
             with m.If(step.swaps):
                 m.d.comb += f[i].next.eq(g.value.limbs[i])
@@ -208,6 +202,32 @@ class DivstepArithmetic(wiring.Component):
         ]
         return step
 
+    def _addends(
+        self, m: Module, spans: Sequence[Span], wave: Wave, d: Sequence[Ring], *, early: bool
+    ) -> tuple[list[Value], list[Value]]:
+        """The limbs that a step adds to e: those of +-d or 0, and those of a multiple of M.
+
+        Xilinx's adders choose them in their own LUTs. Elsewhere, that takes several levels of logic
+        ahead of two adders. So they can be chosen a cycle ``early``, in all limbs but the lowest.
+        """
+
+        def choose(step: Any, limb: Value, span: Span) -> tuple[Value, Value]:
+            multiple = _chosen(step.multiple, self._multiples, span)
+            multiple ^= step.lowers.replicate(span.bits)
+            return _term(limb, step.takes_d, step.subtracts), multiple
+
+        terms, multiples = [], []
+        for i, span in enumerate(spans):
+            if early and i:
+                term, multiple = choose(wave.soon[i - 1], d[i].soon, span)
+                term = delay(m, term, f"d_term_{span.start}")
+                multiple = delay(m, multiple, f"multiple_{span.start}")
+            else:
+                term, multiple = choose(wave.now[i], d[i].now, span)
+            terms.append(term)
+            multiples.append(multiple)
+        return terms, multiples
+
     def _loading(self, m: Module, spans: Sequence[Span]) -> list[Any]:
         """For each limb, the controls of the stages that load operands. All take them at once.
 
@@ -239,6 +259,12 @@ class DivstepArithmetic(wiring.Component):
         operand = Ring(m, self._lanes, len(self.a), "operand")
         m.d.comb += operand.next.eq(Mux(self.start, self.b, later))
         return Cat(operand.now, Const(0, self._shape.width - len(self.a)))
+
+
+def _term(word: Value, enable: Value, subtract: Value) -> Value:
+    """The word or 0, inverted if it is to be subtracted."""
+    part = Mux(enable, word, 0)
+    return Mux(subtract, ~part, part)
 
 
 def _chosen(enables: Value, constants: Sequence[int], span: Span) -> Value:

@@ -24,9 +24,9 @@ def expected(function, modulus, a, b, c):
     return whole * pow(2, -function.halvings, modulus) % modulus
 
 
-def check(shape, jobs):
+def check(shape, jobs, target="generic"):
     """One job straight after another, with noise on the operands whenever they are not taken."""
-    unit, rng = DivstepArithmetic(shape), random.Random(0)
+    unit, rng = DivstepArithmetic(shape, target=target), random.Random(0)
 
     async def testbench(ctx):
         for function, a, b, c in jobs:
@@ -51,11 +51,12 @@ def is_allowed(shape, function, a, b):
 @pytest.mark.parametrize(
     ("p", "n", "limb_bits"), slow_except([(5, 3, 48), (7, 5, 2), (13, 11, 3)], (7, 5, 2))
 )
-def test_every_pair_of_small_operands(p, n, limb_bits):
+@pytest.mark.parametrize("target", ["generic", "xc7"])
+def test_every_pair_of_small_operands(p, n, limb_bits, target):
     shape = shape_for(p, n, p.bit_length(), limb_bits=limb_bits)
     words = range(1 << shape.bits)
     every = product(shape.functions, words, words)
-    check(shape, [(f, a, b, a | b) for f, a, b in every if is_allowed(shape, f, a, b)])
+    check(shape, [(f, a, b, a | b) for f, a, b in every if is_allowed(shape, f, a, b)], target)
 
 
 @pytest.mark.parametrize(
