@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from operator import or_
+from operator import and_, or_
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -126,7 +126,7 @@ class DivstepArithmetic(wiring.Component):
             with m.If(step.clears):
                 m.d.comb += e.rings[i].next.eq(0)
             with m.If(load.begins):
-                m.d.comb += f[i].next.eq(_chosen(load.modulus, self._moduli, span))
+                m.d.comb += f[i].next.eq(_surely_chosen(load.modulus, self._moduli, span))
                 m.d.comb += g.rings[i].next.eq(operand[span.start : span.stop])
             with m.If(load.loads):
                 m.d.comb += e.rings[i].next.eq(operand.shift_left(1)[span.start : span.stop])
@@ -273,3 +273,10 @@ def _chosen(enables: Value, constants: Sequence[int], span: Span) -> Value:
         Const(constant >> span.start & (1 << span.bits) - 1, span.bits) for constant in constants
     )
     return reduce(or_, (Mux(on, part, 0) for on, part in zip(enables, parts, strict=True)))
+
+
+def _surely_chosen(enables: Value, constants: Sequence[int], span: Span) -> Value:
+    """As ``_chosen``, if some enable is known to be set: the bits that all share need no logic."""
+    common = reduce(and_, constants)
+    own = _chosen(enables, [constant ^ common for constant in constants], span)
+    return own | Const(common >> span.start & (1 << span.bits) - 1, span.bits)
