@@ -22,8 +22,8 @@ RECORDED = {
     ("binary", "harb"): (2511, 10_753),
     ("binary", "cheung"): (5690, 11_513),
     ("binary", "hossain"): (247_283, 2423),
-    ("prime", "balanced"): (28_185, 7665),
-    ("prime", "fast"): (18_691, 10_380),
+    ("prime", "balanced"): (28_185, 7605),
+    ("prime", "fast"): (18_691, 10_300),
     ("prime", "compact"): (214_869, 2888),
     ("prime", "jacobian"): (472_094, 6513),
 }

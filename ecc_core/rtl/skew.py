@@ -8,7 +8,7 @@ complement. With lanes, read "turn" for "cycle".
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from .adder_tree import plus
 from .logic import named
@@ -30,7 +30,9 @@ class Skewed(NamedTuple):
 
     limbs: list[Value]
     lowest: list[Value]
-    """Bit 0 of each limb, by a shorter way than through its adder."""
+    """Bit 0 of each limb, had no carry come into it."""
+    carried: list[Value]
+    """Whether an odd number of carries has left each limb."""
 
 
 class Wave(NamedTuple):
@@ -66,13 +68,14 @@ class Skew:
         self, name: str, a: Skewed, b: Sequence[Value], carry: Value, *, folds: bool = True
     ) -> Skewed:
         """a + b + carry, which has to fit. ``folds`` is as for ``plus``."""
-        m, total = self._m, Skewed([], [])
-        for span, own, own_lowest, other in zip(self.spans, *a, b, strict=True):
+        m, total = self._m, Skewed([], [], [])
+        for span, own, lowest, carried, other in zip(self.spans, *a, b, strict=True):
             other = named(m, f"{name}_term_{span.start}", other)
             limb = plus(own, other, span.bits + 1, carry, folds=folds)
             limb = named(m, f"{name}_{span.start}", limb)
             total.limbs.append(limb[:-1])
-            total.lowest.append(own_lowest ^ other[0] ^ carry)
+            total.lowest.append(lowest ^ other[0])
+            total.carried.append(carried ^ limb[-1])
             if span is not self.spans[-1]:
                 ring = Ring(m, self._lanes, 1, f"{name}_carry_{span.stop}")
                 m.d.comb += ring.next.eq(limb[-1])
@@ -85,6 +88,8 @@ class HalvingRegister:
 
     A halved limb lacks its top bit: that is the lowest of the limb above, which has yet to make its
     sum. It does so in the next cycle, just when the bit is needed, and ``value`` has it at once.
+    Until then, the top bit holds what the limb's own carries add to it. Two limbs can be placed far
+    apart, and a carry that went up and came back in one cycle would set the clock.
 
     Attributes
     ----------
@@ -95,7 +100,8 @@ class HalvingRegister:
     def __init__(self, m: Module, skew: Skew, name: str) -> None:
         self._m, self.rings = m, skew.rings(name)
         limbs: list[Value] = [Signal(s.bits, name=f"{name}_limb_{s.start}") for s in skew.spans]
-        self.value = Skewed(limbs, [ring.now[0] for ring in self.rings])
+        lowest = [ring.now[0] for ring in self.rings]
+        self.value = Skewed(limbs, lowest, [Const(0)] * len(limbs))
 
     def take(self, total: Skewed, enables: Sequence[Value]) -> None:
         """Each limb that is enabled takes its part of half the total."""
@@ -103,11 +109,10 @@ class HalvingRegister:
         for i, (ring, limb) in enumerate(zip(self.rings, self.value.limbs, strict=True)):
             m.d.comb += limb.eq(ring.now)
             half = total.limbs[i].as_signed().shift_right(1)
-            if ring is self.rings[-1]:
-                with m.If(enables[i]):
-                    m.d.comb += ring.next.eq(half)
-                continue
+            if ring is not self.rings[-1]:
+                half = Cat(half, total.carried[i])
+                with m.If(enables[i + 1]):
+                    m.d.comb += limb[-1].eq(ring.now[-1] ^ total.lowest[i + 1])
+            m.d.comb += ring.next.eq(limb)
             with m.If(enables[i]):
-                m.d.comb += ring.next[:-1].eq(half)
-            with m.If(enables[i + 1]):
-                m.d.comb += [limb[-1].eq(total.lowest[i + 1]), ring.next[-1].eq(limb[-1])]
+                m.d.comb += ring.next.eq(half)
