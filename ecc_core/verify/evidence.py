@@ -96,7 +96,7 @@ def _attempt(subject: Subject, standing: Standing, topic: str, proof: Proof) -> 
 def _only_tested(subject: Subject) -> Iterator[Finding]:
     plan, program = subject.plan, subject.plan.program
     tested = partial(Finding, Standing.TESTED)
-    integers = [name for name, _ in prime_units.miniatures(program)]
+    integers = [name for name, _ in prime_units.miniatures(plan)]
     others = [
         name
         for name, used in program.units.items()

@@ -13,7 +13,7 @@ from amaranth import Module, Mux, Signal, Value
 from amaranth.back import rtlil
 from amaranth.lib.wiring import In
 
-from ..compiler.microcode import Program
+from ..designs.plan import Plan
 from ..ir.functions import (
     Add,
     Correct,
@@ -192,23 +192,36 @@ def _divstep(unit: DivstepUnit, function: Function) -> Miniature:
     return Miniature(f"p = {_P}, n = {_ORDER}", small, context, function, claim)
 
 
-def miniatures(program: Program) -> Iterator[tuple[str, list[Miniature]]]:
-    """For each of our integer units in the core, one for each of its functions."""
-    for name, used in program.units.items():
-        if name != (unit := used.unit).name:  # It is a further copy.
-            continue
-        if isinstance(unit, TiledUnit):
-            yield name, [_tiled(unit, program.context)]
-        elif isinstance(unit, InterleavedUnit):
-            yield name, [_interleaved(unit)]
-        elif isinstance(unit, AddingUnit):
-            yield name, [_adder(unit, function, program.context) for function in used.functions]
-        elif isinstance(unit, DivstepUnit):
-            yield name, [_divstep(unit, function) for function in used.functions]
+def _of_unit(unit: Unit, functions: Sequence[Function], real: Context) -> list[Miniature]:
+    if isinstance(unit, TiledUnit):
+        return [_tiled(unit, real)]
+    if isinstance(unit, InterleavedUnit):
+        return [_interleaved(unit)]
+    if isinstance(unit, AddingUnit):
+        return [_adder(unit, function, real) for function in functions]
+    if isinstance(unit, DivstepUnit):
+        return [_divstep(unit, function) for function in functions]
+    return []
+
+
+def miniatures(plan: Plan) -> Iterator[tuple[str, list[Miniature]]]:
+    """For each of our integer units in the core, one for each of its functions.
+
+    Xilinx 7 has logic of its own. The ECP5's is the generic logic, but for the vendor's cells.
+    """
+    real, target = plan.program.context, "xc7" if plan.target == "xc7" else "generic"
+
+    def on_target(small: Miniature) -> Miniature:
+        return replace(small, context=replace(small.context, target=target, packed=real.packed))
+
+    for name, used in plan.program.units.items():
+        is_copy = name != used.unit.name
+        if not is_copy and (each := _of_unit(used.unit, used.functions, real)):
+            yield name, list(map(on_target, each))
 
 
 def prove_miniatures(subject: Subject) -> Iterator[str]:
-    for name, each in miniatures(subject.plan.program):
+    for name, each in miniatures(subject.plan):
         if not all(miniature.holds(miniature.netlist()) for miniature in each):
             raise ProofError(f"{name} is wrong in miniature ({each[0].what})")
         yield f"{name} is right in miniature ({each[0].what}), by a solver"

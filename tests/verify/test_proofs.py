@@ -152,7 +152,7 @@ def test_a_dense_fields_units_hold_and_fail_on_a_planted_fault(target, m, stages
 )
 def test_the_solver_proves_each_miniature_and_finds_a_planted_fault(curve, design, operations):
     core = Subject(Plan.of(curve, design, operations=operations), None)
-    for _, (miniature, *_) in prime_units.miniatures(core.plan.program):
+    for _, (miniature, *_) in prime_units.miniatures(core.plan):
         netlist = miniature.netlist()
         assert miniature.holds(netlist)
         result = netlist["result"] if "result" in netlist.wires else netlist["unit.result"]
@@ -162,7 +162,7 @@ def test_the_solver_proves_each_miniature_and_finds_a_planted_fault(curve, desig
 def test_a_constant_with_a_limb_of_zero_survives_yosys():
     """Montgomery's constant for this miniature is 0b11_000_101."""
     core = Subject(Plan.of(TOY_FILES["prime"]), None)
-    (miniature,) = dict(prime_units.miniatures(core.plan.program))["multiplier"]
+    (miniature,) = dict(prime_units.miniatures(core.plan))["multiplier"]
     bench = GateBench(replace(miniature.netlist(), outputs=("unit.result",)))
     bench.poke(start=1, a=11, b=5)
     bench.run(miniature.timing.latency)
@@ -309,6 +309,22 @@ def test_an_adder_tree_that_ignores_signs_is_found(monkeypatch, lost):
     monkeypatch.setattr(adder_tree, "_unsigned", careless)
     with pytest.raises(ProofError, match="multiplier is wrong in miniature"):
         list(prime_units.prove_miniatures(Subject(Plan.of("P-256"), None)))
+
+
+@pytest.mark.slow
+def test_a_fault_in_logic_that_only_xilinx_has_is_found(monkeypatch):
+    honest = adder_tree._look_ahead
+
+    def passes_no_carry_on(m, makes, may, target):
+        return list(makes) if target == "xc7" else honest(m, makes, may, target)
+
+    def adder_holds(target):
+        adder, *_ = dict(prime_units.miniatures(Plan.of("P-256", target=target)))["adder"]
+        return adder.holds(adder.netlist())
+
+    monkeypatch.setattr(adder_tree, "_look_ahead", passes_no_carry_on)
+    assert adder_holds("generic")
+    assert not adder_holds("xc7")
 
 
 def test_a_wrong_bit_in_the_rom_is_found():
