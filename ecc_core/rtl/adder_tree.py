@@ -125,7 +125,8 @@ def _carried(
         if span != spans[-1]:
             low, full = own[: len(overlap)] + overlap, own[len(overlap) :].all()
             makes.append(delay(block, full & low[-1], f"makes_{i}"))
-            passes = low[:-1].all()  # Gates do not mind if it leaves out a limb that makes one.
+            # `_look_ahead` needs `may` to hold wherever `makes` does, unless it uses gates.
+            passes = low[:-1].all()
             passes = passes if target == "xc7" else low[-1] | passes
             may.append(delay(block, full & passes, f"may_{i}"))
 

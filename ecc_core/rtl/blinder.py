@@ -68,7 +68,7 @@ class Blinder(wiring.Component):
             m.d.comb += Cat(ring.next for ring in high.rings).eq(self.k)
             m.d.sync += [left.eq(steps), stepping.eq(1)]
         with m.Elif(stepping):
-            m.d.sync += [low.eq(Cat(low[1:], total.lowest[0])), left.eq(left - 1)]
+            m.d.sync += [low.eq(Cat(low[1:], total.limbs[0][0])), left.eq(left - 1)]
             m.d.sync += stepping.eq(left != 1)
         with m.If(self.idle):
             m.d.sync += low.eq(self.r)

@@ -88,8 +88,8 @@ class HalvingRegister:
 
     A halved limb lacks its top bit: that is the lowest of the limb above, which has yet to make its
     sum. It does so in the next cycle, just when the bit is needed, and ``value`` has it at once.
-    Until then, the top bit holds what the limb's own carries add to it. Two limbs can be placed far
-    apart, and a carry that went up and came back in one cycle would set the clock.
+    Until then, the top bit holds the parity of the carries that left the limb. Two limbs can be
+    placed far apart, and a carry that went up and came back in one cycle would set the clock.
 
     Attributes
     ----------
@@ -98,6 +98,8 @@ class HalvingRegister:
     """
 
     def __init__(self, m: Module, skew: Skew, name: str) -> None:
+        if any(span.bits < 2 for span in skew.spans[:-1]):
+            raise ValueError("a limb's lowest bit cannot also be the top bit that it lacks")
         self._m, self.rings = m, skew.rings(name)
         limbs: list[Value] = [Signal(s.bits, name=f"{name}_limb_{s.start}") for s in skew.spans]
         lowest = [ring.now[0] for ring in self.rings]
