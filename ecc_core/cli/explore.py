@@ -70,6 +70,7 @@ def run(args: Namespace) -> int:
     row = "{:2}{:60}{:>8}{:>10}{:>10}{:>7}{:>7}{:>7}{:>10}{:>10}".format
     names = " and ".join(c.label for c in curves)
     print(f"The Pareto front for {names} on Xilinx 7. LUTs and depth: {source}.")
+    print("DSPs and carry come from the same source. Block RAM is not counted.")
     if common := _common_flags(args):
         print(f"Each has{common}. Cycles and time are its slowest operation's.")
     print(f"MHz and us are estimates for an {PARTS['ecp5'].name}, from a model of routed cores.")
