@@ -53,6 +53,10 @@ def add_design(parser: ArgumentParser) -> None:
         "--digit", type=int, metavar="D", help="for compact and cheung: the bits in a step"
     )
     group.add_argument("--dsps", type=int, metavar="N", help="prime curves: the most DSP blocks")
+    text = "of the comb for the generator, whose table has 2^(N - 1) points; or 0 for the ladder"
+    group.add_argument("--teeth", type=int, metavar="N", help=text)
+    text = "prime curves: the bits in a digit for a public key; or 0 for the ladder"
+    group.add_argument("--window", type=int, metavar="N", help=text)
     add_abilities(group)
 
 

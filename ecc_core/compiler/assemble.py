@@ -93,10 +93,14 @@ class _Assembler:
         self.control = ControlTable()
         self.constants: dict[int, int] = {}
         used: dict[str, dict[Function, Timing]] = defaultdict(dict)
-        for instruction, placement in sorted(
-            table.placements.items(), key=lambda item: item[1].timing.latency
-        ):
-            used[placement.unit][instruction.function] = placement.timing
+        stated = (  # A placement that spans a loop has the timetable's cycles instead.
+            (each.function, offer)
+            for each, placement in table.placements.items()
+            for offer in machine.offers(each.function, looping=True)
+            if offer.unit == placement.unit
+        )
+        for function, offer in sorted(stated, key=lambda pair: pair[1].timing.latency):
+            used[offer.unit][function] = offer.timing
         self.units = {n: UsedUnit(unit, used[n]) for n, unit in machine.units.items() if n in used}
         for instruction, placement in table.placements.items():
             self._add(instruction, placement)

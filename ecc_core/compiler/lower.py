@@ -16,6 +16,7 @@ from ..ir.functions import (
     Input,
     Literal,
     Load,
+    Lookup,
     LoopResult,
     LoopState,
     Respond,
@@ -48,7 +49,9 @@ class Lowering(ABC):
         stateful = [node for node in routine.nodes if node.function.state]
         self._uses = _count_uses([*routine.outputs.values(), *tested, *stateful])
         self._nodes = [node for node in routine.nodes if node in self._uses]
-        self._plain = {*plain, *(a for n in self._nodes if n.loop for a in n.loop.nest[:-1])}
+        loops = {node.loop for node in self._nodes if node.loop}
+        self._plain = {*plain, *(outer for loop in loops for outer in loop.nest[:-1])}
+        self._plain |= {loop for loop in loops if not loop.overlaps}
 
         self._lower_loops(None)
         outputs = {name: self._canonical(node) for name, node in routine.outputs.items()}
@@ -90,6 +93,8 @@ class Lowering(ABC):
 
     def _function(self, node: Node) -> Function:
         """The node's, for the form that the machine keeps values in."""
+        if isinstance(node.function, Lookup):
+            return Lookup(tuple(map(self._stored, node.function.entries)))
         return node.function
 
     def _operands(self, node: Node) -> dict[str, Operand]:

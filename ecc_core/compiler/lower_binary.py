@@ -34,7 +34,7 @@ class BinaryLowering(Lowering):
         if isinstance(node.function, Parity) and (basis := self._basis):  # Its mask changes basis.
             images = (basis.from_normal(1 << i) & node.function.mask for i in range(basis.field.m))
             return Parity(sum((image.bit_count() & 1) << i for i, image in enumerate(images)))
-        return node.function
+        return super()._function(node)
 
     def _translate(self, node: Node) -> Operand:
         match node.function, node.arguments:

@@ -14,6 +14,7 @@ from ..ir.functions import (
     Constant,
     Correct,
     Divide,
+    Fetch,
     Function,
     Input,
     Invert,
@@ -22,10 +23,13 @@ from ..ir.functions import (
     Scale,
     Sort,
     Square,
+    Store,
+    ToElement,
     quotient_halvings,
 )
 from ..ir.routine import Routine
 from ..ir.trace import Node, Repeat
+from ..model.bounds import Bounds
 from .bounds import BoundsAnalysis
 from .instructions import ZERO, Carried, Loop, Operand, just
 from .lower import Lowering
@@ -44,8 +48,10 @@ class PrimeLowering(Lowering):
 
     def _translate(self, node: Node) -> Operand:
         match node.function, node.arguments:
-            case Input(), _ if self._scale != 1:
-                return self._rescale(node, super()._translate(node), self._scale**2 % self._p)
+            case Input(), _:
+                return self._scaled(node, super()._translate(node))
+            case ToElement(), (integer,):
+                return self._scaled(node, self._operand(integer))
             case Square(times), (a,):
                 value = self._operand(a)
                 for _ in range(times):
@@ -65,6 +71,10 @@ class PrimeLowering(Lowering):
                 second = self._multiple(node, self._operand(base), rest)
                 return self._do(node, Add(factor), self._operand(a), second)
         return super()._translate(node)
+
+    def _scaled(self, place: Node, word: Operand) -> Operand:
+        """The element whose value is this word."""
+        return word if self._scale == 1 else self._rescale(place, word, self._scale**2 % self._p)
 
     def _split(self, node: Node) -> tuple[int, int, Node]:
         """A node as a product: of a factor that the adder can take, another, and a node."""
@@ -97,7 +107,12 @@ class PrimeLowering(Lowering):
     def _operands(self, node: Node) -> dict[str, Operand]:
         if node.function == IsZero():  # Zero is zero at any scale.
             return {"a": self._reduced(node, self._operand(node.arguments[0]))}
-        return super()._operands(node)
+        operands = super()._operands(node)
+        if isinstance(store := node.function, Store):  # It has to be what a fetch may give.
+            room = self._machine.bounds(Fetch(store.coordinate, store.buckets))
+            if Bounds.covering([room, self._bounds.of(operands["b"])]) != room:
+                operands["b"] = self._rescale(node, operands["b"], self._stored(1))
+        return operands
 
     def _settled(self, place: Node, loop: Loop, variable: Carried, update: Operand) -> Operand:
         if self._machine.lazy and self._bounds.can_grow(loop, variable, update):

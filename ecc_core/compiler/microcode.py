@@ -110,6 +110,7 @@ class Program:
     - with flip-flops: the selector ``register_<n>``, ``register_<n>_enable``, and ``wipe``, which
       zeroes them all;
     - ``<unit>_start``, and ``<unit>_mode``, an index into the unit's functions;
+    - ``<unit>_wipe``, for a unit that has a memory;
     - ``flag_<n>_enable``;
     - ``respond``.
     """

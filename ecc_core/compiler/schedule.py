@@ -1,7 +1,7 @@
 """Lay a listing out in time: pipelined loops by their kernels, the rest by list scheduling."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import cast
@@ -18,6 +18,7 @@ DISPATCH_CYCLES = 3
 _STATUS_STAGES = 3  # with several listings: each rule, the first that holds, and the enables
 
 _FETCH_AHEAD = 4  # cycles
+_LONG = 16  # cycles, from which an instruction is worth leaving to run beside a loop
 _KERNELS = 400  # to try, before giving a loop up
 
 
@@ -52,6 +53,16 @@ class Schedule:
     """How many cycles before a response the flags are read for its status."""
 
 
+@dataclass
+class _Background:
+    """A long instruction that runs beside loops. Its unit holds the result until that is wanted."""
+
+    instruction: Instruction
+    unit: str
+    due: int
+    """The timetable's cycle by which it is over, given the iterations that are not laid out."""
+
+
 def lay_out(listings: Sequence[Listing], machine: Machine) -> Schedule:
     several = len(listings) > 1
     lead = -(-_STATUS_STAGES // machine.context.lanes) if several else 1
@@ -67,6 +78,7 @@ class _Scheduler:
         self._machine, self._floor, self._status_lead = machine, floor, status_lead
         self._latest: dict[Term, Instruction] = {}  # each result's newest copy in the table
         self._read: set[Term] = set()  # the copies that some reader takes from the register file
+        self._background: _Background | None = None
 
     def place(self, listing: Listing) -> range:
         """Place a listing after everything else, and return its cycles."""
@@ -105,7 +117,46 @@ class _Scheduler:
             for variable in (*loop.state, *loop.variables()):
                 needed += variable.initial
             self._place_straight(block, needed)
+            units = {unit for each in loop.instructions() for unit in self._units(each)}
+            self._collect(needed, units)
+            if not isinstance(block, Loop):
+                self._start_background(block, units)
             (self._place_pipelined if loop.pipelined else self._place_plain)(loop)
+            if self._background:
+                span = self.loops[-1]
+                self._background.due -= (span.count - span.laid) * span.period
+
+    def _start_background(self, listing: Listing, busy: set[str]) -> None:
+        """Start a long instruction beside the next loop, which keeps these units busy."""
+        if self._background or any(each.guarded for each in listing.instructions()):
+            return  # A jump over cycles would leave it less time than was counted.
+        at_hand = set(self._latest)  # and what can be had before the loop at little cost
+        for each in listing.body:
+            if each in at_hand or each.function.state or not at_hand >= set(each.predecessors()):
+                continue
+            timing = self._machine.timing(each.function)
+            if timing.latency < _LONG:
+                at_hand.add(each)
+            elif timing.holds and busy.isdisjoint(self._units(each)):
+                self._place_straight(listing, list(each.predecessors()))
+                earlier = (s for s in self.table.placements.values() if s.unit in self._units(each))
+                free = max((s.issue + s.timing.interval for s in earlier), default=0)
+                self._place_earliest(each, not_before=free, beside_loop=True)
+                placement = self.table.placements[self._latest[each]]
+                due = placement.issue + timing.latency
+                self._background = _Background(each, placement.unit, due)
+                return
+
+    def _collect(self, terms: Iterable[Term], units: Collection[str]) -> None:
+        """End the instruction in the background, if its result or its unit is among these."""
+        background = self._background
+        if background and (background.instruction in terms or background.unit in units):
+            copy = self._latest[background.instruction]
+            self.table.collect(copy, max(background.due, self._floor))
+            self._background = None
+
+    def _units(self, instruction: Instruction) -> list[str]:
+        return [offer.unit for offer in self._machine.offers(instruction.function, looping=True)]
 
     def _place_straight(
         self, block: Block, wanted: Sequence[Term], along: Instruction | None = None
@@ -134,8 +185,14 @@ class _Scheduler:
             known = (flag.ready + 1 + self._status_lead for flag in flags)
             self._place_earliest(along, not_before=max([self._settled, *known]))
 
-    def _place_earliest(self, instruction: Instruction, not_before: int = 0) -> None:
-        """It reads no operand before the floor, and issues no earlier than ``not_before``."""
+    def _place_earliest(
+        self, instruction: Instruction, not_before: int = 0, *, beside_loop: bool = False
+    ) -> None:
+        """It reads no operand before the floor, and issues no earlier than ``not_before``.
+
+        One that is to run ``beside_loop`` is placed only as far as the reading of its operands.
+        """
+        self._collect(instruction.predecessors(), self._units(instruction))
         self._fetch_for(instruction)
         copy = _copy(instruction, self._current)
         timing, offers = self._machine.timing(copy.function), self._machine.offers(copy.function)
@@ -147,10 +204,11 @@ class _Scheduler:
         ]
         first = max([self._floor + timing.lead, not_before, *ready])
         placements = (Placement(*offer, cycle) for cycle in count(first) for offer in offers)
+        if beside_loop:
+            placements = (s.lasting(1 + max(offsets.values())) for s in placements)
         # Reserve the write now, as a reader that is placed later may need it.
-        self.table = next(
-            filter(None, (self.table.placing(copy, s, store=True) for s in placements))
-        )
+        tables = (self.table.placing(copy, s, store=not beside_loop) for s in placements)
+        self.table = next(filter(None, tables))
         self._latest[instruction] = copy
 
         for port in copy.operands:

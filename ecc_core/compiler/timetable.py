@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from copy import copy
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..ir.unit import Port, Timing
@@ -23,6 +24,10 @@ class Placement(NamedTuple):
     @property
     def ready(self) -> int:
         return self.issue + self.timing.latency
+
+    def lasting(self, cycles: int) -> Placement:
+        """As if it took, and kept its unit for, so many of the timetable's cycles."""
+        return self._replace(timing=replace(self.timing, latency=cycles, interval=cycles))
 
 
 class Read(NamedTuple):
@@ -99,6 +104,15 @@ class Timetable:
             elif not new._route(reader, port):
                 return None
         return new
+
+    def collect(self, instruction: Instruction, cycle: int) -> None:
+        """Store a result that its unit has been holding, in the first free cycle from this on."""
+        while self.ram and self._busy.get(_WRITE_PORT, 0) & self._mask(cycle):
+            cycle += 1
+        placement = self.placements[instruction]
+        self.placements[instruction] = placement.lasting(cycle - placement.issue)
+        self._book(placement.unit, placement.issue, cycle - placement.issue)
+        self._store(instruction)
 
     def unstore(self, instruction: Instruction) -> None:
         """Give back the write of a result that every reader takes by bypass."""

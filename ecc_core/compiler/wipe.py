@@ -20,8 +20,8 @@ def add_wipe(
 ) -> range:
     """Add its cycles from ``start`` on, and return them. It ends with a response.
 
-    Every register is zeroed. Then each unit is run twice on zeros, which pushes the old values out
-    of its pipeline, and the flags are taken again.
+    Every register is zeroed, and the units' own memories. Then each unit is run twice on zeros,
+    which pushes the old values out of its pipeline, and the flags are taken again.
     """
     registers = sorted(set(allocation.registers.values()))
     if ram:
@@ -32,6 +32,10 @@ def add_wipe(
     else:
         control.put(start, "wipe", [1])
     first = start + (len(registers) if ram else 1)
+    for name, used in units.items():
+        for cycle in range(start, start + used.unit.wipe_cycles(used.functions)):
+            control.put(cycle, f"{name}_wipe", [1])
+            first = max(first, cycle + 1)
 
     # Of a unit's functions that take operands, the quickest will do.
     runs = {

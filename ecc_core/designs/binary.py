@@ -35,6 +35,7 @@ BALANCED = Design(
     units=(KaratsubaUnit(stages=3), SquarerUnit()),
     wiring=Wiring(read_ports=4, bypass=_EVERY_UNIT),
     method=Ladder(),
+    teeth=9,
     scheduling=Scheduling(exhaustive=True),
     choices={"stages": STAGES},
 )
@@ -58,6 +59,7 @@ _THROUGHPUT = replace(
     name="throughput",
     summary="the most results a second for its area",
     units=(DeepKaratsubaUnit(stages=4), SquarerUnit(cascade=((0, 3), (1, 2)))),
+    teeth=None,
     choices={"stages": (4, 6, 8)},
 )
 
@@ -67,6 +69,7 @@ _COMPACT = replace(
     summary="the smallest",
     units=(DigitSerialUnit(digit=4), SquarerUnit(cascade=((1,),), terms=1)),
     wiring=Wiring(read_ports=1),
+    teeth=0,
     choices={"digit": _DIGITS},
 )
 
@@ -77,6 +80,7 @@ _LI = replace(
     units=(KaratsubaUnit(stages=3), SquarerUnit(cascade=((1,),), stored_terms=2)),
     wiring=Wiring(read_ports=None, bypass=_EVERY_UNIT),
     method=Ladder(double=double_by_squares),
+    teeth=None,
     formulas=_AS_PUBLISHED,
     choices={"stages": (2, 3, 4)},
     packed=False,
@@ -101,6 +105,7 @@ _CHEUNG = replace(
     name="cheung",
     summary="the normal-basis processor of Cheung et al.",
     units=(NormalBasisUnit(digit=16, copies=2), *_CHAINED, RotatorUnit(copies=2), ConverterUnit()),
+    teeth=None,
     formulas=replace(_AS_PUBLISHED, inversion=ItohTsujii(binary_chain), residue=expanded_residue),
     # With the inversion kept apart, the count of cycles has a closed form.
     scheduling=Scheduling(exhaustive=True, apart="inversion"),

@@ -5,14 +5,20 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ..algorithms.forms.form import Formulas
-from ..algorithms.methods.method import Method
+from ..algorithms.methods.buckets import Buckets
+from ..algorithms.methods.comb import Comb
+from ..algorithms.methods.glv import Glv
+from ..algorithms.methods.method import Method, Methods
 from ..compiler.machine import Scheduling, Wiring
 from ..ir.unit import Unit, basis_of
 from ..model.curve import Curve, Field
 from ..model.normal_basis import NormalBasis
 from ..protocol.opcodes import Opcode
 
-OPTIONS = ("stages", "multipliers", "digit", "dsps", "harden")
+TABLES = {"teeth": (0, *range(2, 12)), "window": (0, *range(2, 7))}
+"""The options that size a method's table, and their values. With 0, the method is not used."""
+OPTIONS = ("stages", "multipliers", "digit", "dsps", *TABLES, "harden")
+_OWN_OPTIONS = (*TABLES, "harden")  # The others are the multiplier's.
 MAX_DIGIT = 1024
 
 
@@ -32,6 +38,10 @@ class Design:
     method: Method = field(hash=False)
     methods: Mapping[Opcode, Method] = field(default_factory=dict, hash=False)
     """In place of ``method``, for these operations."""
+    teeth: int | None = None
+    """Those of a comb for the generator, in the other operations. None if it cannot have one."""
+    window: int | None = None
+    """Likewise the bits of a digit, for the buckets that multiply a public key."""
     formulas: Formulas = field(default_factory=Formulas)
     scheduling: Scheduling = field(default_factory=Scheduling)
     choices: Mapping[str, tuple[int, ...] | range] = field(default_factory=dict, hash=False)
@@ -44,11 +54,22 @@ class Design:
     def method_for(self, opcode: Opcode) -> Method:
         return self.methods.get(opcode, self.method)
 
+    def methods_for(self, opcode: Opcode) -> Methods:
+        if opcode in self.methods:
+            return Methods(self.methods[opcode])
+        combs = (Comb(self.teeth),) if self.teeth else ()
+        buckets = (Glv(self.window), Buckets(self.window)) if self.window else ()
+        return Methods(self.method, combs, buckets)
+
+    def values_of(self, name: str) -> tuple[int, ...] | range:
+        """Those that a user may give an option. There are none if the design lacks it."""
+        if name in TABLES and self.option(name) is not None:
+            return TABLES[name]
+        return self.choices.get(name, ())
+
     def option(self, name: str) -> Any:
         """The value of one of ``OPTIONS``, or None if it means nothing here."""
-        if name == "harden":
-            return self.harden
-        return getattr(self.units[0], _attribute(name), None)
+        return getattr(self if name in _OWN_OPTIONS else self.units[0], _attribute(name), None)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -56,11 +77,11 @@ class Design:
         names = [*self.choices, "harden"] if self.harden else self.choices
         return {name: self.option(name) for name in names}
 
-    def with_options(self, *, harden: bool | None = None, **options: int) -> Self:
+    def with_options(self, **options: Any) -> Self:
         multiplier, *others = self.units
-        settings: dict[str, Any] = {_attribute(name): value for name, value in options.items()}
-        units = replace(multiplier, **settings), *others
-        return replace(self, units=units, harden=self.harden if harden is None else harden)
+        own = {name: options.pop(name) for name in _OWN_OPTIONS if name in options}
+        settings = {_attribute(name): value for name, value in options.items()}
+        return replace(self, units=(replace(multiplier, **settings), *others), **own)
 
     def suited_to(self, curve: Curve) -> Self:
         """This design, with the defaults that depend on the curve."""

@@ -90,7 +90,7 @@ def _compile(
 ) -> Program:
     """``cofactor`` is part of the cache's key: a curve that knows it gets another program."""
     hardening = Hardening.of(curve) if design.harden else None
-    methods = {opcode: design.method_for(opcode) for opcode in opcodes}
+    methods = {opcode: design.methods_for(opcode) for opcode in opcodes}
     routines = core_routines(curve, methods, design.formulas, hardening)
     # An operand has to hold a scalar if any routine takes one from there.
     takes_scalars = any(functions_of(routines, kind) for kind in (Scan, InRange))

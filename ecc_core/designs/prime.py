@@ -14,7 +14,7 @@ from ..units.tiled import TiledUnit
 from .design import MAX_DIGIT, Design
 
 _DSPS = range(3, 4097)
-_EVERY_UNIT = ("multiplier", "adder", "divstep", "tester", "scalar", "rom", "response")
+_EVERY_UNIT = ("multiplier", "adder", "divstep", "tester", "scalar", "buckets", "rom", "response")
 
 _BALANCED = Design(
     name="balanced",
@@ -24,6 +24,8 @@ _BALANCED = Design(
     units=(TiledUnit(dsps=80, short_dsps=32), LazyAdderUnit()),
     wiring=Wiring(read_ports=2, registered=_EVERY_UNIT),
     method=Ladder(),
+    teeth=9,
+    window=4,
     formulas=Formulas(inversion=invert_in_a_unit),
     choices={"dsps": _DSPS},
 )
@@ -42,6 +44,8 @@ _COMPACT = replace(
     summary="the smallest",
     units=(TiledUnit(dsps=4, digit=24, folding_digit=68), LazyAdderUnit()),
     wiring=Wiring(read_ports=1),
+    teeth=0,
+    window=0,
     formulas=Formulas(),  # It inverts by a power, which needs no divider.
     choices={"digit": range(1, MAX_DIGIT + 1), "dsps": _DSPS},
 )
@@ -53,6 +57,8 @@ JACOBIAN = replace(
     units=(InterleavedUnit(copies=4), ExactAdderUnit()),
     wiring=Wiring(read_ports=2),
     method=JacobianDoubleAndAdd(),
+    teeth=None,
+    window=None,
     formulas=Formulas(),
     choices={"multipliers": range(1, 9)},
     packed=False,

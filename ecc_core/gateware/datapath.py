@@ -65,8 +65,9 @@ class Datapath(wiring.Component):
                 self.fields[name] = ControlField(multiplexer.control_width, multiplexer.code)
         for name, used in program.units.items():
             component = self.components[name]
-            if "start" in component.signature.members:
-                self.fields[f"{name}_start"] = ControlField(1)
+            for pin in ("start", "wipe"):
+                if pin in component.signature.members:
+                    self.fields[f"{name}_{pin}"] = ControlField(1)
             if "mode" in component.signature.members:
                 modes = [used.unit.mode(f, used.functions, context) for f in used.functions]
                 self.fields[f"{name}_mode"] = ControlField(len(component.mode), modes.__getitem__)
@@ -120,7 +121,7 @@ class Datapath(wiring.Component):
             m.submodules[name] = component = self.components[name]
             offered = shared | {
                 pin: control[f"{name}_{pin}"]
-                for pin in ("start", "mode")
+                for pin in ("start", "mode", "wipe")
                 if f"{name}_{pin}" in self.fields
             }
             if "request_k" in component.signature.members:

@@ -3,9 +3,11 @@
 A function's operands are called a, b and c. Its fields are constants of the program.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import ClassVar
+
+from .recoding import Recoding
 
 
 class Sort(Enum):
@@ -172,6 +174,24 @@ class IsBelow(Function):
     takes, gives = Sort.INTEGER, Sort.FLAG
 
 
+# Signed digits, as ``Recoding`` has them, and the tables that they index.
+
+
+@dataclass(frozen=True)
+class IsNegative(Function):
+    """Whether the digit a is."""
+
+    takes, gives = Sort.INTEGER, Sort.FLAG
+
+
+@dataclass(frozen=True)
+class Lookup(Function):
+    """The constant at the digit a's index: like ``Constant``, an element or its word."""
+
+    entries: tuple[int, ...] = field(repr=False)
+    takes = Sort.INTEGER
+
+
 # Functions with state.
 
 
@@ -202,10 +222,42 @@ class NextSwap(OnScalar):
 
 
 @dataclass(frozen=True)
+class NextDigit(OnScalar):
+    """The scalar's next digit."""
+
+    recoding: Recoding
+    gives = Sort.INTEGER
+
+
+@dataclass(frozen=True)
 class IsIntact(OnScalar):
     """Whether the scalar has been read as it was given, and exactly so many times."""
 
     readings: int
+
+
+@dataclass(frozen=True)
+class OnBucket(Function):
+    """On one coordinate of the point that is kept at the digit a's index, among so many."""
+
+    coordinate: int
+    buckets: int
+
+    @property
+    def state(self) -> str:
+        return "buckets"
+
+
+@dataclass(frozen=True)
+class Store(OnBucket):
+    """It becomes b."""
+
+    gives = Sort.NOTHING
+
+
+@dataclass(frozen=True)
+class Fetch(OnBucket):
+    """What was stored there last. This request must have done that."""
 
 
 @dataclass(frozen=True)
@@ -254,6 +306,13 @@ class Input(Function):
     """A member of the request, as a field element."""
 
     member: str
+
+
+@dataclass(frozen=True)
+class ToElement(Function):
+    """An integer modulo the order, as an element of GF(p). The machine has to be a lazy one."""
+
+    takes = Sort.INTEGER
 
 
 @dataclass(frozen=True)

@@ -14,18 +14,22 @@ from .functions import (
     Add,
     Constant,
     ExponentBit,
+    Fetch,
     Function,
     Input,
     InRange,
     IsAmong,
     IsIntact,
+    IsNegative,
     IsZero,
     Literal,
     Load,
+    Lookup,
     LoopResult,
     LoopState,
     Multiply,
     NextBit,
+    NextDigit,
     NextSwap,
     Parity,
     Product,
@@ -35,9 +39,12 @@ from .functions import (
     Scan,
     Select,
     Square,
+    Store,
+    ToElement,
     ToInteger,
     quotient_halvings,
 )
+from .recoding import Recoding
 
 Coordinates = TypeVar("Coordinates", bound="tuple[Node, ...]")
 
@@ -49,6 +56,8 @@ class Repeat:
     count: int
     initial: Sequence[Node]
     outer: Repeat | None
+    overlaps: bool = True
+    """Whether the compiler should try to overlap its iterations."""
     updated: Sequence[Node] = ()
 
     @property
@@ -121,13 +130,14 @@ class Node:
 
 
 Pair = tuple[Node, Node]
+Triple = tuple[Node, Node, Node]
 
 
 def readings_up_to(use: Node | None) -> int:
-    """How many bits of its scalar have been read when this use of it has run for the last time."""
+    """How many bits or digits of its scalar have been read when this use has run its last."""
     readings = 0
     while use is not None and use.function != Scan():
-        if isinstance(use.function, NextBit | NextSwap):
+        if isinstance(use.function, NextBit | NextSwap | NextDigit):
             readings += prod(loop.count for loop in use.loop.nest) if use.loop else 1
         use = use.follows
     return readings
@@ -204,6 +214,9 @@ class Tracer:
     def to_integer(self, value: Node) -> Node:
         return self.node(ToInteger(), value)
 
+    def to_element(self, integer: Node) -> Node:
+        return self.node(ToElement(), integer)
+
     def residue(self, a: Node, sign: int = 1, b: Node | None = None) -> Node:
         """a + sign * b modulo the order, for any integers that fit a port."""
         return self.node(Residue(sign), a, self.literal(0) if b is None else b)
@@ -226,7 +239,7 @@ class Tracer:
 
     @property
     def readings(self) -> int:
-        """How many bits of the present scalar have been read."""
+        """How many bits or digits of the present scalar have been read."""
         return readings_up_to(self._last_use.get(Scan().state))
 
     def is_intact(self) -> Node:
@@ -240,6 +253,25 @@ class Tracer:
     def next_swap(self) -> Node:
         """A flag: whether the scalar's next bit differs from the one before, or at first from 0."""
         return self.node(NextSwap())
+
+    def next_digit(self, recoding: Recoding) -> Node:
+        return self.node(NextDigit(recoding))
+
+    def is_negative(self, digit: Node) -> Node:
+        return self.node(IsNegative(), digit)
+
+    def look_up(self, entries: Sequence[int], digit: Node) -> Node:
+        """The constant element at the digit's index."""
+        return self.node(Lookup(tuple(entries)), digit)
+
+    def store(self, buckets: int, digit: Node, point: Triple) -> None:
+        """Keep a point at the digit's index, among so many."""
+        for coordinate, value in enumerate(point):
+            self.node(Store(coordinate, buckets), digit, value)
+
+    def fetch(self, buckets: int, digit: Node) -> Triple:
+        x, y, z = (self.node(Fetch(coordinate, buckets), digit) for coordinate in range(3))
+        return x, y, z
 
     def exponent_bit(self, exponent: int) -> Node:
         """A flag: a constant's next bit, lowest first."""
@@ -255,14 +287,18 @@ class Tracer:
         return cast(Coordinates, tuple(self.select(flag, *pair) for pair in pairs))
 
     def repeat(
-        self, count: int, step: Callable[..., Sequence[Node]], *initial: Node
+        self, count: int, step: Callable[..., Sequence[Node]], *initial: Node, overlaps: bool = True
     ) -> tuple[Node, ...]:
-        """Apply ``step`` to the state ``count`` times. It may have loops of its own."""
+        """Apply ``step`` to the state ``count`` times. It may have loops of its own.
+
+        A loop whose iterations would gain little by overlapping can forgo that. It then compiles
+        sooner, and to fewer control words.
+        """
         if type(count) is not int or count < 0:
             raise DesignError(f"a loop's count must be a whole number, not {count!r}")
         if count == 0:
             return initial
-        loop = self._loop = Repeat(count, tuple(map(self.checked, initial)), self._loop)
+        loop = self._loop = Repeat(count, tuple(map(self.checked, initial)), self._loop, overlaps)
         state = [self.node(LoopState(index)) for index in range(len(initial))]
         if not isinstance(updated := step(*state), Sequence):
             raise DesignError("a loop's step must give a tuple, even of one value")

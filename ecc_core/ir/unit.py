@@ -101,6 +101,8 @@ class Cost:
     dsps: int = 0
     carry: int = 0
     """The bits of the longest carry chain."""
+    table_bits: int = 0
+    """Those that it keeps in block RAM."""
     added_depth: int = 0
     """What it adds to the depth of other units, if it lies behind them or crowds them."""
 
@@ -115,6 +117,7 @@ class Unit(ABC):
     an input for each ``Port``   the operand
     ``start``                    high in the cycle of an issue
     ``mode``                     with ``start``: what the method ``mode`` gives for the function
+    ``wipe``                     high for its ``wipe_cycles`` in a row, when the core is wiped
     ``lane``                     whose turn it is
     ``begin``                    high when that lane may be taking a request
     ``capture``                  high while a request's operands are to be kept
@@ -154,6 +157,10 @@ class Unit(ABC):
     def bounds(self, function: Function, context: Context, *operands: Bounds) -> Bounds:
         """What a result stays within, given its operands' bounds. Asked only of a lazy machine."""
         return Bounds(0, (1 << context.operand_bits) - 1)
+
+    def wipe_cycles(self, functions: Sequence[Function]) -> int:
+        """Those that it takes to zero a memory of its own, if it has one."""
+        return 0
 
     def scale(self, context: Context) -> int:
         """The factor that its products are divided by. Values are kept times that factor."""

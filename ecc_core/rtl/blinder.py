@@ -23,6 +23,11 @@ def blinding_cycles(hardening: Hardening) -> int:
     return hardening.blinding_bits + len(_limbs(hardening))
 
 
+def tallying_cycles(bits: int) -> int:
+    """From a tally of so many bits to the first ``flag`` that has counted it."""
+    return 1 if bits <= 2 else 1 + tallying_cycles(2 * -(-bits // 6))
+
+
 class Blinder(wiring.Component):
     """Makes k + r N, where N is the number of points: for every point, that is the same multiple.
 
@@ -30,7 +35,7 @@ class Blinder(wiring.Component):
     (CHES 1999), section 5.1.
 
     A bit that flips in a scalar gives a wrong point that is still on the curve. So this predicts
-    the blinded scalar modulo 3, and compares that with the bits that the ladder has read.
+    the blinded scalar modulo 3, and compares that with the bits that the method has read.
 
     Ports
     -----
@@ -38,14 +43,20 @@ class Blinder(wiring.Component):
     k : In, taken with ``start``.
     blinded : Out, right from the cycle of ``done`` until the next start.
     step, bit : In(1), the ladder reads this bit.
+    tallies : In(1), a digit is read instead. Only if there are ``tally_bits``.
+    tally : In(tally_bits), congruent modulo 3 to what that digit's bits are worth in the scalar.
     mode : In, an index into ``readings``.
     flag : Out(1), that it has read those bits, and so many in all.
     """
 
-    def __init__(self, hardening: Hardening, bits: int, readings: Sequence[int]) -> None:
+    def __init__(
+        self, hardening: Hardening, bits: int, readings: Sequence[int], tally_bits: int = 0
+    ) -> None:
         self._hardening, self._readings = hardening, readings
         inputs = {name: In(1) for name in ("idle", "start", "step", "bit")}
         inputs |= {"r": In(hardening.blinding_bits), "k": In(bits)}
+        if tally_bits:
+            inputs |= {"tallies": In(1), "tally": In(tally_bits)}
         outputs = {"blinded": Out(hardening.scalar_bits), "done": Out(1), "flag": Out(1)}
         super().__init__({**inputs, "mode": In(index_width(len(readings))), **outputs})
 
@@ -79,12 +90,14 @@ class Blinder(wiring.Component):
         # As 4 = 1 modulo 3, words of even lengths may be joined, or cut between pairs of bits.
         word: Value = widened(stored, len(stored) + len(stored) % 2)
         word = Cat(word, low.shift_left(points % 3 - 1)) if points % 3 else word
-        started = taken = delay(m, self.start, "started")
-        while len(word) > 2:
-            residues = (_modulo_3(m, word[i : i + 6]) for i in range(0, len(word), 6))
-            word, taken = delay(m, Cat(residues), "residues"), delay(m, taken, "taken")
+        started = delay(m, self.start, "started")
+        word, taken = _in_stages_modulo_3(m, word, started)
         with m.If(taken):
             m.d.sync += predicted.eq(word)
+        if "tally" in self.signature.members:
+            residue, tallied = _in_stages_modulo_3(m, self.tally, self.tallies)
+            with m.If(tallied):
+                m.d.sync += [read.eq(read + 1), seen.eq(_modulo_3(m, Cat(residue, seen)))]
         with m.If(started):
             m.d.sync += [seen.eq(0), read.eq(0)]
         with m.Elif(self.step):
@@ -96,6 +109,14 @@ class Blinder(wiring.Component):
         counts = [read == count for count in self._readings]
         m.d.comb += self.flag.eq((seen == predicted) & mux_tree(self.mode, counts))
         return m
+
+
+def _in_stages_modulo_3(m: Module, word: Value, valid: Value) -> tuple[Value, Value]:
+    """Two bits that are congruent to the word, and ``valid`` as many cycles later."""
+    while len(word) > 2:
+        residues = (_modulo_3(m, word[i : i + 6]) for i in range(0, len(word), 6))
+        word, valid = delay(m, Cat(residues), "residues"), delay(m, valid, "taken")
+    return word, valid
 
 
 def _modulo_3(m: Module, word: Value) -> Value:

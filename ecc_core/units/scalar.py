@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Const, Module, Mux, Signal
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..ir.functions import Function, IsIntact, NextBit, NextSwap, OnScalar, Scan
+from ..ir.functions import Function, IsIntact, NextBit, NextDigit, NextSwap, OnScalar, Scan
+from ..ir.recoding import Recoding
 from ..ir.unit import Context, Cost, Port, Timing, Unit
-from ..rtl.blinder import Blinder, blinding_cycles
-from ..rtl.logic import index_width, mux_tree, named
+from ..model.bounds import Bounds
+from ..rtl.blinder import Blinder, blinding_cycles, tallying_cycles
+from ..rtl.digit_reader import DIGIT_LATENCY, DigitReader
+from ..rtl.logic import delay, held, index_width, mux_tree, named, one_of
 from ..rtl.scalar_reader import ScalarReader
 from ..rtl.targets import mux_luts, target_luts
 from ..rtl.tree_shape import LIMB_BITS
@@ -19,7 +22,7 @@ from ..rtl.tree_shape import LIMB_BITS
 
 @dataclass(frozen=True, kw_only=True)
 class ScalarUnit(Unit):
-    """It gives the scalar's bits as flags. In a hardened core, it blinds the scalar first."""
+    """It gives the scalar's bits as flags, or its digits. A hardened one blinds it first."""
 
     name: str = "scalar"
     readings: int
@@ -29,6 +32,10 @@ class ScalarUnit(Unit):
         if function == Scan():
             hardening = context.hardening
             return Timing(blinding_cycles(hardening) if hardening else 0, (Port("a"),))
+        if isinstance(function, NextDigit) and context.lanes == 1:
+            # A check of the scalar has to wait until the last digit has been counted in.
+            tallying = tallying_cycles(2 * function.recoding.size) if context.hardening else 0
+            return Timing(DIGIT_LATENCY, interval=DIGIT_LATENCY + tallying)
         return Timing(0) if isinstance(function, OnScalar) else None
 
     def mode(self, function: Function, functions: Sequence[Function], context: Context) -> int:
@@ -36,6 +43,9 @@ class ScalarUnit(Unit):
             "scan": function == Scan(),
             "check": isinstance(function, IsIntact),
             "swap": function == NextSwap(),
+            "digit": sum(
+                (function == NextDigit(r)) << i for i, r in enumerate(_recodings(functions))
+            ),
             "count": _counts(functions).index(function.readings)
             if isinstance(function, IsIntact)
             else 0,
@@ -46,9 +56,14 @@ class ScalarUnit(Unit):
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
         bits, target = context.scalar_bits, context.target
         luts = context.lanes * (mux_luts(bits, target) + 25)
+        luts += sum(mux_luts(len(r.bits), target) + 25 for r in _recodings(functions))
         if context.hardening:
             return Cost(luts + target_luts(3 * bits, target), carry=min(bits + 2, LIMB_BITS))
         return Cost(luts)
+
+    def bounds(self, function: Function, context: Context, *operands: Bounds) -> Bounds:
+        assert isinstance(function, NextDigit)
+        return Bounds(0, (1 << function.recoding.size) - 1)
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
         return ScalarStore(functions, context, self.readings)
@@ -58,11 +73,16 @@ def _counts(functions: Sequence[Function]) -> list[int]:
     return [function.readings for function in functions if isinstance(function, IsIntact)]
 
 
+def _recodings(functions: Sequence[Function]) -> list[Recoding]:
+    return [function.recoding for function in functions if isinstance(function, NextDigit)]
+
+
 def _mode_layout(functions: Sequence[Function]) -> data.StructLayout:
     """Only the fields that tell these functions apart."""
     widths = {
         "scan": int(Scan() in functions),
         "swap": int(NextSwap() in functions and NextBit() in functions),
+        "digit": len(_recodings(functions)),
         "check": int(bool(_counts(functions))),
         "count": index_width(len(_counts(functions))) if _counts(functions) else 0,
     }
@@ -73,6 +93,7 @@ class ScalarStore(wiring.Component):
     """A reader for each lane. ``flag`` answers for the lane whose turn it is, in the same cycle.
 
     If it can ``Scan``, its scalar is ``a``. Otherwise it takes ``request_k`` at ``begin``.
+    If it has recodings, ``result`` is a digit.
     """
 
     def __init__(self, functions: Sequence[Function], context: Context, readings: int) -> None:
@@ -84,21 +105,28 @@ class ScalarStore(wiring.Component):
             ports["mode"] = self._layout.size
         if context.hardening:
             ports["request_entropy"] = context.hardening.entropy_bits
-        super().__init__({name: In(width) for name, width in ports.items()} | {"flag": Out(1)})
+        outputs = {"flag": Out(1)}
+        if recodings := _recodings(functions):
+            outputs["result"] = Out(max(recoding.size for recoding in recodings))
+        super().__init__({name: In(width) for name, width in ports.items()} | outputs)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         functions, hardening = self._functions, self._context.hardening
         mode = {"scan": Const(0), "check": Const(0), "swap": Const(NextSwap() in functions)}
         mode |= {name: self._layout(self.mode)[name] for name in self._layout.members}
-        step = named(m, "step", self.start & ~mode["scan"] & ~mode["check"])
+        reads_bit = self.start & ~mode["scan"] & ~mode["check"]
+        step = named(m, "step", reads_bit & ~mode["digit"].any() if "digit" in mode else reads_bit)
+        size = max((recoding.size for recoding in _recodings(functions)), default=0)
         if Scan() in functions:
             k, load = self.a, self.start & mode["scan"]
         else:
             k, load = self.request_k, self.begin
 
         if hardening:
-            m.submodules.blinder = blinder = Blinder(hardening, len(k), _counts(functions))
+            m.submodules.blinder = blinder = Blinder(
+                hardening, len(k), _counts(functions), 2 * size
+            )
             m.d.comb += [
                 blinder.r.eq(self.request_entropy[hardening.scale_bits :]),
                 blinder.idle.eq(self.begin),
@@ -108,6 +136,11 @@ class ScalarStore(wiring.Component):
                 blinder.mode.eq(mode["count"]),
             ]
             k, load = blinder.blinded, blinder.done
+
+        if size:
+            tallies, tally = self._read_digits(m, k, load, Mux(self.start, mode["digit"], 0))
+            if hardening:
+                m.d.comb += [blinder.tallies.eq(tallies), blinder.tally.eq(tally)]
 
         flags = []
         for lane in range(self._context.lanes):
@@ -125,3 +158,17 @@ class ScalarStore(wiring.Component):
             with m.If(mode["check"]):
                 m.d.comb += self.flag.eq(blinder.flag)
         return m
+
+    def _read_digits(self, m: Module, k: Value, load: Value, starts: Value) -> tuple[Value, Value]:
+        """Drive ``result``. Return whether it is a digit, and that digit's ``tally``."""
+        scalar = k if self._context.hardening else held(m, "whole", k, load)
+        earlier = held(m, "earlier", scalar, load)
+        starts = named(m, "digit_starts", starts)
+        ready, readers = delay(m, starts, "digit_ready", DIGIT_LATENCY), []
+        for i, recoding in enumerate(_recodings(self._functions)):
+            m.submodules[f"digits_{i}"] = reader = DigitReader(recoding, len(k))
+            m.d.comb += [reader.scalars.eq(Cat(scalar, earlier)), reader.load.eq(load)]
+            m.d.comb += reader.start.eq(starts[i])
+            readers.append((ready[i], reader))
+        m.d.comb += self.result.eq(one_of([(on, reader.digit) for on, reader in readers]))
+        return ready.any(), one_of([(on, reader.tally) for on, reader in readers])

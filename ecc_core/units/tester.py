@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Module
+from amaranth import Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..ir.functions import Function, InRange, Parity
+from ..ir.functions import Function, InRange, IsNegative, Parity
 from ..ir.unit import Context, Cost, Port, Timing, Unit
 from ..rtl.logic import delay, held, in_range, index_width, mux_tree, named, parity
 from ..rtl.targets import target_luts
@@ -18,12 +18,12 @@ _STAGES = 3  # the operand, its groups of bits, and the flag
 
 @dataclass(frozen=True, kw_only=True)
 class TesterUnit(Unit):
-    """``InRange`` and ``Parity``, one at a time, in three cycles."""
+    """``InRange``, ``Parity`` and ``IsNegative``, one at a time, in three cycles."""
 
     name: str = "tester"
 
     def timing(self, function: Function, context: Context) -> Timing | None:
-        if not isinstance(function, InRange | Parity):
+        if not isinstance(function, InRange | Parity | IsNegative):
             return None
         # The flag has to outlast a wait for a unit in lockstep, so tests do not overlap.
         return Timing(_turns(context), (Port("a"),), interval=_turns(context), holds=True)
@@ -41,7 +41,7 @@ def _turns(context: Context) -> int:
 
 
 class Tester(wiring.Component):
-    """Says whether a word is a valid scalar, or gives the parity of some of its bits.
+    """Says whether a word is a valid scalar or a negative digit, or gives a parity of its bits.
 
     It takes ``a`` and ``mode``, an index into ``functions``, with ``start``. ``flag`` comes
     ``latency`` cycles later, which is 3 or more, and holds until the next start reaches it.
@@ -55,12 +55,15 @@ class Tester(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         a, mode = held(m, "a", self.a, self.start), held(m, "mode", self.mode, self.start)
-        flags = [
-            parity(m, named(m, "masked", a & function.mask))
-            if isinstance(function, Parity)
-            else in_range(m, a, self._order)
-            for function in self._functions
-        ]
+
+        def test(function: Function) -> Value:
+            if isinstance(function, Parity):
+                return parity(m, named(m, "masked", a & function.mask))
+            if function == IsNegative():
+                return delay(m, a[0], "negative")
+            return in_range(m, a, self._order)
+
+        flags = list(map(test, self._functions))
         flag = mux_tree(delay(m, mode, "mode"), flags)
         m.d.comb += self.flag.eq(delay(m, flag, "flag", self._latency - 2))
         return m

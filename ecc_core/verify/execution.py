@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
+from math import prod
 from typing import NamedTuple
 
 from ..compiler.machine import FLAG_DELAY
@@ -26,9 +27,13 @@ from ..ir.functions import (
     IsAmong,
     IsBelow,
     IsIntact,
+    IsNegative,
     IsZero,
     Load,
+    Lookup,
     Multiply,
+    NextDigit,
+    OnBucket,
     Parity,
     Product,
     Quotient,
@@ -36,6 +41,7 @@ from ..ir.functions import (
     Respond,
     Scan,
     Square,
+    Store,
     ToInteger,
 )
 from ..ir.unit import Unit
@@ -106,7 +112,10 @@ class Execution:
         self._issues: dict[str, list[Issue]] = defaultdict(list)
         self._flag_writes: dict[int, list[tuple[int, Flag | None]]] = defaultdict(list)
         self._scalar: tuple[Hashable, int] = ("input", "k"), 0  # and the cycle it is ready in
-        self._readings = 0
+        self._earlier: Hashable = None
+        self._readings = Counter[Function]()  # since the last scan
+        self._stores: Hashable = None  # all so far
+        self._scale = prod(unit.scale(self._context) for unit in self._context.units)
         self.registers: dict[int, HeldValue] = {}
         self.outputs: dict[str, HeldValue] = {}
         entry = program.wipe if opcode is Opcode.CLEAR else program.entries[opcode]
@@ -192,28 +201,67 @@ class Execution:
                 return self._constant(0)
             return self._operand(f"{name}_{port}", now + offsets[port])
 
-        known = self._reading(function, len(earlier), operand) if function.state else None
-        flag = (lambda: self._test(function, operand)) if known is None else (lambda: known)
-        result = cache(lambda: self._compute(used.unit, function, operand))
+        # A function with state takes effect now. The others are worked out only if they are used.
+        known: HeldValue | Flag | None = None
+        if isinstance(function, OnBucket):
+            known = self._on_bucket(used.unit, function, operand)
+        elif function.state:
+            known = self._reading(function, len(earlier), operand)
+
+        def flag() -> Flag:
+            return known if isinstance(known, int) else self._test(function, operand)
+
+        @cache
+        def result() -> HeldValue:
+            if isinstance(known, HeldValue):
+                return known
+            return self._compute(used.unit, function, operand)
+
         earlier.append(Issue(now, now + latency, now + interval, timing.holds, result, flag))
 
-    def _reading(self, function: Function, count: int, operand: Callable[[str], HeldValue]) -> Flag:
-        """The flag of a function that moves a state on."""
+    def _on_bucket(
+        self, unit: Unit, function: OnBucket, operand: Callable[[str], HeldValue]
+    ) -> HeldValue | None:
+        """A fetched word is named by all the stores before it, and has the unit's bounds."""
+        algebra, digit = self._algebra, self.integer(operand("a"))
+        room = unit.bounds(function, self._context)
+        if not isinstance(function, Store):
+            fetched = algebra.atom(function, digit, self._stores)
+            return HeldValue(algebra.times(self._scale, fetched), room)
+        if Bounds.covering([room, operand("b").bounds]) != room:
+            raise ProofError("a value may be too large for its bucket")
+        stored = algebra.times(pow(self._scale, -1, self._context.field.size), operand("b").element)
+        self._stores = algebra.name(function, digit, stored, self._stores)
+        return None
+
+    def _reading(
+        self, function: Function, count: int, operand: Callable[[str], HeldValue]
+    ) -> HeldValue | Flag:
+        """The flag or the digit of a function that reads a scalar or an exponent."""
         (scalar, since), hardening = self._scalar, self._context.hardening
         if isinstance(function, ExponentBit):
             return bool(function.exponent >> count % function.exponent.bit_length() & 1)
         if function == Scan():  # This goes by the blinder's own figure, whatever the unit states.
             ready = self._now + 1 + (blinding_cycles(hardening) if hardening else 0)
-            self._scalar, self._readings = (self.integer(operand("a")), ready), 0
+            self._earlier, self._scalar = scalar, (self.integer(operand("a")), ready)
+            self._readings.clear()
             return False
         if self._now < since:
             raise ProofError("the scalar is read before it is ready")
+        readings = self._readings.total()
         if isinstance(function, IsIntact):
-            if function.readings != self._readings:
+            if function.readings != readings:
                 raise ProofError("the scalar is checked for the wrong number of readings")
-            return self._algebra.name(function, scalar, self._readings)
-        self._readings += 1
-        return self._algebra.name(function, scalar, self._readings - 1)
+            return self._algebra.name(function, scalar, readings)
+        self._readings[function] += 1
+        if not isinstance(function, NextDigit):
+            return self._algebra.name(function, scalar, readings)
+        recoding = function.recoding
+        if len(self._readings) > 1 or readings >= len(recoding.digits):
+            raise ProofError("a digit is read out of its turn")
+        earlier = recoding.reads_earlier and self._earlier
+        digit = "digit", self._algebra.name(function, scalar, earlier, readings)
+        return HeldValue(self._algebra.atom(*digit), Bounds(0, (1 << recoding.size) - 1), digit)
 
     def _test(self, function: Function, operand: Callable[[str], HeldValue]) -> Flag:
         algebra, a = self._algebra, operand("a")
@@ -222,7 +270,7 @@ class Execution:
                 return algebra.name(function)
             case IsBelow():
                 return algebra.name(function, self.integer(a), self.integer(operand("b")))
-            case InRange():
+            case InRange() | IsNegative():
                 return algebra.name(function, self.integer(a))
             case Parity(mask):
                 if basis := self._basis:  # The formulas' masks are in the polynomial basis.
@@ -240,6 +288,11 @@ class Execution:
         match function:
             case Constant(value):
                 return self._constant(value)
+            case Lookup(entries):
+                unscale = pow(self._scale, -1, size := context.field.size)
+                elements = Lookup(tuple(entry * unscale % size for entry in entries))
+                entry = algebra.times(self._scale, algebra.atom(elements, self.integer(a)))
+                return HeldValue(entry, Bounds(min(entries), max(entries)))
             case Load(member):
                 if context.lanes > 1 and self._now >= self._program.loading:
                     raise ProofError(f"{member} is read when another request may have replaced it")

@@ -38,7 +38,7 @@ def prove_latencies(subject: Subject) -> Iterator[str]:
         functions = [
             function
             for function, timing in used.timings.items()
-            if timing.ports and function.gives is not Sort.NOTHING
+            if timing.ports and function.gives is not Sort.NOTHING and not function.state
         ]
         try:
             for function in _one_of_each_kind(functions, used):

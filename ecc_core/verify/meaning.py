@@ -8,18 +8,22 @@ from ..ir.functions import (
     Add,
     Constant,
     ExponentBit,
+    Fetch,
     Input,
     InRange,
     Invert,
     IsAmong,
     IsBelow,
     IsIntact,
+    IsNegative,
     IsZero,
     Literal,
     Load,
+    Lookup,
     LoopResult,
     LoopState,
     Multiply,
+    NextDigit,
     Parity,
     Product,
     Quotient,
@@ -28,6 +32,8 @@ from ..ir.functions import (
     Scan,
     Select,
     Square,
+    Store,
+    ToElement,
     ToInteger,
 )
 from ..ir.routine import Routine
@@ -44,6 +50,8 @@ class Meaning:
         self._state: dict[Repeat, list[Any]] = {}
         self._bodies: dict[Repeat | None, list[Node]] = {}
         self._scalar: Hashable = "input", "k"
+        self._earlier: Hashable = None
+        self._stores: Hashable = None  # all so far
         self._readings = Counter[str | None]()  # of each state
         self._run(None)
 
@@ -104,15 +112,28 @@ class Meaning:
                 return value
             case ToInteger():
                 return "element", *arguments
+            case ToElement():
+                return algebra.atom(*arguments[0])
             case Residue() | Product() | Quotient():
                 return function, *arguments
-            case InRange() | IsBelow() | Parity() | IsAmong():
+            case InRange() | IsBelow() | Parity() | IsAmong() | IsNegative():
                 return algebra.name(function, *arguments)
+            case Lookup():
+                return algebra.atom(function, *arguments)
+            case Store():
+                self._stores = algebra.name(function, *arguments, self._stores)
+                return None
+            case Fetch():
+                return algebra.atom(function, *arguments, self._stores)
             case Scan():
-                self._scalar, self._readings[function.state] = arguments[0], 0
+                self._earlier, self._scalar = self._scalar, arguments[0]
+                self._readings[function.state] = 0
                 return None
         count = self._readings[function.state]
         self._readings[function.state] += not isinstance(function, IsIntact)
         if isinstance(function, ExponentBit):
             return bool(function.exponent >> count % function.exponent.bit_length() & 1)
+        if isinstance(function, NextDigit):
+            earlier = function.recoding.reads_earlier and self._earlier
+            return "digit", algebra.name(function, self._scalar, earlier, count)
         return algebra.name(function, self._scalar, count)

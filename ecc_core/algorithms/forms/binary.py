@@ -1,11 +1,12 @@
 """Curves y^2 + xy = x^3 + a x^2 + b over GF(2^m)."""
 
 from ...ir.routine import StatusRule
-from ...ir.trace import Node, Pair
+from ...ir.trace import Node, Pair, Triple
 from ...model.binary_curve import BinaryCurve
+from ...model.curve import Point
 from ...protocol.opcodes import Status
 from ..fields.binary import ItohTsujii, bit, conjugate_sum, solve_quadratic, trace
-from . import lopez_dahab
+from . import kohel, lopez_dahab
 from .form import Form, Formulas, Multiple
 
 
@@ -69,7 +70,7 @@ class BinaryForm(Form):
         with t.phase("inversion"):
             denominator = x * second[1] * first[1]
         with t.phase("affine result"):
-            result, following = t.pick(swapped, second, first), t.pick(swapped, first, second)
+            result, following = self._in_order(last, swapped)
 
         def affine(inverse: Node) -> Pair:
             # The inverse is 0 if either point is infinity, as one always is when x = 0. Recovery
@@ -79,3 +80,31 @@ class BinaryForm(Form):
             return lopez_dahab.recover((x, signed_y), result, following, zz, inverse)
 
         return Multiple(result[1], denominator, affine)
+
+    def recover_triple(self, p: Pair, last: tuple[Pair, Pair], swapped: Node) -> Triple:
+        t, (x, y), (result, following) = self.tracer, p, self._in_order(last, swapped)
+        zz = last[1][1] * last[0][1]
+        offset, slope = lopez_dahab.recovery_terms(p, result, following, zz)
+        z = x * zz
+        big_x = x * z + offset
+        usual = big_x, big_x.square() + (y * z.square() + offset * slope), z
+        return t.pick(t.is_zero(following[1]), self.triple(self.negative(p)), usual)
+
+    def triple(self, p: Pair) -> Triple:
+        """x^2 + y = Y/Z^2."""
+        return p[0], p[0].square() + p[1], self.constant(1)
+
+    def constant_triple(self, p: Point | None) -> tuple[int, int, int]:
+        return (1, 1, 0) if p is None else (p.x, self._field.square(p.x) ^ p.y, 1)
+
+    def rescaled(self, p: Triple, factor: Node) -> Triple:
+        return p[0] * factor, p[1] * factor.square(), p[2] * factor
+
+    def complete_sum(self, p: Triple, q: Triple) -> Triple:
+        return kohel.add(p, q, self.a2 if self.curve.a else None, self.root_of_b(1))
+
+    def complete_double(self, p: Triple) -> Triple:
+        return kohel.double(p, self.a2 if self.curve.a else None, self.root_of_b(0))
+
+    def affine(self, p: Triple, inverse: Node) -> Pair:
+        return p[0] * inverse, (p[0].square() + p[1]) * inverse.square()

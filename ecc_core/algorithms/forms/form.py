@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...ir.routine import StatusRule
-from ...ir.trace import Node, Pair, Tracer
-from ...model.curve import Curve
+from ...ir.trace import Node, Pair, Tracer, Triple
+from ...model.curve import Curve, Point
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +45,9 @@ class Multiple(NamedTuple):
 
 class Form(ABC):
     """A curve's points, in one tracer.
+
+    A ``Triple`` is a point in the form's own projective coordinates, with x = X/Z, and Z = 0 at
+    infinity. Sums of those are *complete* on points of odd order: they have no exceptional case.
 
     Attributes
     ----------
@@ -86,6 +89,38 @@ class Form(ABC):
     def recover(self, p: Pair, last: tuple[Pair, Pair], swapped: Node) -> Multiple:
         """kP from an affine P, and from kP and (k + 1)P as (X, Z), which may be ``swapped``."""
 
+    @abstractmethod
+    def recover_triple(self, p: Pair, last: tuple[Pair, Pair], swapped: Node) -> Triple:
+        """The same with no inversion, if kP is finite."""
+
+    @abstractmethod
+    def triple(self, p: Pair) -> Triple:
+        """The one with Z = 1. ``negative`` works on its X and Y, too."""
+
+    @abstractmethod
+    def constant_triple(self, p: Point | None) -> tuple[int, int, int]:
+        """The same for a point of the model, or else infinity."""
+
+    @abstractmethod
+    def rescaled(self, p: Triple, factor: Node) -> Triple:
+        """The same point, for any factor but 0."""
+
+    @abstractmethod
+    def complete_sum(self, p: Triple, q: Triple) -> Triple:
+        """P + Q, if both are of odd order."""
+
+    @abstractmethod
+    def complete_double(self, p: Triple) -> Triple:
+        """2P likewise."""
+
+    @abstractmethod
+    def affine(self, p: Triple, inverse: Node) -> Pair:
+        """Given the inverse of Z."""
+
+    def known_point(self, p: Point | None) -> Triple:
+        x, y, z = map(self.constant, self.constant_triple(p))
+        return x, y, z
+
     def range_checks(self, *members: str) -> tuple[Node, ...]:
         """Flags that are all set exactly when these inputs are elements of the field."""
         return ()
@@ -106,6 +141,11 @@ class Form(ABC):
             return one
         return t.select(t.is_zero(t.input("entropy")), one, t.input("entropy"))
 
+    def randomised(self, p: Triple) -> Triple:
+        """The same point, whose coordinates are random in a hardened core."""
+        factor = self.random_scale()
+        return p if factor is self.constant(1) else self.rescaled(p, factor)
+
     def negative(self, p: Pair) -> Pair:
         return p[0], -p[1] - p[0].times(self.a1)
 
@@ -121,6 +161,10 @@ class Form(ABC):
         return AffineSum(
             self._along(p, q, rise, run), same_x, t.is_zero(p[1] - self.negative(q)[1])
         )
+
+    def _in_order(self, last: tuple[Pair, Pair], swapped: Node) -> tuple[Pair, Pair]:
+        first, second = last
+        return self.tracer.pick(swapped, second, first), self.tracer.pick(swapped, first, second)
 
     def _tangent(self, p: Pair) -> Pair:
         x, y = p

@@ -4,10 +4,8 @@ They are from Cohen, Miyaji and Ono, "Efficient elliptic curve exponentiation us
 coordinates" (ASIACRYPT 1998), section 2.3.
 """
 
-from ...ir.trace import Node, Tracer
+from ...ir.trace import Tracer, Triple
 from ..fields.element import F
-
-Triple = tuple[Node, Node, Node]
 
 
 def double_jacobian(p: tuple[F, F, F], a: F | int) -> tuple[F, F, F]:
@@ -28,6 +26,17 @@ def double_jacobian(p: tuple[F, F, F], a: F | int) -> tuple[F, F, F]:
         (12 * c * (n * s) - 8 * (yy * yy)) - nn * (c**3 * n),
         (2 * y) * z,
     )
+
+
+def double_modified(p: tuple[F, F, F, F]) -> tuple[F, F, F, F]:
+    """2P as (X, 2Y, Z, a Z^4), for every P: the same paper's modified coordinates, section 3.
+
+    It takes eight products for any a, of which no more than three depend on each other.
+    """
+    x, y, z, w = p
+    yy = y * y
+    m, s, yyyy = (3 * x) * x + w, x * yy, yy * yy
+    return m * m - 2 * s, (2 * m) * ((s - m * m) + 2 * s) - yyyy, y * z, w * yyyy
 
 
 def add_jacobian(p: tuple[F, F, F], q: tuple[F, F, F]) -> tuple[tuple[F, F, F], F, F]:

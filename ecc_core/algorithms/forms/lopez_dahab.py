@@ -54,8 +54,12 @@ def recover(p: tuple[F, F], q: tuple[F, F], r: tuple[F, F], zz: F, inverse: F) -
     ``zz`` is the product of the Z of Q and of R, and ``inverse`` is 1 / (x zz). If that is 0
     instead, the result is P.
     """
+    (x, y), (offset, slope) = p, recovery_terms(p, q, r, zz)
+    return x + offset * inverse, y + (offset * slope) * inverse.square()
+
+
+def recovery_terms(p: tuple[F, F], q: tuple[F, F], r: tuple[F, F], zz: F) -> tuple[F, F]:
+    """x(Q) + x(P), and the slope from P to Q, each times x zz."""
     (x, y), (x1, z1), (x2, z2) = p, q, r
     u = x1 + x * z1
-    offset = u * (x * z2)  # times the inverse, this is x(Q) + x
-    slope = u * (x2 + x * z2) + (x * x + y) * zz
-    return x + offset * inverse, y + (offset * slope) * inverse.square()
+    return u * (x * z2), u * (x2 + x * z2) + (x * x + y) * zz

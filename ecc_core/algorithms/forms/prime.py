@@ -1,11 +1,12 @@
 """Curves y^2 = x^3 + a x + b over GF(p)."""
 
 from ...ir.routine import StatusRule
-from ...ir.trace import Node, Pair
+from ...ir.trace import Node, Pair, Triple
+from ...model.curve import Point
 from ...model.prime_curve import PrimeCurve
 from ...protocol.opcodes import Status
 from ..fields.prime import invert_by_fermat, is_reduced, square_root
-from . import brier_joye
+from . import brier_joye, renes_costello_batina
 from .form import Form, Formulas, Multiple
 
 _SMALL = 28
@@ -47,16 +48,48 @@ class PrimeForm(Form):
         return brier_joye.double_x(p, self.a, self._four_b)
 
     def recover(self, p: Pair, last: tuple[Pair, Pair], swapped: Node) -> Multiple:
-        t, (x, y), (first, second) = self.tracer, p, last
+        t = self.tracer
         with t.phase("inversion"):
-            result, following = t.pick(swapped, second, first), t.pick(swapped, first, second)
-            big_x, big_y, z = brier_joye.recover(p, result, following, self.a, self._two_b)
+            result, following = self._in_order(last, swapped)
+            usual = brier_joye.recover(p, result, following, self.a, self._two_b)
 
         def affine(inverse: Node) -> Pair:
             opposite = t.is_zero(following[1])  # If (k + 1)P is infinity, kP is -P.
-            return t.pick(opposite, (x, -y), (big_x * inverse, big_y * inverse))
+            return t.pick(opposite, (p[0], -p[1]), self.affine(usual, inverse))
 
-        return Multiple(result[1], z, affine)
+        return Multiple(result[1], usual[2], affine)
+
+    def recover_triple(self, p: Pair, last: tuple[Pair, Pair], swapped: Node) -> Triple:
+        t, (result, following) = self.tracer, self._in_order(last, swapped)
+        usual = brier_joye.recover(p, result, following, self.a, self._two_b)
+        return t.pick(t.is_zero(following[1]), self.triple(self.negative(p)), usual)
+
+    def triple(self, p: Pair) -> Triple:
+        """y = Y/Z."""
+        return *p, self.constant(1)
+
+    def constant_triple(self, p: Point | None) -> tuple[int, int, int]:
+        return (0, 1, 0) if p is None else (*p, 1)
+
+    def rescaled(self, p: Triple, factor: Node) -> Triple:
+        return p[0] * factor, p[1] * factor, p[2] * factor
+
+    def complete_sum(self, p: Triple, q: Triple) -> Triple:
+        return renes_costello_batina.add(p, q, self.a, self._three_b)
+
+    def complete_double(self, p: Triple) -> Triple:
+        return renes_costello_batina.double(p, self.a, self._three_b)
+
+    def affine(self, p: Triple, inverse: Node) -> Pair:
+        return p[0] * inverse, p[1] * inverse
+
+    def triple_residue(self, p: Triple) -> Node:
+        """Zero exactly when the point is on the curve, or all of its coordinates are 0."""
+        return renes_costello_batina.curve_residue(p, self.a, self.constant(self.curve.b))
+
+    @property
+    def _three_b(self) -> Node | int:
+        return self._factor(3 * self.curve.b)
 
     def _factor(self, coefficient: int) -> Node | int:
         """A small coefficient as an integer, and any other as an element."""

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from ...ir.trace import Node, Pair
+from ...ir.trace import Node, Pair, Triple
 from ...model.curve import Curve
 from ..forms.form import Form, Multiple
-from ..forms.jacobian import Triple, complete_sum, double_jacobian
+from ..forms.jacobian import complete_sum, double_jacobian
 from ..forms.prime import PrimeForm
 from .method import Method
 

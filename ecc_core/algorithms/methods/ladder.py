@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...ir.trace import Node, Pair, as_pair
+from ...ir.trace import Node, Pair, Triple, as_pair
 from ..forms.form import Form, Multiple
 from .method import Method
 
@@ -30,6 +30,16 @@ class Ladder(Method):
     double: Callable[[Any, Pair], Pair] | None = None
 
     def multiply(self, form: Form, point: Pair, bits: int) -> Multiple:
+        return form.recover(point, *self._climb(form, point, bits))
+
+    def multiply_projectively(self, form: Form, point: Pair, bits: int) -> Triple:
+        """kP in the form's projective coordinates, which takes no inversion."""
+        t, (last, odd) = form.tracer, self._climb(form, point, bits)
+        infinite = t.is_zero(t.select(odd, last[1][1], last[0][1]))
+        return t.pick(infinite, form.known_point(None), form.recover_triple(point, last, odd))
+
+    def _climb(self, form: Form, point: Pair, bits: int) -> tuple[tuple[Pair, Pair], Node]:
+        """kP and (k + 1)P, and the flag that they are swapped."""
         t, x, scale = form.tracer, point[0], form.random_scale()
         add, double = self.add or type(form).add_x, self.double or type(form).double_x
 
@@ -44,4 +54,4 @@ class Ladder(Method):
             )
         with t.phase("inversion"):
             odd = t.next_swap()  # A zero follows the scalar, so this is its last bit.
-        return form.recover(point, ((double_x, double_z), (sum_x, sum_z)), swapped=odd)
+        return ((double_x, double_z), (sum_x, sum_z)), odd

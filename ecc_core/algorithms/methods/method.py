@@ -1,8 +1,9 @@
 """What a way of multiplying has to state."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
-from ...ir.trace import Pair
+from ...ir.trace import Node, Pair, Triple
 from ...model.curve import Curve
 from ..forms.form import Form, Multiple
 
@@ -23,3 +24,23 @@ class Method(ABC):
     def obstacle(self, curve: Curve) -> str:
         """Why it does not work on this curve; empty if it does."""
         return ""
+
+
+class SubgroupMethod(ABC):
+    """A quicker way for some points, all of which have the generator's odd prime order."""
+
+    @abstractmethod
+    def multiply(self, form: Form, k: Node, point: Pair, bits: int) -> Triple:
+        """kP, for every k that fits a port. It scans k itself, which then has so many ``bits``."""
+
+    @abstractmethod
+    def suits(self, curve: Curve, bits: int) -> bool:
+        """Whether it works on this curve."""
+
+
+class Methods(NamedTuple):
+    """Those of one operation. For a point, the first that suits the curve is taken."""
+
+    for_any_point: Method
+    for_generator: tuple[SubgroupMethod, ...] = ()
+    for_public_key: tuple[SubgroupMethod, ...] = ()

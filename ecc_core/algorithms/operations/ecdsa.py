@@ -6,9 +6,16 @@ operation is doubled as often, which costs nothing.
 
 from functools import partial
 
+from ...ir.functions import IsBelow
 from ...ir.routine import StatusRule
+from ...ir.trace import Node, Triple
 from ...protocol.opcodes import Status
+from ..forms.prime import PrimeForm
 from .group import Group, Outcome
+
+_MOST_CANDIDATES = 5  # for x, which covers a cofactor of 4. Each takes a product and a flag.
+
+_wrong = partial(StatusRule, Status.BAD_SIGNATURE)
 
 
 def sign(group: Group) -> Outcome:
@@ -17,7 +24,7 @@ def sign(group: Group) -> Outcome:
     d, bad_key = group.secret("k", Status.BAD_KEY)
     k, bad_nonce = group.secret("y2", Status.BAD_NONCE)
     inverse = t.reciprocal(k, group.curve.order, doublings=2 * bits)
-    r = t.residue(t.to_integer(group.product(k, group.generator).point[0]))
+    r = t.residue(t.to_integer(group.subgroup_product(k, group.generator).point[0]))
     # The bits of a product's second factor steer its steps, so that one is r and not the key.
     s = t.product(t.product(d, r, t.integer_input("x2"), halvings=bits), inverse, halvings=bits)
     zeros = (StatusRule(Status.BAD_NONCE, if_clear=(t.in_range(n),)) for n in (r, s))
@@ -25,20 +32,43 @@ def sign(group: Group) -> Outcome:
 
 
 def verify(group: Group) -> Outcome:
-    """u2 Q is finite if the key and r are valid. u1 G is infinity for a digest of 0 modulo n."""
+    """The x of u1 G + u2 Q has to be r, modulo n.
+
+    Their sum is complete, as both have odd order unless the key is refused.
+    """
     t, bits = group.tracer, group.curve.scalar_bits
     e, r, s = map(t.integer_input, ("k", "x2", "y2"))
     inverse = t.reciprocal(s, group.curve.order, doublings=bits)
-    first, second = group.two_products(
-        group.multiple(t.product(e, inverse, halvings=bits), group.generator),
-        group.multiple(t.product(r, inverse, halvings=bits), group.input()),
+    u2, u1 = (t.product(n, inverse, halvings=bits) for n in (r, e))
+    total = group.form.complete_sum(
+        group.subgroup_triple(u2, group.input()), group.subgroup_triple(u1, group.generator)
     )
-    total = group.form.add(first.point, second.point)
-    x = t.select(first.infinite, second.point[0], total.point[0])
-    wrong = partial(StatusRule, Status.BAD_SIGNATURE)
     return group.nothing, [
         *group.invalid_public_key(),
-        *(wrong(if_clear=(t.in_range(n),)) for n in (r, s)),
-        wrong(if_set=(total.same_x, total.opposite_y), if_clear=(first.infinite,)),
-        wrong(if_set=(t.in_range(t.residue(t.to_integer(x), -1, r)),)),
+        *(_wrong(if_clear=(t.in_range(n),)) for n in (r, s)),
+        _wrong(if_set=(t.is_zero(total[2]),)),
+        _mismatch(group, total),
     ]
+
+
+def _mismatch(group: Group, total: Triple) -> StatusRule:
+    """The refusal if the x of this finite point is not r modulo n.
+
+    On a prime curve, x can only be one of the r + j n that are below p. So X is compared with each
+    of those times Z, which takes no inversion. A binary field cannot form r + j n.
+    """
+    t, form, size, n = group.tracer, group.form, group.curve.field.size, group.curve.order
+    r = t.integer_input("x2")
+    if not isinstance(form, PrimeForm) or size > _MOST_CANDIDATES * n:
+        x = t.to_integer(group.affine(total).point[0])
+        return _wrong(if_set=(t.in_range(t.residue(x, -1, r)),))
+
+    def matches(multiple: int) -> Node:
+        difference = total[0] - (t.input("x2") + t.constant(multiple)) * total[2]
+        if multiple + n > size:
+            below_p = t.node(IsBelow(), r, t.literal(size - multiple))
+            difference = t.select(below_p, difference, t.constant(1))
+        return t.is_zero(difference)
+
+    group.expect_zero(lambda: form.triple_residue(total))
+    return _wrong(if_clear=tuple(map(matches, range(0, size, n))))

@@ -8,7 +8,7 @@ from .group import Group, Outcome
 def elgamal(group: Group, *, decrypts: bool) -> Outcome:
     """M + kQ, or C2 - d C1. The point that is multiplied has to be a valid public key."""
     k, bad = group.secret("k", Status.BAD_KEY if decrypts else Status.BAD_NONCE)
-    mask = group.product(k, group.input()).point
+    mask = group.subgroup_product(k, group.input()).point
     total = group.form.add(group.input("x2", "y2"), group.form.negative(mask) if decrypts else mask)
     infinity = StatusRule(Status.INFINITY, if_set=(total.same_x, total.opposite_y))
     group.guard(total.point)

@@ -1,15 +1,18 @@
-"""What every operation is written with: a form of curve, a method, and the checks around them."""
+"""What every operation is written with: a form of curve, its methods, and checks around them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ...errors import DesignError
+from ...ir.functions import Constant
 from ...ir.routine import StatusRule
-from ...ir.trace import Node, Pair, as_pair
+from ...ir.trace import Node, Pair, Triple, as_pair
 from ...protocol.hardening import Hardening
 from ...protocol.opcodes import Status
 from ..forms.form import Form, Multiple
-from ..methods.method import Method
+from ..methods.ladder import Ladder
+from ..methods.method import Methods, SubgroupMethod
 
 Outcome = tuple[Pair, Sequence[StatusRule]]
 """An operation's two results, and the rules for its status."""
@@ -30,9 +33,10 @@ class Group:
     point_checks : its checks of its points, which mean something only if the inputs are accepted.
     """
 
-    def __init__(self, form: Form, method: Method, hardening: Hardening | None) -> None:
+    def __init__(self, form: Form, methods: Methods, hardening: Hardening | None) -> None:
         self.form, self.curve, self.tracer = form, form.curve, form.tracer
-        self._method, self._hardening = method, hardening
+        self._methods, self._hardening = methods, hardening
+        self._bits = (hardening or self.curve).scalar_bits
         self.scalar_checks: list[StatusRule] = []
         self.point_checks: list[StatusRule] = []
 
@@ -76,9 +80,9 @@ class Group:
         """2^doublings k P. None is the request's own k, in a core that has no other scalar."""
         if k is not None:
             self.tracer.scan(k)
-        bits = (self._hardening or self.curve).scalar_bits + doublings
-        name, scalings = type(self._method).__name__, self.form.scalings
-        multiple = self._method.multiply(self.form, p, bits)
+        method, bits = self._methods.for_any_point, self._bits + doublings
+        name, scalings = type(method).__name__, self.form.scalings
+        multiple = method.multiply(self.form, p, bits)
         if not isinstance(multiple, Multiple) or not callable(multiple.affine):
             raise DesignError(f"{name}.multiply must give a Multiple, whose affine is a function")
         if not isinstance(multiple.z, Node) or not isinstance(multiple.denominator, Node):
@@ -87,36 +91,58 @@ class Group:
             raise DesignError(f"{name} reads {self.tracer.readings} of the scalar's {bits} bits")
         if self._hardening and self.form.scalings == scalings:
             raise DesignError(f"{name} does not use random_scale, so it cannot be hardened")
-        if self._hardening:
-            self.scalar_checks.append(StatusRule(Status.FAULT, if_clear=(self.tracer.is_intact(),)))
+        self._check_scalar()
         return multiple
+
+    def product(self, k: Node | None, p: Pair, doublings: int = 0) -> AffineMultiple:
+        """The same as an affine point."""
+        return self._finished(self.multiple(k, p, doublings))
+
+    def subgroup_product(self, k: Node, p: Pair) -> AffineMultiple:
+        """kP, where P is the generator, or a public key that is refused unless it is valid."""
+        if self._quicker_method(p):
+            return self.affine(self.subgroup_triple(k, p))
+        return self.product(k, p)
+
+    def subgroup_triple(self, k: Node, p: Pair) -> Triple:
+        """The same in projective coordinates."""
+        form, usual = self.form, self._methods.for_any_point
+        if method := self._quicker_method(p):
+            triple = method.multiply(form, k, p, self._bits)
+        elif type(usual) is Ladder:
+            self.tracer.scan(k)
+            triple = usual.multiply_projectively(form, p, self._bits)
+        else:
+            point, infinite = self.product(k, p)
+            return self.tracer.pick(infinite, form.known_point(None), form.triple(point))
+        self._check_scalar()
+        return triple
+
+    def affine(self, p: Triple) -> AffineMultiple:
+        return self._finished(Multiple(p[2], p[2], partial(self.form.affine, p)))
 
     def guard(self, p: Pair, *infinite: Node) -> None:
         """In a hardened core, release nothing if this finite result is off the curve."""
-        if self._hardening:
-            on_curve = self.tracer.is_zero(self.form.residue(p))
-            self.point_checks.append(StatusRule(Status.FAULT, if_clear=(on_curve, *infinite)))
+        self.expect_zero(lambda: self.form.residue(p), *infinite)
 
-    def product(self, k: Node | None, p: Pair, doublings: int = 0) -> AffineMultiple:
-        multiple = self.multiple(k, p, doublings)
+    def expect_zero(self, residue: Callable[[], Node], *unless: Node) -> None:
+        """Likewise for any value. Only a hardened core computes it."""
+        if self._hardening:
+            is_zero = self.tracer.is_zero(residue())
+            self.point_checks.append(StatusRule(Status.FAULT, if_clear=(is_zero, *unless)))
+
+    def _quicker_method(self, p: Pair) -> SubgroupMethod | None:
+        is_generator = all(isinstance(each.function, Constant) for each in p)
+        methods = self._methods.for_generator if is_generator else self._methods.for_public_key
+        return next((each for each in methods if each.suits(self.curve, self._bits)), None)
+
+    def _check_scalar(self) -> None:
+        if self._hardening:
+            self.scalar_checks.append(StatusRule(Status.FAULT, if_clear=(self.tracer.is_intact(),)))
+
+    def _finished(self, multiple: Multiple) -> AffineMultiple:
         with self.tracer.phase("inversion"):
             inverse = self.form.inverse(multiple.denominator)
-        return self._finished(multiple, inverse)
-
-    def two_products(
-        self, first: Multiple, second: Multiple
-    ) -> tuple[AffineMultiple, AffineMultiple]:
-        """Both for one inversion, by Montgomery's trick."""
-        t, zero, one = self.tracer, self.tracer.constant(0), self.tracer.constant(1)
-        u, v = first.denominator, second.denominator
-        safe_u, safe_v = (t.select(t.is_zero(n), one, n) for n in (u, v))
-        inverse = self.form.inverse(safe_u * safe_v)
-        return (
-            self._finished(first, inverse * t.select(t.is_zero(u), zero, safe_v)),
-            self._finished(second, inverse * t.select(t.is_zero(v), zero, safe_u)),
-        )
-
-    def _finished(self, multiple: Multiple, inverse: Node) -> AffineMultiple:
         with self.tracer.phase("affine result"):
             product = AffineMultiple(
                 as_pair(multiple.affine(inverse)), self.tracer.is_zero(multiple.z)

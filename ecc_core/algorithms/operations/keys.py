@@ -20,7 +20,7 @@ def decompress(group: Group) -> Outcome:
 
 def public_key(group: Group) -> Outcome:
     d, bad_key = group.secret("k", Status.BAD_KEY)
-    return group.product(d, group.generator).point, [bad_key]
+    return group.subgroup_product(d, group.generator).point, [bad_key]
 
 
 def ecdh(group: Group, *, with_cofactor: bool = False) -> Outcome:
@@ -28,7 +28,9 @@ def ecdh(group: Group, *, with_cofactor: bool = False) -> Outcome:
     t, h = group.tracer, (with_cofactor and group.curve.cofactor) or 1
     d, bad_key = group.secret("k", Status.BAD_KEY)
     twos = (h & -h).bit_length() - 1
-    shared = group.product(d, group.input(), twos)
+    shared = (
+        group.product(d, group.input(), twos) if twos else group.subgroup_product(d, group.input())
+    )
     if h >> twos > 1:
         shared = group.product(t.literal(h >> twos), shared.point)
     infinity = StatusRule(Status.INFINITY, if_set=(shared.infinite,))

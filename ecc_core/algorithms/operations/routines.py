@@ -19,7 +19,7 @@ from ...protocol.schema import REQUEST
 from ..forms.binary import BinaryForm
 from ..forms.form import Form, Formulas
 from ..forms.prime import PrimeForm
-from ..methods.method import Method
+from ..methods.method import Methods
 from . import ecdsa, embedding, keys
 from .elgamal import elgamal
 from .group import Group, Outcome
@@ -67,9 +67,12 @@ def curve_obstacle(curve: Curve, opcode: Opcode) -> str:
 
 
 def core_routines(
-    curve: Curve, methods: Mapping[Opcode, Method], formulas: Formulas, hardening: Hardening | None
+    curve: Curve,
+    methods: Mapping[Opcode, Methods],
+    formulas: Formulas,
+    hardening: Hardening | None,
 ) -> list[Routine]:
-    """Those of a core that offers these operations, each by its method. Multiplication is first."""
+    """Those of a core that offers these operations, each by its methods. Multiplication is first."""
 
     def new_group(opcode: Opcode) -> Group:
         form = _FORMS[curve.field.kind](curve, formulas, randomised=bool(hardening))
@@ -87,9 +90,10 @@ def core_routines(
 
     # Operations that come to the same thing share a routine.
     bodies = _BODIES | ({Opcode.COFACTOR_ECDH: keys.ecdh} if curve.cofactor == 1 else {})
-    sharing: dict[tuple[Callable[..., Outcome], int], list[Opcode]] = defaultdict(list)
+    sharing: dict[tuple[Callable[..., Outcome], object], list[Opcode]] = defaultdict(list)
     for opcode in filter(bodies.__contains__, methods):
-        sharing[bodies[opcode], id(methods[opcode])].append(opcode)
+        usual, *quicker = methods[opcode]  # A user's method need not be hashable.
+        sharing[bodies[opcode], (id(usual), *quicker)].append(opcode)
     finite = StatusRule(Status.UNSUPPORTED, requests=request_set(lambda op, p, q: p or q))
     others = [traced(body, served) for (body, _), served in sharing.items()]
     others = [replace(routine, rules=(finite, *routine.rules)) for routine in others]

@@ -1,0 +1,91 @@
+"""The signed comb, for the generator."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from ...ir.recoding import Bit, Recoding
+from ...ir.trace import Node, Pair, Triple
+from ...model.curve import Curve, Point
+from ..forms.form import Form
+from .method import SubgroupMethod
+
+
+class CombTable(NamedTuple):
+    teeth: int
+    spacing: int
+    entries: tuple[Point, ...]
+    """By the index of a digit."""
+    start: Point | None
+
+
+@dataclass(frozen=True)
+class Comb(SubgroupMethod):
+    """A doubling and an addition for every ``teeth`` bits, from a table of 2^(teeth - 1) points.
+
+    See Lim and Lee, "More flexible exponentiation with precomputation" (CRYPTO 1994); and for its
+    signs, Hamburg, "Fast and compact elliptic-curve cryptography" (2012), section 3.3.
+
+    The D bits of k are laid out in rows, one for each tooth, and each column is a signed digit.
+    With each bit standing for +1 or -1, they spell 2k - (2^D - 1). So the table holds multiples of
+    G / 2, and the sum starts from the point that the doublings turn into (2^D - 1) G / 2. That
+    needs no arithmetic on k.
+
+    Every point is a multiple of G, so of odd order, and the form's sums are complete on those: the
+    running sum may meet an entry, its negative or infinity. Only an entry may not be infinity. One
+    can be on a toy curve, which then gets fewer teeth.
+    """
+
+    teeth: int
+
+    def suits(self, curve: Curve, bits: int) -> bool:
+        return self.table(curve, bits) is not None
+
+    def table(self, curve: Curve, bits: int) -> CombTable | None:
+        """The one with the fewest steps, and the fewest teeth that take no more."""
+        spacings = (-(-bits // teeth) for teeth in range(min(self.teeth, bits // 2), 1, -1))
+        return next(filter(None, (_table(curve, -(-bits // s), s) for s in spacings)), None)
+
+    def multiply(self, form: Form, k: Node, point: Pair, bits: int) -> Triple:
+        t, table = form.tracer, self.table(form.curve, bits)
+        assert table is not None
+        xs, ys, _ = zip(*map(form.constant_triple, table.entries), strict=True)
+        columns = (
+            range(column, table.teeth * table.spacing, table.spacing)
+            for column in reversed(range(table.spacing))
+        )
+        recoding = Recoding(tuple(tuple(i < bits and Bit(i) for i in each) for each in columns))
+
+        def step(x: Node, y: Node, z: Node) -> Triple:
+            digit = t.next_digit(recoding)
+            entry = t.look_up(xs, digit), t.look_up(ys, digit)
+            ordinate = t.select(t.is_negative(digit), form.negative(entry)[1], entry[1])
+            addend = entry[0], ordinate, form.constant(1)
+            return form.complete_sum(form.complete_double((x, y, z)), addend)
+
+        t.scan(k)
+        with t.phase("comb"):
+            start = form.randomised(form.known_point(table.start))
+            # A prime curve's step is long, and all of the next one waits for its last products.
+            x, y, z = t.repeat(table.spacing, step, *start, overlaps=t.field.kind == "binary")
+        return x, y, z
+
+
+@lru_cache(maxsize=32)
+def _table(curve: Curve, teeth: int, spacing: int) -> CombTable | None:
+    """None if an entry is infinity."""
+    n = curve.order
+    half = curve.multiply(pow(2, -1, n), curve.generator)
+    rows = [half]
+    for _ in range(teeth - 1):
+        rows.append(curve.multiply(1 << spacing, rows[-1]))
+    *lower, lowest = rows
+    for row in lower:
+        lowest = curve.add(lowest, curve.negate(row))
+    entries = [lowest]
+    for row in lower:  # Setting a bit turns its row's -1 into +1.
+        twice = curve.add(row, row)
+        entries += [curve.add(entry, twice) for entry in entries]
+    finite = tuple(filter(None, entries))
+    start = curve.multiply(((1 << teeth * spacing) - 1) * pow(2, -spacing, n) % n, half)
+    return CombTable(teeth, spacing, finite, start) if len(finite) == len(entries) else None

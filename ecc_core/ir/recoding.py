@@ -1,0 +1,48 @@
+"""How a scalar's bits are grouped into signed digits."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Bit(NamedTuple):
+    """A bit of the scalar, or of the ``earlier`` one that was scanned just before it."""
+
+    position: int
+    earlier: bool = False
+
+
+Digit = tuple[Bit | bool, ...]
+"""Where each of its bits comes from, lowest first. A ``bool`` is a constant."""
+
+
+@dataclass(frozen=True, repr=False)
+class Recoding:
+    """The digits in the order of reading, all of one size.
+
+    A set bit stands for +1 and a clear one for -1, so no digit is zero, and inverting its bits
+    negates it. A digit is *negative* if its top bit is clear. Its *index* is its other bits,
+    inverted if it is negative, and a table needs an entry for each index alone.
+    As a word, a digit is twice its index, plus 1 if it is negative.
+    """
+
+    digits: tuple[Digit, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.digits[0])
+
+    @property
+    def bits(self) -> list[Bit]:
+        return [bit for digit in self.digits for bit in digit if isinstance(bit, Bit)]
+
+    @property
+    def reads_earlier(self) -> bool:
+        return any(bit.earlier for bit in self.bits)
+
+    def __repr__(self) -> str:
+        return f"<{len(self.digits)} digits of {self.size} bits>"
+
+
+def constant_digit(index: int, size: int) -> Digit:
+    """A positive one, for going through a table in a fixed order."""
+    return *(bool(index >> i & 1) for i in range(size - 1)), True

@@ -1,0 +1,86 @@
+"""Points that a secret digit stores and fetches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import data, memory, wiring
+from amaranth.lib.wiring import In, Out
+
+from ..ir.functions import Fetch, Function, Multiply, OnBucket, Store
+from ..ir.unit import Context, Cost, Port, Timing, Unit
+from ..model.bounds import Bounds
+from ..rtl.logic import delay, index_width
+
+_MODE = data.StructLayout({"coordinate": 2, "stores": 1})
+_FETCH_LATENCY = 3  # the address, the memory's own output, and a register behind that
+
+
+@dataclass(frozen=True, kw_only=True)
+class BucketUnit(Unit):
+    """A RAM beside the register file, whose addresses the sequencer chooses and this one's not."""
+
+    name: str = "buckets"
+
+    def timing(self, function: Function, context: Context) -> Timing | None:
+        if context.lanes > 1 or not isinstance(function, OnBucket):
+            return None
+        if isinstance(function, Fetch):
+            return Timing(_FETCH_LATENCY, (Port("a"),))
+        return Timing(0, (Port("a"), Port("b", (1,))))
+
+    def mode(self, function: Function, functions: Sequence[Function], context: Context) -> int:
+        assert isinstance(function, OnBucket)
+        fields = {"coordinate": function.coordinate, "stores": isinstance(function, Store)}
+        return _MODE.const(fields).as_bits()
+
+    def bounds(self, function: Function, context: Context, *operands: Bounds) -> Bounds:
+        """It has room for a sum or a difference of two products. Nothing larger may be stored."""
+        product = context.units[0].bounds(Multiply(), context)
+        return Bounds.covering(product.plus(sign, product) for sign in (1, -1))
+
+    def wipe_cycles(self, functions: Sequence[Function]) -> int:
+        return _words(functions) + 1
+
+    def cost(self, functions: Sequence[Function], context: Context) -> Cost:
+        if context.target == "xc7":  # Four LUTs hold 32 words of 6 bits, or 64 of 3.
+            return Cost(4 * context.width / 6 * -(-_words(functions) // 32) + 20)
+        return Cost(20, table_bits=_words(functions) * context.width)
+
+    def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
+        return BucketStore(_words(functions), context.width)
+
+
+def _words(functions: Sequence[Function]) -> int:
+    return max(f.buckets for f in functions if isinstance(f, OnBucket)) << _MODE["coordinate"].width
+
+
+class BucketStore(wiring.Component):
+    """With ``start``, it stores ``b`` or fetches, at a coordinate and the index of the digit ``a``.
+
+    A fetch may follow a store at once. Its ``result`` comes three cycles later. While ``wipe`` is
+    high, a word is zeroed in each cycle.
+    """
+
+    def __init__(self, words: int, width: int) -> None:
+        self._words = words
+        digit = 1 + index_width(words) - _MODE["coordinate"].width
+        inputs = {"start": 1, "wipe": 1, "mode": _MODE.size, "a": digit, "b": width}
+        super().__init__({name: In(bits) for name, bits in inputs.items()} | {"result": Out(width)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.words = words = memory.Memory(shape=len(self.b), depth=self._words, init=[])
+        write, read, mode = words.write_port(), words.read_port(), _MODE(self.mode)
+        address, writes = Signal(range(self._words)), Signal()
+        word, wiping = Signal(len(self.b), reset_less=True), delay(m, self.wipe, "wiping")
+        m.d.sync += [writes.eq(self.start & mode.stores | wiping), word.eq(self.b)]
+        with m.If(wiping):
+            m.d.sync += [address.eq(address + 1), word.eq(0)]
+        with m.Elif(self.start):
+            m.d.sync += address.eq(Cat(mode.coordinate, self.a[1:]))
+        m.d.comb += [write.addr.eq(address), write.data.eq(word), write.en.eq(writes)]
+        m.d.comb += [read.addr.eq(address), read.en.eq(~writes)]
+        m.d.comb += self.result.eq(delay(m, read.data, "fetched"))
+        return m
