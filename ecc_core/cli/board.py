@@ -29,6 +29,7 @@ from ..tools.progress import progress_bar, waiting
 from . import options
 
 _DEFAULT_CURVE = "B-163"
+_DEFAULT_TEETH = 6  # That table is small enough for LUTs: the open Xilinx flow has no block RAM.
 _BUILD_OPTIONS = ("curve", "design", "operations", *OPTIONS, "clock", "pll", "baud", "toolchain")
 
 
@@ -81,7 +82,11 @@ def run(args: Namespace) -> int:
 
 def _plan(args: Namespace) -> Plan:
     curve = _DEFAULT_CURVE if args.curve is None else args.curve
-    return Plan.of(curve, **options.design_options(args))
+    asked = options.design_options(args)
+    plan = Plan.of(curve, **asked)
+    if "teeth" not in asked and (plan.design.teeth or 0) > _DEFAULT_TEETH:
+        return Plan.of(curve, **asked, teeth=_DEFAULT_TEETH)
+    return plan
 
 
 def _baud(args: Namespace) -> int:

@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--design", metavar="NAME|FILE.py", help="search only its options")
     parser.add_argument("--max-luts", type=int, metavar="N", help="on Xilinx 7")
     parser.add_argument("--max-dsps", type=int, metavar="N", help="on Xilinx 7")
-    parser.add_argument("--max-cycles", type=int, metavar="N", help="of the slowest operation")
+    parser.add_argument("--max-cycles", type=int, metavar="N", help="of the slowest named")
     options.add_abilities(parser)
     options.add_bus(parser)
     parser.add_argument(
@@ -67,19 +67,19 @@ def run(args: Namespace) -> int:
             picture.write(plot(front, source, kind))
 
     chosen = best(front, *limits)
-    row = "{:2}{:60}{:>8}{:>10}{:>10}{:>7}{:>7}{:>7}{:>10}{:>10}".format
+    row = "{:2}{:64}{:>8}{:>10}{:>10}{:>7}{:>7}{:>7}{:>10}{:>10}{:>12}".format
     names = " and ".join(c.label for c in curves)
     print(f"The Pareto front for {names} on Xilinx 7. LUTs and depth: {source}.")
-    print("DSPs and carry come from the same source. Block RAM is not counted.")
+    print("DSPs and carry come from the same source. Of block RAM, only tables count.")
     if common := _common_flags(args):
-        print(f"Each has{common}. Cycles and time are its slowest operation's.")
+        print(f"Each has{common}. Cycles and time are those of the slowest that is named.")
     print(f"MHz and us are estimates for an {PARTS['ecp5'].name}, from a model of routed cores.")
     print("The interval is the cycles from one result to the next; carry is in bits.\n")
     header = ("LUTs", "cycles", "interval", "depth", "DSPs", "carry", "est. MHz", "est. us")
-    print(row("", "design", *header))
+    print(row("", "design", *header, "table kbit"))
     for c in front:
         figures = [f"{n:,}" for n in (c.luts, c.cycles, c.interval, c.depth, c.dsps, c.carry)]
-        figures += [f"{c.clock_mhz:.0f}", f"{c.time:,.1f}"]
+        figures += [f"{c.clock_mhz:.0f}", f"{c.time:,.1f}", f"{c.table_bits / 1024:.0f}"]
         named = f"--curve {c.plan.curve.name} " if args.security else ""
         print(row("*" if c is chosen else "", named + _flags(c.plan, args.design), *figures))
     print(
@@ -100,7 +100,7 @@ def run(args: Namespace) -> int:
 
 def _flags(plan: Plan, given: str | None) -> str:
     name = plan.design.name if plan.design.name in SUMMARIES else shlex.quote(given or "")
-    settings = {"design": name, **plan.design.options}
+    settings = {"design": name, **plan.options}
     return " ".join(f"--{name} {value}" for name, value in settings.items() if name != "harden")
 
 

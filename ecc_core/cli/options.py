@@ -55,8 +55,10 @@ def add_design(parser: ArgumentParser) -> None:
     group.add_argument("--dsps", type=int, metavar="N", help="prime curves: the most DSP blocks")
     text = "of the comb for the generator, whose table has 2^(N - 1) points; or 0 for the ladder"
     group.add_argument("--teeth", type=int, metavar="N", help=text)
-    text = "prime curves: the bits in a digit for a public key; or 0 for the ladder"
+    text = "prime and Koblitz curves: the bits in a digit for a public key; or 0 for the ladder"
     group.add_argument("--window", type=int, metavar="N", help=text)
+    text = "how many share the work, behind one port and with one key store"
+    group.add_argument("--cores", type=int, metavar="N", help=text)
     add_abilities(group)
 
 
@@ -149,7 +151,8 @@ def open_board(args: Namespace) -> Board:
         asked["design"] = design_name(asked["design"])
     operations = [opcode.label for opcode in get_operations(asked.pop("operations", ()))]
     board = Board(args.port, args.curve, baud=args.baud)
-    actual = {"design": board.identity.design, "multipliers": 1, **board.identity.options}
+    unstated = {"multipliers": 1, "cores": 1, "teeth": 0, "window": 0}
+    actual = {"design": board.identity.design, **unstated, **board.identity.options}
     if missing := [label for label in operations if label not in board.operations]:
         board.close()
         raise InputError(

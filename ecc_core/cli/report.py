@@ -31,9 +31,9 @@ def run(args: Namespace) -> int:
     program, cycles, area, routed = plan.program, found.cycles, found.area, found.routed
 
     report: dict[str, Any] = {"curve": plan.curve.name, "design": plan.design.name}
-    settings = {f"max_{k}" if k == "dsps" else k: n for k, n in plan.design.options.items()}
+    settings = {f"max_{k}" if k == "dsps" else k: n for k, n in plan.options.items()}
     report |= {**settings, "cycles": cycles, "breakdown": program.breakdown}
-    interval = program.interval_for(program.cycles, behind_bus=bool(args.bus))
+    interval = plan.interval(program.cycles, args.bus)
     report |= {"interval": interval, **asdict(area)}
     report["latencies"] = found.latencies
     report |= {"bus": args.bus, "estimated_clock_mhz": found.estimated_clock_mhz}

@@ -109,7 +109,7 @@ class PrimeLowering(Lowering):
             return {"a": self._reduced(node, self._operand(node.arguments[0]))}
         operands = super()._operands(node)
         if isinstance(store := node.function, Store):  # It has to be what a fetch may give.
-            room = self._machine.bounds(Fetch(store.coordinate, store.buckets))
+            room = self._machine.bounds(Fetch(store.coordinate, store.points))
             if Bounds.covering([room, self._bounds.of(operands["b"])]) != room:
                 operands["b"] = self._rescale(node, operands["b"], self._stored(1))
         return operands

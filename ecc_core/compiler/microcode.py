@@ -181,7 +181,7 @@ class Program:
         """The cycles from one response to the next, on average, when requests never run out."""
         return self.interval_for(self.cycles)
 
-    def interval_for(self, cycles: int, *, behind_bus: bool = False) -> int:
-        """The same for an operation of so many cycles. A bus takes one job at a time."""
-        lanes = 1 if behind_bus else self.context.lanes
+    def interval_for(self, cycles: int, *, one_at_a_time: bool = False) -> int:
+        """The same for an operation of so many cycles."""
+        lanes = 1 if one_at_a_time else self.context.lanes
         return cycles + 2 if lanes == 1 else cycles // lanes + 1

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
+from math import inf
 from typing import cast
 
 from ..ir.functions import Constant, Load
@@ -18,7 +19,7 @@ DISPATCH_CYCLES = 3
 _STATUS_STAGES = 3  # with several listings: each rule, the first that holds, and the enables
 
 _FETCH_AHEAD = 4  # cycles
-_LONG = 16  # cycles, from which an instruction is worth leaving to run beside a loop
+_LONG = 16  # cycles, from which a wait is worth avoiding
 _KERNELS = 400  # to try, before giving a loop up
 
 
@@ -64,18 +65,19 @@ class _Background:
 
 
 def lay_out(listings: Sequence[Listing], machine: Machine) -> Schedule:
-    several = len(listings) > 1
-    lead = -(-_STATUS_STAGES // machine.context.lanes) if several else 1
-    scheduler = _Scheduler(machine, floor=DISPATCH_CYCLES if several else 0, status_lead=lead)
+    scheduler = _Scheduler(machine, several=len(listings) > 1)
     spans = list(map(scheduler.place, listings))
-    return Schedule(scheduler.table, scheduler.loops, spans, lead)
+    return Schedule(scheduler.table, scheduler.loops, spans, scheduler.status_lead)
 
 
 class _Scheduler:
-    def __init__(self, machine: Machine, floor: int, status_lead: int) -> None:
+    def __init__(self, machine: Machine, *, several: bool) -> None:
         self.table = Timetable(machine.ram)
         self.loops: list[LoopSpan] = []
-        self._machine, self._floor, self._status_lead = machine, floor, status_lead
+        self.status_lead = -(-_STATUS_STAGES // machine.context.lanes) if several else 1
+        self._machine, self._floor = machine, DISPATCH_CYCLES if several else 0
+        # A constant that is fetched again spares a register. A bare core has those to spare.
+        self._fetches_again = several
         self._latest: dict[Term, Instruction] = {}  # each result's newest copy in the table
         self._read: set[Term] = set()  # the copies that some reader takes from the register file
         self._background: _Background | None = None
@@ -119,9 +121,12 @@ class _Scheduler:
             self._place_straight(block, needed)
             units = {unit for each in loop.instructions() for unit in self._units(each)}
             self._collect(needed, units)
-            if not isinstance(block, Loop):
+            if outermost := not isinstance(block, Loop):
                 self._start_background(block, units)
             (self._place_pipelined if loop.pipelined else self._place_plain)(loop)
+            for each in block.body if outermost and self._fetches_again else ():
+                if isinstance(each.function, Constant):
+                    self._latest.pop(each, None)
             if self._background:
                 span = self.loops[-1]
                 self._background.due -= (span.count - span.laid) * span.period
@@ -132,7 +137,8 @@ class _Scheduler:
             return  # A jump over cycles would leave it less time than was counted.
         at_hand = set(self._latest)  # and what can be had before the loop at little cost
         for each in listing.body:
-            if each in at_hand or each.function.state or not at_hand >= set(each.predecessors()):
+            awaited = {term for term in each.predecessors() if not isinstance(term, Constant)}
+            if each in at_hand or each.function.state or not awaited <= at_hand:
                 continue
             timing = self._machine.timing(each.function)
             if timing.latency < _LONG:
@@ -182,7 +188,7 @@ class _Scheduler:
                 self._place_earliest(instruction)
         if along:
             flags = (self.table.placements[self._latest[flag]] for flag in along.after)
-            known = (flag.ready + 1 + self._status_lead for flag in flags)
+            known = (flag.ready + 1 + self.status_lead for flag in flags)
             self._place_earliest(along, not_before=max([self._settled, *known]))
 
     def _place_earliest(
@@ -223,12 +229,17 @@ class _Scheduler:
 
     def _fetch_for(self, reader: Instruction) -> None:
         """Fetch its constants just before its other operands are ready. Any sooner, and they would
-        take up registers while they wait."""
+        take up registers while they wait. One that is fetched far later is fetched for it too."""
         terms = [term for _, term in reader.needs() if isinstance(term, Instruction)]
-        ready = [self.table.placements[self._latest[t]].ready for t in terms if t in self._latest]
-        for term in terms:
-            if term not in self._latest:
-                self._place_earliest(term, not_before=max(ready, default=0) - _FETCH_AHEAD)
+        placed = (term for term in terms if term in self._latest)
+        ready = {term: self.table.placements[self._latest[term]].ready for term in placed}
+        others = [cycle for term, cycle in ready.items() if not isinstance(term.function, Constant)]
+        late = max([self._floor, *others]) + _LONG if self._fetches_again else inf
+        in_time = {term: cycle for term, cycle in ready.items() if cycle <= late}
+        for term in dict.fromkeys(terms):
+            if term not in in_time:
+                last = max(in_time.values(), default=0)
+                self._place_earliest(term, not_before=last - _FETCH_AHEAD)
 
     def _current(self, term: Term) -> Sum:
         return (self._latest.get(term, term),)

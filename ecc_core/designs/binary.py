@@ -9,6 +9,7 @@ from ..algorithms.forms.form import Formulas
 from ..algorithms.forms.lopez_dahab import double_by_squares, double_in_parallel, expanded_residue
 from ..algorithms.methods.affine import AffineDoubleAndAdd
 from ..algorithms.methods.ladder import Ladder
+from ..algorithms.methods.tau import TauAdic
 from ..compiler.machine import Scheduling, Wiring
 from ..units.bit_serial import BitSerialUnit
 from ..units.chained import ChainedUnit
@@ -36,6 +37,8 @@ BALANCED = Design(
     wiring=Wiring(read_ports=4, bypass=_EVERY_UNIT),
     method=Ladder(),
     teeth=9,
+    windowed=(TauAdic,),
+    window=4,
     scheduling=Scheduling(exhaustive=True),
     choices={"stages": STAGES},
 )
@@ -51,6 +54,7 @@ _FAST = replace(
     ),
     wiring=Wiring(read_ports=None, bypass=_EVERY_UNIT),
     method=Ladder(double=double_in_parallel),
+    window=0,
     choices={"multipliers": (1, 2, 3), "stages": STAGES},
 )
 
@@ -60,6 +64,8 @@ _THROUGHPUT = replace(
     summary="the most results a second for its area",
     units=(DeepKaratsubaUnit(stages=4), SquarerUnit(cascade=((0, 3), (1, 2)))),
     teeth=None,
+    windowed=(),
+    window=0,
     choices={"stages": (4, 6, 8)},
 )
 
@@ -70,6 +76,7 @@ _COMPACT = replace(
     units=(DigitSerialUnit(digit=4), SquarerUnit(cascade=((1,),), terms=1)),
     wiring=Wiring(read_ports=1),
     teeth=0,
+    window=0,
     choices={"digit": _DIGITS},
 )
 
@@ -81,6 +88,8 @@ _LI = replace(
     wiring=Wiring(read_ports=None, bypass=_EVERY_UNIT),
     method=Ladder(double=double_by_squares),
     teeth=None,
+    windowed=(),
+    window=0,
     formulas=_AS_PUBLISHED,
     choices={"stages": (2, 3, 4)},
     packed=False,
@@ -106,6 +115,8 @@ _CHEUNG = replace(
     summary="the normal-basis processor of Cheung et al.",
     units=(NormalBasisUnit(digit=16, copies=2), *_CHAINED, RotatorUnit(copies=2), ConverterUnit()),
     teeth=None,
+    windowed=(),
+    window=0,
     formulas=replace(_AS_PUBLISHED, inversion=ItohTsujii(binary_chain), residue=expanded_residue),
     # With the inversion kept apart, the count of cycles has a closed form.
     scheduling=Scheduling(exhaustive=True, apart="inversion"),

@@ -7,7 +7,7 @@ from ..errors import DesignError, check_choice, check_flag, excerpt, nearest
 from ..model.curve import Curve
 from ..model.scripts import is_script, load_value
 from .binary import BINARY_DESIGNS
-from .design import OPTIONS, TABLES, Design
+from .design import OPTIONS, Design
 from .prime import PRIME_DESIGNS
 
 DESIGNS: dict[str, dict[str, Design]] = {
@@ -66,7 +66,7 @@ def get_design(curve: Curve, choice: DesignLike = "balanced", **options: int | N
             raise DesignError(f"unknown option {excerpt(key)}; there are {', '.join(OPTIONS)}")
         elif type(value) is not int:
             raise DesignError(f"{key} must be an integer, not {type(value).__name__}")
-        elif value != design.option(key) and not (key in TABLES and value == 0):
+        elif value != design.option(key) and (key, value) != ("teeth", 0):
             others = [d.name for d in DESIGNS[kind].values() if len(d.values_of(key)) > 1]
             hint = f"{others[0]} has" if others else f"no design for {kind} curves has"
             raise DesignError(f"{name} has no choice of {key}; {hint}")

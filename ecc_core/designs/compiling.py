@@ -9,10 +9,11 @@ from ..ir.functions import ExponentBit, OnScalar
 from ..ir.routine import Routine, functions_of, inputs_of
 from ..ir.trace import readings_up_to
 from ..ir.unit import Context, Unit
-from ..units.buckets import BucketUnit
 from ..units.divstep import DivstepUnit
+from ..units.expander import ExpanderUnit
 from ..units.exponent import ExponentUnit
 from ..units.input import InputUnit
+from ..units.points import PointsUnit
 from ..units.request import RequestUnit
 from ..units.response import ResponseUnit
 from ..units.rom import RomUnit
@@ -37,7 +38,8 @@ def _supporting_units(routines: Sequence[Routine], design: Design) -> Iterator[U
         yield InputUnit(name=f"input_{member}", member=member)
     uses = (node for r in routines for node in r.nodes if isinstance(node.function, OnScalar))
     yield ScalarUnit(readings=max(map(readings_up_to, uses), default=0))
-    yield from (TesterUnit(), DivstepUnit(), RequestUnit(), TableUnit(), BucketUnit())
+    yield from (TesterUnit(), DivstepUnit(), RequestUnit())
+    yield from (TableUnit(), PointsUnit(), ExpanderUnit())
     # Several operations have many constants between them, which take longer to choose from.
     yield RomUnit(latency=int(len(routines) > 1 or "rom" in design.wiring.registered))
     yield ResponseUnit(members=tuple(routines[0].outputs))

@@ -44,7 +44,9 @@ def new_design(
     if multiplier is not None:
         design = _with_multiplier(design, _instance(multiplier, CustomMultiplier))
     if method is not None:
-        design = replace(design, method=_instance(method, Method), teeth=None, window=None)
+        design = replace(
+            design, method=_instance(method, Method), teeth=None, windowed=(), window=0
+        )
     if not isinstance(methods, Mapping | None):
         raise DesignError("methods must be a dictionary, from operations' names to methods")
     own: dict[Opcode, Method] = {}
@@ -62,7 +64,9 @@ def _with_multiplier(design: Design, multiplier: CustomMultiplier) -> Design:
     others = [ExactAdderUnit() if unit.lazy else unit for unit in others]
     units = CustomUnit(multiplier=multiplier, copies=old.copies), *others
     choices = {name: values for name, values in design.choices.items() if name == "multipliers"}
-    return replace(design, units=units, choices=choices, window=None)  # Buckets hold lazy values.
+    if design.field_kind == "prime":  # Buckets hold lazy values too.
+        design = replace(design, windowed=(), window=0)
+    return replace(design, units=units, choices=choices)
 
 
 def _instance(value: Any, kind: type) -> Any:

@@ -1,25 +1,24 @@
 """A design: the choices that trade speed for area. Each published processor is one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ..algorithms.forms.form import Formulas
-from ..algorithms.methods.buckets import Buckets
 from ..algorithms.methods.comb import Comb
-from ..algorithms.methods.glv import Glv
-from ..algorithms.methods.method import Method, Methods
+from ..algorithms.methods.method import Method, Methods, SubgroupMethod
 from ..compiler.machine import Scheduling, Wiring
 from ..ir.unit import Unit, basis_of
 from ..model.curve import Curve, Field
 from ..model.normal_basis import NormalBasis
 from ..protocol.opcodes import Opcode
 
-TABLES = {"teeth": (0, *range(2, 12)), "window": (0, *range(2, 7))}
+TABLES = {"teeth": (0, *range(2, 12)), "window": (0, *range(2, 6))}
 """The options that size a method's table, and their values. With 0, the method is not used."""
-OPTIONS = ("stages", "multipliers", "digit", "dsps", *TABLES, "harden")
-_OWN_OPTIONS = (*TABLES, "harden")  # The others are the multiplier's.
+OPTIONS = ("stages", "multipliers", "digit", "dsps", *TABLES, "cores", "harden")
+_OWN_OPTIONS = (*TABLES, "cores", "harden")  # The others are the multiplier's.
 MAX_DIGIT = 1024
+MAX_CORES = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,14 +39,18 @@ class Design:
     """In place of ``method``, for these operations."""
     teeth: int | None = None
     """Those of a comb for the generator, in the other operations. None if it cannot have one."""
-    window: int | None = None
-    """Likewise the bits of a digit, for the buckets that multiply a public key."""
+    windowed: tuple[Callable[[int], SubgroupMethod], ...] = ()
+    """Its methods for a public key there, the quickest first. Each is made from the ``window``."""
+    window: int = 0
+    """The bits of a digit."""
     formulas: Formulas = field(default_factory=Formulas)
     scheduling: Scheduling = field(default_factory=Scheduling)
     choices: Mapping[str, tuple[int, ...] | range] = field(default_factory=dict, hash=False)
     """Which of ``OPTIONS`` a user may set, and to what. They are the first unit's."""
     packed: bool = True
     """Whether the generator packs LUTs for a target, or leaves all of that to the synthesiser."""
+    cores: int = 1
+    """How many processors share the work."""
     harden: bool = False
     """Whether it randomises each multiplication, and checks the result."""
 
@@ -58,14 +61,14 @@ class Design:
         if opcode in self.methods:
             return Methods(self.methods[opcode])
         combs = (Comb(self.teeth),) if self.teeth else ()
-        buckets = (Glv(self.window), Buckets(self.window)) if self.window else ()
-        return Methods(self.method, combs, buckets)
+        windows = tuple(method(self.window) for method in self.windowed if self.window)
+        return Methods(self.method, combs, windows)
 
     def values_of(self, name: str) -> tuple[int, ...] | range:
         """Those that a user may give an option. There are none if the design lacks it."""
-        if name in TABLES and self.option(name) is not None:
+        if (name == "teeth" and self.teeth is not None) or (name == "window" and self.windowed):
             return TABLES[name]
-        return self.choices.get(name, ())
+        return range(1, MAX_CORES + 1) if name == "cores" else self.choices.get(name, ())
 
     def option(self, name: str) -> Any:
         """The value of one of ``OPTIONS``, or None if it means nothing here."""
@@ -73,8 +76,8 @@ class Design:
 
     @property
     def options(self) -> dict[str, Any]:
-        """Those that tell it from the other designs of its name."""
-        names = [*self.choices, "harden"] if self.harden else self.choices
+        """Those that tell it from the other designs of its name. A plan adds its tables' sizes."""
+        names = [*self.choices, *["cores"] * (self.cores > 1), *["harden"] * self.harden]
         return {name: self.option(name) for name in names}
 
     def with_options(self, **options: Any) -> Self:
@@ -89,7 +92,7 @@ class Design:
 
     @property
     def lanes(self) -> int:
-        """How many jobs are under way at once."""
+        """How many jobs are under way at once in each processor."""
         return max(unit.lanes for unit in self.units)
 
     @property
@@ -102,14 +105,18 @@ class Design:
         return basis_of(self.units, field)
 
     def __str__(self) -> str:
-        def setting(name: str, n: int) -> str:
-            if name in ("digit", "harden"):
-                return f"digit {n}" if name == "digit" else "hardened"
-            noun = name.replace("dsp", "DSP")
-            noun = noun.removesuffix("s") if n == 1 else noun
-            return f"up to {n} {noun}" if name == "dsps" else f"{n} {noun}"
+        return described(self.name, self.options)
 
-        return ", ".join([self.name, *(setting(*option) for option in self.options.items())])
+
+def described(design: str, options: Mapping[str, int]) -> str:
+    def setting(name: str, n: int) -> str:
+        if name in ("digit", "window", "harden"):
+            return "hardened" if name == "harden" else f"{name} {n}"
+        noun = name.replace("dsp", "DSP")
+        noun = noun.removesuffix("s") if n == 1 else noun
+        return f"up to {n} {noun}" if name == "dsps" else f"{n} {noun}"
+
+    return ", ".join([design, *(setting(name, n) for name, n in options.items() if n)])
 
 
 def _attribute(option: str) -> str:

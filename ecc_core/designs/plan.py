@@ -1,6 +1,6 @@
 """The whole way from a curve and a design to a program."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ..algorithms.operations.routines import FOR_ANY_ORDER, core_routines, curve_obstacle
@@ -13,12 +13,19 @@ from ..model.curve import Curve
 from ..model.lookup import CurveLike, get_curve
 from ..model.normal_basis import NormalBasis
 from ..protocol.hardening import Hardening
-from ..protocol.opcodes import SLOTS, Opcode, OperationNames, get_operations
+from ..protocol.opcodes import (
+    ON_GENERATOR,
+    ON_PUBLIC_KEY,
+    SLOTS,
+    Opcode,
+    OperationNames,
+    get_operations,
+)
 from ..protocol.schema import PRIVATE
 from ..rtl.targets import check_target
 from .catalogue import DesignLike, get_design
 from .compiling import compile_routines
-from .design import Design
+from .design import Design, described
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,33 @@ class Plan:
 
     def __str__(self) -> str:
         extra = "".join(f", {opcode.label}" for opcode in self.opcodes[1:])
-        return f"{self.curve.name}, {self.design}{extra.replace(', ', '; with ', 1)}"
+        return f"{self.curve.name}, {self.description}{extra.replace(', ', '; with ', 1)}"
+
+    @property
+    def description(self) -> str:
+        return described(self.design.name, self.options)
+
+    @property
+    def options(self) -> dict[str, int]:
+        """The design's, and the sizes of those tables that these operations could use."""
+        design, curve, options = self.design, self.curve, self.design.options
+        usual = set(self.opcodes) - design.methods.keys()
+        if design.teeth is not None and usual & ON_GENERATOR:
+            options["teeth"] = design.teeth
+        if usual & ON_PUBLIC_KEY:
+            bits = (Hardening.of(curve) if design.harden else curve).scalar_bits
+            if any(method(design.window or 2).suits(curve, bits) for method in design.windowed):
+                options["window"] = design.window
+        return options
+
+    def interval(self, cycles: int, bus: str | None = None) -> int:
+        """The cycles from one response to the next, on average, when such jobs never run out.
+
+        With one core, a bus takes one job at a time.
+        """
+        cores = self.design.cores
+        each = self.program.interval_for(cycles, one_at_a_time=bool(bus) and cores == 1)
+        return -(-each // cores)
 
     @property
     def basis(self) -> NormalBasis | None:
@@ -66,7 +99,8 @@ class Plan:
 
     @property
     def program(self) -> Program:
-        return _compile(self.curve, self.curve.cofactor, self.design, self.opcodes)
+        design = replace(self.design, cores=1)
+        return _compile(self.curve, self.curve.cofactor, design, self.opcodes)
 
 
 def _obstacle(curve: Curve, design: Design, opcode: Opcode) -> str:

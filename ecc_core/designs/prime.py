@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from ..algorithms.fields.unit import invert_in_a_unit
 from ..algorithms.forms.form import Formulas
+from ..algorithms.methods.buckets import Buckets
+from ..algorithms.methods.glv import Glv
 from ..algorithms.methods.jacobian import JacobianDoubleAndAdd
 from ..algorithms.methods.ladder import Ladder
 from ..compiler.machine import Wiring
@@ -14,7 +16,7 @@ from ..units.tiled import TiledUnit
 from .design import MAX_DIGIT, Design
 
 _DSPS = range(3, 4097)
-_EVERY_UNIT = ("multiplier", "adder", "divstep", "tester", "scalar", "buckets", "rom", "response")
+_EVERY_UNIT = ("multiplier", "adder", "divstep", "tester", "scalar", "points", "rom", "response")
 
 _BALANCED = Design(
     name="balanced",
@@ -25,6 +27,7 @@ _BALANCED = Design(
     wiring=Wiring(read_ports=2, registered=_EVERY_UNIT),
     method=Ladder(),
     teeth=9,
+    windowed=(Glv, Buckets),
     window=4,
     formulas=Formulas(inversion=invert_in_a_unit),
     choices={"dsps": _DSPS},
@@ -36,6 +39,8 @@ _FAST = replace(
     summary="the lowest latency",
     units=(TiledUnit(dsps=240), LazyAdderUnit()),
     wiring=Wiring(read_ports=4, bypass=("multiplier", "adder"), registered=_EVERY_UNIT),
+    # Its ladder waits for three products a bit, and so would the buckets' doublings.
+    windowed=(Glv,),
 )
 
 _COMPACT = replace(
@@ -58,7 +63,8 @@ JACOBIAN = replace(
     wiring=Wiring(read_ports=2),
     method=JacobianDoubleAndAdd(),
     teeth=None,
-    window=None,
+    windowed=(),
+    window=0,
     formulas=Formulas(),
     choices={"multipliers": range(1, 9)},
     packed=False,

@@ -27,6 +27,8 @@ class Estimate:
     dsps: int = 0
     carry: int = 0
     """The bits of the longest carry chain."""
+    table_bits: int = 0
+    """Those of the methods' tables that go into block RAM."""
 
 
 def estimate(plan: Plan, bus: str | None = None) -> Estimate:
@@ -38,6 +40,8 @@ def estimate(plan: Plan, bus: str | None = None) -> Estimate:
     luts += sum(_selector(program, name, datapath, target) for name in program.selectors)
     if isinstance(datapath.registers, RamFile):
         luts += _ram(datapath.registers, context.width, target)
+    if (cores := plan.design.cores) > 1:  # The responses meet in a multiplexer.
+        luts = cores * luts + 2 * context.operand_bits * mux_luts(cores + 1, target)
     if program.has_slots:
         luts += target_luts(3 * context.scalar_bits, target)
     if bus is not None:
@@ -46,8 +50,9 @@ def estimate(plan: Plan, bus: str | None = None) -> Estimate:
     return Estimate(
         luts=round(luts),
         depth=depth + max(cost.added_depth for cost in costs),
-        dsps=sum(cost.dsps for cost in costs),
+        dsps=cores * sum(cost.dsps for cost in costs),
         carry=max(cost.carry for cost in costs),
+        table_bits=cores * sum(cost.table_bits for cost in costs),
     )
 
 

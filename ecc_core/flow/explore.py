@@ -14,13 +14,15 @@ from ..designs.plan import Plan
 from ..errors import DesignError, InputError
 from ..model.catalogue import standard_curves
 from ..model.curve import Curve
-from ..protocol.opcodes import OperationNames, named_opcodes
+from ..protocol.opcodes import ON_GENERATOR, OperationNames, named_opcodes
 from ..units.digit_serial import DigitSerialUnit
 from .clock import estimated_mhz
 from .estimate import estimate
 from .synthesis import area_of
 
 _LUTS_FOR_A_DSP = 250  # about their ratio in the Artix-7 parts
+_BITS_FOR_A_LUT = 90  # likewise, of block RAM
+_TEETH = (0, 6, 9)  # no table, the largest that is kept in LUTs, and one that fills its block RAMs
 _PRIME_SPREADS: dict[str, dict[str, tuple[int, ...]]] = {
     "balanced": {"dsps": (16, 24, 32, 48, 80)},
     "fast": {"dsps": (80, 120, 240)},
@@ -51,13 +53,19 @@ class Candidate:
 
     @property
     def cycles(self) -> int:
-        """Those of its slowest operation."""
-        return max(entry.cycles for entry in self.plan.program.entries.values())
+        """Those of the slowest operation that was asked for; or else of a multiplication."""
+        opcodes = self.plan.opcodes
+        return max(self.plan.program.entries[opcode].cycles for opcode in opcodes[1:] or opcodes)
+
+    @cached_property
+    def table_bits(self) -> int:
+        """Those of its tables that go into block RAM."""
+        return estimate(self.plan).table_bits
 
     @property
     def interval(self) -> int:
         """The cycles from one such result to the next."""
-        return self.plan.program.interval_for(self.cycles, behind_bus=bool(self.bus))
+        return self.plan.interval(self.cycles, self.bus)
 
     @cached_property
     def clock_mhz(self) -> float:
@@ -71,11 +79,12 @@ class Candidate:
 
     @property
     def area(self) -> int:
-        return self.luts + _LUTS_FOR_A_DSP * self.dsps
+        return self.luts + _LUTS_FOR_A_DSP * self.dsps + self.table_bits // _BITS_FOR_A_LUT
 
     @property
     def costs(self) -> tuple[float, ...]:
-        return self.luts, self.dsps, self.cycles, self.time, self.interval / self.clock_mhz
+        times = self.cycles, self.time, self.interval / self.clock_mhz
+        return self.luts, self.dsps, self.table_bits, *times
 
 
 def plans(
@@ -93,6 +102,8 @@ def plans(
     ours = (design.name for design in DESIGNS[kind].values() if design.packed)
     for design in (Plan.of(curve, each).design for each in ([name] if name else ours)):
         choices = {**design.choices, **_spread(curve, design)}
+        if design.teeth is not None and named_opcodes(operations) & ON_GENERATOR:
+            choices["teeth"] = _TEETH
         for values in product(*choices.values()):
             options: dict[str, Any] = dict(zip(choices, values, strict=True))
             try:

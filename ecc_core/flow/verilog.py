@@ -112,7 +112,7 @@ def _header(plan: Plan, top: wiring.Component, name: str) -> str:
         "field": curve.field.description,
         "a": f"{curve.a:#x}",
         "b": f"{curve.b:#x}",
-        "design": str(plan.design),
+        "design": plan.description,
         "target": plan.target,
     }
     if basis := plan.basis:
@@ -157,10 +157,11 @@ def _header(plan: Plan, top: wiring.Component, name: str) -> str:
         "  that accepts a job, up to and including the one that raises out_valid.",
         f"  After a reset, it first wipes itself, for about {plan.program.wipe.cycles} cycles.",
     ]
-    if (lanes := plan.design.lanes) > 1:
+    if (jobs := plan.design.lanes * plan.design.cores) > 1:
+        interval = plan.interval(plan.program.cycles)
         lines += [
-            f"  {lanes} jobs run at once and are answered in order. An answer that is not taken",
-            f"  delays those behind it. At best there is one every {plan.program.interval} cycles.",
+            f"  {jobs} jobs run at once and are answered in order. An answer that is not taken",
+            f"  delays those behind it. At best there is one every {interval} cycles.",
         ]
     if len(plan.opcodes) > 1:
         lines += ["", "Operations", *_operations(plan)]

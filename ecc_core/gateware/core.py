@@ -1,13 +1,18 @@
 """The core, as users make it."""
 
+from typing import Any
+
+from amaranth import Module
+from amaranth.lib import wiring
+
 from ..designs.catalogue import DesignLike
 from ..designs.plan import Plan
 from ..model.lookup import CurveLike
 from ..protocol.opcodes import OperationNames
-from .processor import Processor
+from .cluster import processors
 
 
-class Core(Processor):
+class Core(wiring.Component):
     """Computes kP in a number of cycles that depends on neither k nor P, except in ``hossain``.
 
     Parameters
@@ -17,6 +22,8 @@ class Core(Processor):
     target : ``"xc7"`` or ``"ecp5"`` packs the logic into LUTs, which Amaranth cannot simulate.
     operations : the names of those to have beside multiplication, such as ``"ecdh,ecdsa"``.
     stages, multipliers, digit, dsps : in place of the design's own, where it has the choice.
+    teeth, window : likewise the sizes of the tables for the generator and for a public key.
+    cores : how many processors take the requests in turn.
     harden : randomise each multiplication by the request's ``entropy``, and check its result.
 
     Attributes
@@ -48,4 +55,11 @@ class Core(Processor):
         plan = Plan.of(curve, design, target, operations, **options)
         self.curve, self.basis = plan.curve, plan.basis
         self.latencies = {op.label: entry.cycles for op, entry in plan.program.entries.items()}
-        super().__init__(plan.program, plan.target)
+        self.latency, self._processors = plan.program.cycles, processors(plan)
+        super().__init__(self._processors.signature)
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.core = self._processors
+        wiring.connect(m, wiring.flipped(self), self._processors)
+        return m

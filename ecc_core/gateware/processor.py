@@ -28,6 +28,19 @@ class _Turn(NamedTuple):
     captures_soon: Value
 
 
+def stream_members(program: Program, *, slot: bool = True) -> dict[str, Any]:
+    """The ports ``request`` and ``response``."""
+    inputs = {name: bits for name, bits in program.request_fields.items() if slot or name != "slot"}
+    outputs = dict.fromkeys(program.outputs, program.context.operand_bits)
+    if program.checks:
+        basic = all(check.code <= Status.UNSUPPORTED for check in program.checks)
+        outputs["status"] = Status.UNSUPPORTED.bit_length() if basic else STATUS_BITS
+    return {
+        "request": In(stream.Signature(data.StructLayout(inputs))),
+        "response": Out(stream.Signature(data.StructLayout(outputs))),
+    }
+
+
 class Processor(wiring.Component):
     """Runs its program once for each request.
 
@@ -43,33 +56,34 @@ class Processor(wiring.Component):
     ----------
     latency : the clock edges after the one that accepts a request, up to and including the one
         that raises ``response.valid``, if earlier responses are taken as they come.
+    answering : ``response.valid``, under the name that a cluster has for each processor's.
 
     Ports
     -----
     request : In(a stream of the program's inputs)
     response : Out(a stream of its outputs, and of ``status`` if it has checks)
+    key_soon, zeros_soon : In(1), a key store's. Only if it ``shares_keys`` with other processors:
+        its requests then come through that store, and have no ``slot``.
     """
 
-    def __init__(self, program: Program, target: str = "generic") -> None:
+    def __init__(
+        self, program: Program, target: str = "generic", *, shares_keys: bool = False
+    ) -> None:
         self._program, self._target = program, target
+        self._shares_keys = shares_keys and program.has_slots
         self._datapath = Datapath(program, target)
         self.latency = program.cycles
-        members = dict(self._datapath.outputs.shape().members)
-        if program.checks:
-            basic = all(check.code <= Status.UNSUPPORTED for check in program.checks)
-            members["status"] = Status.UNSUPPORTED.bit_length() if basic else STATUS_BITS
-        super().__init__(
-            {
-                "request": In(stream.Signature(data.StructLayout(program.request_fields))),
-                "response": Out(stream.Signature(data.StructLayout(members))),
-            }
-        )
+        members = stream_members(program, slot=not shares_keys)
+        if self._shares_keys:
+            members |= {"key_soon": In(1), "zeros_soon": In(1)}
+        super().__init__(members)
+        self.answering = self.response.valid
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         program, request = self._program, self.request
-        keys = None
-        if program.has_slots:
+        keys: KeyStore | Processor | None = self if self._shares_keys else None
+        if program.has_slots and not self._shares_keys:
             keys = KeyStore(program.request_fields, program.context.order, self._target)
             m.submodules.keys = keys
             wiring.connect(m, wiring.flipped(request), keys.i)
@@ -102,7 +116,7 @@ class Processor(wiring.Component):
         self._respond(m, answers & turn.may_respond, answers_soon & turn.may_respond_soon)
         return m
 
-    def _capture(self, m: Module, turn: _Turn, keys: KeyStore | None) -> None:
+    def _capture(self, m: Module, turn: _Turn, keys: "KeyStore | Processor | None") -> None:
         """Fill the input registers from the request, and again with what the key store adds."""
         datapath = self._datapath
         for now, soon, again in (

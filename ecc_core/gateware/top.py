@@ -8,6 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..designs.plan import Plan
 from ..protocol.schema import REQUEST, Tier
+from .cluster import processors
 from .processor import Processor
 
 _BASIC = {f"in_{name}" for name, member in REQUEST.items() if member.tier is Tier.MULTIPLIES}
@@ -17,7 +18,7 @@ class Top(wiring.Component):
     """``Core``'s request as ``in_*`` ports, and its response as ``out_*`` ports."""
 
     def __init__(self, core: Plan | Processor) -> None:
-        self._core = core = Processor(core.program, core.target) if isinstance(core, Plan) else core
+        self._core = core = processors(core) if isinstance(core, Plan) else core
         inputs = {f"in_{name}": In(field.shape) for name, field in core.request.p.shape()}
         # The ports of optional operations come last, so that the others keep their positions.
         optional = {n: p for n, p in inputs.items() if "in_k" in inputs and n not in _BASIC}

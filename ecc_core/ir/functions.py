@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import ClassVar
 
+from ..model.frobenius import Expansion
 from .recoding import Recoding
 
 
@@ -212,6 +213,16 @@ class Scan(OnScalar):
 
 
 @dataclass(frozen=True)
+class Expand(Scan):
+    """The scalar's bits become the signs of a's expansion in powers of tau, 1 for +1.
+
+    They can be read only as digits, by a recoding that is ``expanded``.
+    """
+
+    expansion: Expansion
+
+
+@dataclass(frozen=True)
 class NextBit(OnScalar):
     """The scalar's next bit, highest first. Zeros follow the last."""
 
@@ -237,26 +248,26 @@ class IsIntact(OnScalar):
 
 
 @dataclass(frozen=True)
-class OnBucket(Function):
+class OnPoint(Function):
     """On one coordinate of the point that is kept at the digit a's index, among so many."""
 
     coordinate: int
-    buckets: int
+    points: int
 
     @property
     def state(self) -> str:
-        return "buckets"
+        return "points"
 
 
 @dataclass(frozen=True)
-class Store(OnBucket):
+class Store(OnPoint):
     """It becomes b."""
 
     gives = Sort.NOTHING
 
 
 @dataclass(frozen=True)
-class Fetch(OnBucket):
+class Fetch(OnPoint):
     """What was stored there last. This request must have done that."""
 
 

@@ -26,6 +26,8 @@ class Recoding:
     """
 
     digits: tuple[Digit, ...]
+    expanded: bool = False
+    """Whether the bits are those of the scalar's expansion in powers of tau."""
 
     @property
     def size(self) -> int:

@@ -10,9 +10,11 @@ from typing import TypeVar, cast
 
 from ..errors import DesignError
 from ..model.curve import Field
+from ..model.frobenius import Expansion
 from .functions import (
     Add,
     Constant,
+    Expand,
     ExponentBit,
     Fetch,
     Function,
@@ -136,7 +138,7 @@ Triple = tuple[Node, Node, Node]
 def readings_up_to(use: Node | None) -> int:
     """How many bits or digits of its scalar have been read when this use has run its last."""
     readings = 0
-    while use is not None and use.function != Scan():
+    while use is not None and not isinstance(use.function, Scan):
         if isinstance(use.function, NextBit | NextSwap | NextDigit):
             readings += prod(loop.count for loop in use.loop.nest) if use.loop else 1
         use = use.follows
@@ -237,6 +239,10 @@ class Tracer:
         """Make this the scalar. Until then it is the request's ``k``."""
         self.node(Scan(), integer)
 
+    def expand(self, integer: Node, expansion: Expansion) -> None:
+        """Make its expansion the scalar."""
+        self.node(Expand(expansion), integer)
+
     @property
     def readings(self) -> int:
         """How many bits or digits of the present scalar have been read."""
@@ -264,14 +270,13 @@ class Tracer:
         """The constant element at the digit's index."""
         return self.node(Lookup(tuple(entries)), digit)
 
-    def store(self, buckets: int, digit: Node, point: Triple) -> None:
+    def store(self, points: int, digit: Node, point: Sequence[Node]) -> None:
         """Keep a point at the digit's index, among so many."""
         for coordinate, value in enumerate(point):
-            self.node(Store(coordinate, buckets), digit, value)
+            self.node(Store(coordinate, points), digit, value)
 
-    def fetch(self, buckets: int, digit: Node) -> Triple:
-        x, y, z = (self.node(Fetch(coordinate, buckets), digit) for coordinate in range(3))
-        return x, y, z
+    def fetch(self, points: int, digit: Node, *, coordinates: int) -> list[Node]:
+        return [self.node(Fetch(coordinate, points), digit) for coordinate in range(coordinates)]
 
     def exponent_bit(self, exponent: int) -> Node:
         """A flag: a constant's next bit, lowest first."""

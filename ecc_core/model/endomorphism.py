@@ -5,16 +5,14 @@ from itertools import count
 from typing import NamedTuple
 
 from .curve import Curve, Point
-
-Vector = tuple[int, int]
+from .lattice import Basis, Vector, short_basis
 
 
 class Endomorphism(NamedTuple):
     beta: int
     eigenvalue: int
     """What it multiplies the generator's subgroup by."""
-    basis: tuple[Vector, Vector]
-    """A short one, of determinant n, for the (a, b) with a + b * eigenvalue = 0 modulo n."""
+    basis: Basis
 
     @property
     def extents(self) -> Vector:
@@ -32,23 +30,9 @@ def endomorphism(curve: Curve) -> Endomorphism | None:
     beta, root = _cube_root_of_one(p), _cube_root_of_one(n)
     for eigenvalue in (root, root * root % n):
         if curve.multiply(eigenvalue, curve.generator) == Point(beta * x % p, y):
-            return Endomorphism(beta, eigenvalue, _reduced((n, 0), (-eigenvalue, 1)))
+            return Endomorphism(beta, eigenvalue, short_basis(eigenvalue, n))
     return None
 
 
 def _cube_root_of_one(prime: int) -> int:
     return next(root for base in count(2) if (root := pow(base, prime // 3, prime)) != 1)
-
-
-def _reduced(u: Vector, v: Vector) -> tuple[Vector, Vector]:
-    """Lagrange's reduction. Each exchange negates a vector, which keeps the determinant."""
-
-    def dot(p: Vector, q: Vector) -> int:
-        return p[0] * q[0] + p[1] * q[1]
-
-    while True:
-        times = (2 * dot(u, v) + dot(v, v)) // (2 * dot(v, v))
-        u = u[0] - times * v[0], u[1] - times * v[1]
-        if dot(u, u) >= dot(v, v):
-            return u, v
-        u, v = v, (-u[0], -u[1])

@@ -66,6 +66,10 @@ ENCRYPTION = (Opcode.EMBED, Opcode.ENCRYPT, Opcode.DECRYPT, Opcode.EXTRACT)
 LOADS = (Opcode.LOAD_KEY, Opcode.LOAD_SIGNING_KEY)
 SLOTS = (*LOADS, Opcode.CLEAR)
 
+# Those that multiply the generator, and those that multiply a public key which they validate.
+ON_GENERATOR = {Opcode.PUBLIC_KEY, Opcode.SIGN, Opcode.VERIFY}
+ON_PUBLIC_KEY = {Opcode.ECDH, Opcode.COFACTOR_ECDH, Opcode.VERIFY, Opcode.ENCRYPT, Opcode.DECRYPT}
+
 GROUPS = {"ecdsa": (Opcode.SIGN, Opcode.VERIFY), "encryption": ENCRYPTION, "slots": SLOTS}
 _IMPLIED = {Opcode.ENCRYPT: (Opcode.PUBLIC_KEY,), **dict.fromkeys(SLOTS, SLOTS)}
 

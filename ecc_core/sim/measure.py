@@ -82,16 +82,16 @@ def counted_operations(plan: Plan) -> dict[str, int]:
 
 def counted_interval(plan: Plan) -> float:
     """The cycles from one response to the next when requests never run out, counted likewise."""
-    plan, lanes = replace(plan, target="generic"), plan.design.lanes
+    plan, jobs = replace(plan, target="generic"), plan.design.lanes * plan.design.cores
     k, (x, y) = (1 << plan.curve.scalar_bits) - 1, plan.curve.generator
     with closing(BuiltinBench(Top(plan))) as bench:
         bench.poke(in_valid=1, in_k=k, in_x=x, in_y=y, out_ready=1)
         gaps = []
-        for _ in range(2 * lanes):
+        for _ in range(2 * jobs):
             gaps.append(
                 bench.run()
                 + bench.run(2 * plan.program.cycles + plan.program.wipe.cycles, until="out_valid")
             )
             if not bench.peek("out_valid"):
                 raise DeviceError(f"the simulated core for {plan} has stopped answering")
-    return sum(gaps[lanes:]) / lanes
+    return sum(gaps[jobs:]) / jobs

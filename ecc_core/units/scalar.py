@@ -8,16 +8,16 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..ir.functions import Function, IsIntact, NextBit, NextDigit, NextSwap, OnScalar, Scan
+from ..ir.functions import Function, IsIntact, NextBit, NextDigit, NextSwap, Scan
 from ..ir.recoding import Recoding
 from ..ir.unit import Context, Cost, Port, Timing, Unit
 from ..model.bounds import Bounds
 from ..rtl.blinder import Blinder, blinding_cycles, tallying_cycles
-from ..rtl.digit_reader import DIGIT_LATENCY, DigitReader
 from ..rtl.logic import delay, held, index_width, mux_tree, named, one_of
 from ..rtl.scalar_reader import ScalarReader
 from ..rtl.targets import mux_luts, target_luts
 from ..rtl.tree_shape import LIMB_BITS
+from .digit_reader import DIGIT_LATENCY, DigitReader
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +32,11 @@ class ScalarUnit(Unit):
         if function == Scan():
             hardening = context.hardening
             return Timing(blinding_cycles(hardening) if hardening else 0, (Port("a"),))
-        if isinstance(function, NextDigit) and context.lanes == 1:
+        if isinstance(function, NextDigit) and not function.recoding.expanded:
             # A check of the scalar has to wait until the last digit has been counted in.
             tallying = tallying_cycles(2 * function.recoding.size) if context.hardening else 0
             return Timing(DIGIT_LATENCY, interval=DIGIT_LATENCY + tallying)
-        return Timing(0) if isinstance(function, OnScalar) else None
+        return Timing(0) if isinstance(function, NextBit | NextSwap | IsIntact) else None
 
     def mode(self, function: Function, functions: Sequence[Function], context: Context) -> int:
         fields = {

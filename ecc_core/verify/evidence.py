@@ -8,6 +8,8 @@ from typing import NamedTuple
 from ..errors import DeviceError
 from ..units.custom import CustomUnit
 from ..units.euclid import EuclidUnit
+from ..units.expander import ExpanderUnit
+from ..units.points import PointsUnit
 from ..units.tester import TesterUnit
 from . import binary_units, flow, prime_units, trials
 from .latency import prove_constants, prove_latencies
@@ -16,6 +18,7 @@ from .programs import prove_program
 from .properties import groups, prove_properties
 from .solver import UndecidedError
 from .subject import Subject
+from .tables import prove_tables
 
 
 class Standing(Enum):
@@ -50,16 +53,29 @@ Proof = Callable[[Subject], Iterator[str]]
 
 def proofs(subject: Subject) -> Iterator[tuple[str, Scope, Proof]]:
     if subject.plan.curve.field.kind == "binary":
-        yield "arithmetic", Scope.VERILOG, binary_units.prove_units
+        yield "arithmetic", Scope.VERILOG, _in_each(binary_units.prove_units)
     yield "arithmetic", Scope.PLAN, prime_units.prove_bounds
     yield "arithmetic", Scope.MINIATURE, prime_units.prove_miniatures
-    yield "arithmetic", Scope.VERILOG, prove_constants
+    yield "arithmetic", Scope.VERILOG, _in_each(prove_constants)
+    yield "arithmetic", Scope.VERILOG, _in_each(prove_tables)
     yield "programs", Scope.PLAN, lambda subject: prove_program(subject.plan.program)
-    yield "timing", Scope.VERILOG, prove_latencies
+    yield "timing", Scope.VERILOG, _in_each(prove_latencies)
     yield "timing", Scope.VERILOG, flow.prove_constant_time
     for group in groups(subject):
         yield "ports", Scope.VERILOG, partial(prove_properties, group=group)
     yield "ports", Scope.VERILOG, flow.prove_write_only
+
+
+def _in_each(proof: Proof) -> Proof:
+    """The proof on every processor. Their claims are alike, so those of the last stand for all."""
+
+    def whole(subject: Subject) -> Iterator[str]:
+        *others, last = subject.processors
+        for processor in others:
+            list(proof(processor))
+        yield from proof(last)
+
+    return whole
 
 
 def examine(subject: Subject) -> Iterator[Finding]:
@@ -100,7 +116,7 @@ def _only_tested(subject: Subject) -> Iterator[Finding]:
     others = [
         name
         for name, used in program.units.items()
-        if isinstance(used.unit, EuclidUnit | TesterUnit)
+        if isinstance(used.unit, EuclidUnit | ExpanderUnit | PointsUnit | TesterUnit)
         or (isinstance(used.unit, CustomUnit) and plan.curve.field.kind == "prime")
     ]
     yield tested("programs", "that the formulas are the curve's group law, and its protocols")
@@ -110,8 +126,10 @@ def _only_tested(subject: Subject) -> Iterator[Finding]:
     scalar = "the scalar's reader and blinder" if plan.design.harden else "the scalar's reader"
     rest = ["zero tests", scalar, *others]
     yield tested("arithmetic", ", ".join([*(f"{name} at full width" for name in integers), *rest]))
-    yield tested("timing", "that of the units which read the request, the scalar and the exponents")
+    yield tested("timing", "that of the units which have a state, or read the request")
     if not program.constant_time:
         yield tested("programs", "that the cycles which are skipped for a zero bit do nothing")
+    if plan.design.cores > 1:
+        yield tested("ports", "that the processors' responses come in the requests' order")
     if subject.bus:
         yield tested("ports", "that the registers are those of the register map")

@@ -20,6 +20,7 @@ from ..ir.functions import (
     Constant,
     Correct,
     Divide,
+    Expand,
     ExponentBit,
     Function,
     InRange,
@@ -33,7 +34,7 @@ from ..ir.functions import (
     Lookup,
     Multiply,
     NextDigit,
-    OnBucket,
+    OnPoint,
     Parity,
     Product,
     Quotient,
@@ -113,6 +114,7 @@ class Execution:
         self._flag_writes: dict[int, list[tuple[int, Flag | None]]] = defaultdict(list)
         self._scalar: tuple[Hashable, int] = ("input", "k"), 0  # and the cycle it is ready in
         self._earlier: Hashable = None
+        self._expanded = False
         self._readings = Counter[Function]()  # since the last scan
         self._stores: Hashable = None  # all so far
         self._scale = prod(unit.scale(self._context) for unit in self._context.units)
@@ -203,8 +205,8 @@ class Execution:
 
         # A function with state takes effect now. The others are worked out only if they are used.
         known: HeldValue | Flag | None = None
-        if isinstance(function, OnBucket):
-            known = self._on_bucket(used.unit, function, operand)
+        if isinstance(function, OnPoint):
+            known = self._on_point(used.unit, function, operand)
         elif function.state:
             known = self._reading(function, len(earlier), operand)
 
@@ -219,8 +221,8 @@ class Execution:
 
         earlier.append(Issue(now, now + latency, now + interval, timing.holds, result, flag))
 
-    def _on_bucket(
-        self, unit: Unit, function: OnBucket, operand: Callable[[str], HeldValue]
+    def _on_point(
+        self, unit: Unit, function: OnPoint, operand: Callable[[str], HeldValue]
     ) -> HeldValue | None:
         """A fetched word is named by all the stores before it, and has the unit's bounds."""
         algebra, digit = self._algebra, self.integer(operand("a"))
@@ -229,7 +231,7 @@ class Execution:
             fetched = algebra.atom(function, digit, self._stores)
             return HeldValue(algebra.times(self._scale, fetched), room)
         if Bounds.covering([room, operand("b").bounds]) != room:
-            raise ProofError("a value may be too large for its bucket")
+            raise ProofError("a value may be too large to be stored")
         stored = algebra.times(pow(self._scale, -1, self._context.field.size), operand("b").element)
         self._stores = algebra.name(function, digit, stored, self._stores)
         return None
@@ -241,8 +243,11 @@ class Execution:
         (scalar, since), hardening = self._scalar, self._context.hardening
         if isinstance(function, ExponentBit):
             return bool(function.exponent >> count % function.exponent.bit_length() & 1)
-        if function == Scan():  # This goes by the blinder's own figure, whatever the unit states.
+        if isinstance(function, Scan):  # This goes by its steps, whatever the unit states.
             ready = self._now + 1 + (blinding_cycles(hardening) if hardening else 0)
+            self._expanded = isinstance(function, Expand)
+            if isinstance(function, Expand):
+                ready += function.expansion.steps + function.expansion.length + 1
             self._earlier, self._scalar = scalar, (self.integer(operand("a")), ready)
             self._readings.clear()
             return False
@@ -254,6 +259,8 @@ class Execution:
                 raise ProofError("the scalar is checked for the wrong number of readings")
             return self._algebra.name(function, scalar, readings)
         self._readings[function] += 1
+        if self._expanded != (isinstance(function, NextDigit) and function.recoding.expanded):
+            raise ProofError("a scalar is read from a unit that does not have it")
         if not isinstance(function, NextDigit):
             return self._algebra.name(function, scalar, readings)
         recoding = function.recoding

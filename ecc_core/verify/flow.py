@@ -24,7 +24,8 @@ def prove_constant_time(subject: Subject) -> Iterator[str]:
     netlist = subject.netlist
     handshake = [*subject.wire("request__ready"), *subject.wire("response__valid")]
     handshake += [net for name in netlist.outputs if name not in _VALUES for net in netlist[name]]
-    sequencer = [*subject.wire("sequencer.address"), *subject.wire("sequencer.word")]
+    paths = "sequencer.address", "sequencer.word"
+    sequencer = [net for each in subject.processors for path in paths for net in each.wire(path)]
     for what, sinks in (("the sequencer", sequencer), ("the handshake", handshake)):
         if reaches(netlist, secrets, sinks):
             raise ProofError(f"a bit of the key or the point can reach {what}, and so the time")

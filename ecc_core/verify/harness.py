@@ -53,7 +53,7 @@ class Harness:
         due = bool(in_flight) and self.now >= in_flight[0][0]
         if in_flight and not self.plan.program.constant_time:
             due |= bool(bench.peek("out_valid"))  # It may be early, but it is never late.
-        if due and self._stalled and self.plan.design.lanes > 1:
+        if due and self._stalled and self.plan.design.lanes * self.plan.design.cores > 1:
             due = bool(bench.peek("out_valid"))  # It may be late, but it is never early.
             _require(due or self.now < self._last_taken + self.latency, "an answer does not come")
         _require(bench.peek("out_valid") == due, f"out_valid is wrong in cycle {self.now}")

@@ -37,7 +37,14 @@ def groups(subject: Subject) -> list[ClaimMaker]:
 
 
 def prove_properties(subject: Subject, group: ClaimMaker) -> Iterator[str]:
-    graph, claims, lemmas, depth = group(subject)
+    for part in subject.processors if group is _streams else [subject]:
+        claims = _proved(group(part))
+    several = group is _streams and subject.plan.design.cores > 1
+    yield from (f"in each processor, {claim}" if several else claim for claim in claims)
+
+
+def _proved(made: Claims) -> list[str]:
+    graph, claims, lemmas, depth = made
     together = graph.all(claims.values())
     try:
         if not (
@@ -47,7 +54,7 @@ def prove_properties(subject: Subject, group: ClaimMaker) -> Iterator[str]:
             raise ProofError(f"it is not so that {broken}")
     except UndecidedError as error:
         raise UndecidedError(f"whether {'; '.join(claims)}: {error}") from None
-    yield from claims
+    return list(claims)
 
 
 def _open(subject: Subject, *cut: str) -> tuple[Graph, SymbolicCircuit, Callable[[str], BitVector]]:
@@ -136,13 +143,13 @@ def _invariants(
 
 
 def _slots(subject: Subject) -> Claims:
-    g, machine, wire = _open(subject, "request__valid", "request__payload", "keys.o__ready")
+    g, machine, wire = _open(subject, "keys.i__valid", "keys.i__payload", "keys.o__ready")
     op, given, passed = (
-        wire("request__payload.op"),
-        wire("request__payload.k"),
+        wire("keys.i__payload.op"),
+        wire("keys.i__payload.k"),
         wire("keys.o__payload.k"),
     )
-    (offered,), (ready,) = wire("request__valid"), wire("request__ready")
+    (offered,), (ready,) = wire("keys.i__valid"), wire("keys.i__ready")
 
     def among(word: BitVector, opcodes: Sequence[Opcode]) -> Bit:
         return g.any(g.equal(word, int(opcode)) for opcode in opcodes)
@@ -152,7 +159,7 @@ def _slots(subject: Subject) -> Claims:
     forgets = reset | accepted & among(op, [Opcode.CLEAR])
     loaded, may_sign, lemmas = g.false, g.false, []  # for the slot that the request names
     for slot in range(1, last + 1):
-        named = g.equal(wire("request__payload.slot"), slot)
+        named = g.equal(wire("keys.i__payload.slot"), slot)
         full, signing = (
             g.since(accepted & named & among(op, ops), forgets)
             for ops in (LOADS, [Opcode.LOAD_SIGNING_KEY])

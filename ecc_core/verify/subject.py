@@ -1,6 +1,6 @@
 """The core that is examined: its plan, its netlist, and where its wires lie in that."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..designs.plan import Plan
 from ..flow.verilog import DEFAULT_NAME, core_verilog
@@ -21,6 +21,8 @@ class Subject:
     bus: str | None = None
     verilog: str = field(default="", repr=False)
     name: str = DEFAULT_NAME
+    processor: int | None = None
+    """If the core has several: the one that ``wire`` looks into, or None for what they share."""
 
     @classmethod
     def of(cls, plan: Plan, bus: str | None = None, name: str = DEFAULT_NAME) -> "Subject":
@@ -29,9 +31,18 @@ class Subject:
         netlist = Netlist.of(verilog, name, products=plan.curve.field.m <= _MOST_BITS_IN_GATES)
         return cls(plan, netlist, bus, verilog, name)
 
+    @property
+    def processors(self) -> list["Subject"]:
+        cores = self.plan.design.cores
+        return [replace(self, processor=i) for i in range(cores)] if cores > 1 else [self]
+
     def wire(self, path: str) -> list[Net]:
-        """One inside the processor."""
-        return self.netlist[f"{'registers.' * bool(self.bus)}core.{path}"]
+        return self.netlist[self._prefix + path]
+
+    @property
+    def _prefix(self) -> str:
+        own = "" if self.processor is None else f"core_{self.processor}."
+        return f"{'registers.' * bool(self.bus)}core.{own}"
 
     def request(self, *names: str) -> list[Net]:
         """Those of these fields that the core has."""
@@ -43,7 +54,7 @@ class Subject:
     def controls(self, name: str, function: Function) -> tuple[list[Net], dict[Net, int]]:
         """A unit's ``start``, if it has one; and each bit of its mode for a function."""
         used, context = self.plan.program.units[name], self.plan.program.context
-        prefix = f"{'registers.' * bool(self.bus)}core.datapath.control.{name}"
+        prefix = f"{self._prefix}datapath.control.{name}"
         start, mode = (self.netlist.wires.get(f"{prefix}_{pin}", []) for pin in ("start", "mode"))
         code = used.unit.mode(function, used.functions, context) if mode else 0
         return start, {net: code >> i & 1 for i, net in enumerate(mode)}

@@ -20,7 +20,7 @@ def run_on_bus(
                 bench, register.address + i // 8, getattr(request, register.name) >> i & 0xFFFFFFFF
             )
     command = rm.COMMAND.layout.const(
-        {name: int(getattr(request, name)) for name in rm.COMMAND.fields}
+        {name: int(getattr(request, name)) for name in rm.COMMAND.fields if name in Request._fields}
     )
     transfer(bench, rm.CONTROL.address, 1)
     transfer(bench, rm.COMMAND.address, command.as_bits())

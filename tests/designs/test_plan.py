@@ -82,4 +82,4 @@ def test_a_default_that_depends_on_the_prime_gives_way_to_a_choice():
 def test_lanes_overlap_no_jobs_behind_a_bus():
     program = Plan.of("B-163", "throughput").program
     assert (program.cycles, program.interval) == (2092, 1047)
-    assert program.interval_for(program.cycles, behind_bus=True) == 2094
+    assert program.interval_for(program.cycles, one_at_a_time=True) == 2094

@@ -96,7 +96,7 @@ async def submit(bus, job):
             cut = at + rng.randrange(1, 4)
             for first, last in rng.sample([(at, cut), (cut, at + 4)], 2):
                 assert await bus.write(register.address + first, data[first:last])
-    command = rm.COMMAND.layout.const({name: int(getattr(job, name)) for name in rm.COMMAND.fields})
+    command = rm.COMMAND.layout.const({n: int(getattr(job, n)) for n in ("op", "slot", "infinity")})
     assert await write(bus, rm.COMMAND.address, command.as_bits())
 
 

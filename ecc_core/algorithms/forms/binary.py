@@ -1,5 +1,7 @@
 """Curves y^2 + xy = x^3 + a x^2 + b over GF(2^m)."""
 
+from collections.abc import Sequence
+
 from ...ir.routine import StatusRule
 from ...ir.trace import Node, Pair, Triple
 from ...model.binary_curve import BinaryCurve
@@ -96,6 +98,14 @@ class BinaryForm(Form):
 
     def constant_triple(self, p: Point | None) -> tuple[int, int, int]:
         return (1, 1, 0) if p is None else (p.x, self._field.square(p.x) ^ p.y, 1)
+
+    def constant_entry(self, p: Point) -> tuple[int, int]:
+        """The Y of P and of -P. A sum needs both, and needs only once their sum, which is X."""
+        x, y, _ = self.constant_triple(p)
+        return y, y ^ x
+
+    def add_entry(self, p: Triple, entry: Sequence[Node], negative: Node) -> Triple:
+        return super().add_entry(p, (entry[0] + entry[1], entry[0]), negative)
 
     def rescaled(self, p: Triple, factor: Node) -> Triple:
         return p[0] * factor, p[1] * factor.square(), p[2] * factor

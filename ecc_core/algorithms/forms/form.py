@@ -5,7 +5,7 @@ curve: see Silverman, "The arithmetic of elliptic curves", III.2.3. A subclass a
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -140,6 +140,16 @@ class Form(ABC):
         if not self._randomised:
             return one
         return t.select(t.is_zero(t.input("entropy")), one, t.input("entropy"))
+
+    def constant_entry(self, p: Point) -> tuple[int, int]:
+        """The two words that a table keeps of a point. Here, its X and Y for Z = 1."""
+        return self.constant_triple(p)[:2]
+
+    def add_entry(self, p: Triple, entry: Sequence[Node], negative: Node) -> Triple:
+        """P plus the point that has those words, or minus it if the flag is set."""
+        x, y = entry
+        y = self.tracer.select(negative, self.negative((x, y))[1], y)
+        return self.complete_sum(p, (x, y, self.constant(1)))
 
     def randomised(self, p: Triple) -> Triple:
         """The same point, whose coordinates are random in a hardened core."""

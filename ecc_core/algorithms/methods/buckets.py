@@ -101,7 +101,7 @@ class Buckets(SubgroupMethod):
             for image in map(form.constant, images):
                 digit = t.next_digit(recoding)
                 addend = image * big_x, t.select(t.is_negative(digit), -y, y), big_z
-                t.store(self._count, digit, form.complete_sum(t.fetch(self._count, digit), addend))
+                t.store(self._count, digit, form.complete_sum(self._bucket(form, digit), addend))
             doubled = x, y, z, w if form.curve.a else zero
             for _ in range(self.window):
                 doubled = double_modified(doubled)
@@ -118,10 +118,14 @@ class Buckets(SubgroupMethod):
 
         def step() -> tuple[()]:
             source, target = t.next_digit(recoding), t.next_digit(recoding)
-            total = form.complete_sum(t.fetch(self._count, source), t.fetch(self._count, target))
+            total = form.complete_sum(self._bucket(form, source), self._bucket(form, target))
             t.store(self._count, target, total)
             return ()
 
         with t.phase("sum of buckets"):
             t.repeat(len(self._merges), step, overlaps=False)
-            return t.fetch(self._count, t.literal(2 * self._merges[-1][1]))
+            return self._bucket(form, t.literal(2 * self._merges[-1][1]))
+
+    def _bucket(self, form: Form, digit: Node) -> Triple:
+        x, y, z = form.tracer.fetch(self._count, digit, coordinates=3)
+        return x, y, z

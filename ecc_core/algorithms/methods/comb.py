@@ -49,7 +49,7 @@ class Comb(SubgroupMethod):
     def multiply(self, form: Form, k: Node, point: Pair, bits: int) -> Triple:
         t, table = form.tracer, self.table(form.curve, bits)
         assert table is not None
-        xs, ys, _ = zip(*map(form.constant_triple, table.entries), strict=True)
+        words = list(zip(*map(form.constant_entry, table.entries), strict=True))
         columns = (
             range(column, table.teeth * table.spacing, table.spacing)
             for column in reversed(range(table.spacing))
@@ -58,10 +58,8 @@ class Comb(SubgroupMethod):
 
         def step(x: Node, y: Node, z: Node) -> Triple:
             digit = t.next_digit(recoding)
-            entry = t.look_up(xs, digit), t.look_up(ys, digit)
-            ordinate = t.select(t.is_negative(digit), form.negative(entry)[1], entry[1])
-            addend = entry[0], ordinate, form.constant(1)
-            return form.complete_sum(form.complete_double((x, y, z)), addend)
+            entry = [t.look_up(each, digit) for each in words]
+            return form.add_entry(form.complete_double((x, y, z)), entry, t.is_negative(digit))
 
         t.scan(k)
         with t.phase("comb"):

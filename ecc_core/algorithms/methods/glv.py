@@ -9,6 +9,7 @@ from ...model.curve import Curve
 from ...model.endomorphism import endomorphism
 from ..forms.form import Form
 from .buckets import Buckets
+from .method import has_one_subgroup
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,10 @@ class Glv(Buckets):
     """
 
     def suits(self, curve: Curve, bits: int) -> bool:
-        """Not for a blinded scalar: the split would undo the blinding."""
+        """Not a blinded scalar: the split would undo the blinding."""
         if bits != curve.scalar_bits or not (found := endomorphism(curve)):
             return False
-        return max(found.extents) < min(curve.field.size, curve.order)
+        return has_one_subgroup(curve) and max(found.extents) < curve.field.size
 
     def multiply(self, form: Form, k: Node, point: Pair, bits: int) -> Triple:
         t, n, p = form.tracer, form.curve.order, form.curve.field.size

@@ -38,6 +38,14 @@ class SubgroupMethod(ABC):
         """Whether it works on this curve."""
 
 
+def has_one_subgroup(curve: Curve) -> bool:
+    """Whether every point of the generator's order is a multiple of it.
+
+    Only then does an endomorphism multiply every valid key by the same number.
+    """
+    return curve.cofactor is not None and curve.cofactor % curve.order != 0
+
+
 class Methods(NamedTuple):
     """Those of one operation. For a point, the first that suits the curve is taken."""
 

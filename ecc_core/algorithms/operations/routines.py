@@ -72,7 +72,7 @@ def core_routines(
     formulas: Formulas,
     hardening: Hardening | None,
 ) -> list[Routine]:
-    """Those of a core that offers these operations, each by its methods. Multiplication is first."""
+    """Those of a core that offers these operations, by these methods. Multiplication is first."""
 
     def new_group(opcode: Opcode) -> Group:
         form = _FORMS[curve.field.kind](curve, formulas, randomised=bool(hardening))

@@ -63,6 +63,7 @@ COMMAND = Register(
         "op": Bits(0, OPCODE_BITS, "the operation"),
         "slot": Bits(8, SLOT_BITS, "the key's slot, or 0 for the key in `K`"),
         "infinity": Bits(16, 2, "for each point, whether it is infinity"),
+        "queue": Bits(24, 1, "only with several cores: it joins the earlier commands"),
     },
 )
 STATUS = Register(
@@ -74,6 +75,7 @@ STATUS = Register(
         "busy": Bits(0, 1, "it is under way"),
         "done": Bits(1, 1, "it has ended. Write 1 to clear this, the code and the result"),
         "code": Bits(8, STATUS_BITS, f"the core's status, or {TOO_WIDE} if a number was too wide"),
+        "extra_cores": Bits(16, 4, "how many cores there are, less one"),
     },
 )
 CONTROL = Register(

@@ -10,8 +10,10 @@ from amaranth.lib.wiring import In, Out
 from ...designs.plan import Plan
 from ...model.curve_file import fingerprint
 from ...protocol.opcodes import Opcode, Status
+from ...protocol.schema import REQUEST
 from ...rtl.fanout import Fanout
 from ...rtl.logic import delay, named, one_of
+from ..cluster import Cluster, processors
 from ..processor import Processor
 from . import register_map as rm
 
@@ -36,6 +38,9 @@ class Registers(wiring.Component):
     Operands cannot be read back, and are zeroed as the core takes them. Results are not copied:
     the core holds its response until ``done`` is cleared or the next command is given.
 
+    With several cores, a command may ``queue``. It is then busy only until a core has taken it, and
+    leaves the earlier results alone. They are shown one by one, each when the last is dismissed.
+
     An access is decoded into a register for each word that it may read or write. Those select the
     reply and enable the writes. All that steers the core or a whole operand is a register too.
 
@@ -54,10 +59,10 @@ class Registers(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.core = core = Processor(self._plan.program, self._plan.target)
+        m.submodules.core = core = processors(self._plan)
         access, fields = self.access, self._plan.program.request_fields
         command, control = Signal(rm.COMMAND.layout), Signal(rm.CONTROL.layout)
-        status = Signal(rm.STATUS.layout)
+        status = Signal(rm.STATUS.layout, init={"extra_cores": self._plan.design.cores - 1})
         numbers = {
             r: Signal(-(-fields[r.name] // 32) * 32, name=f"operand_{r.name}", reset_less=True)
             for r in rm.OPERANDS
@@ -102,7 +107,8 @@ class Registers(wiring.Component):
                     with m.If(enable):
                         m.d.sync += word.word_select(byte, 8).eq(stored.word_select(byte, 8))
 
-        reserved = ~sum((1 << bits.width) - 1 << bits.offset for bits in rm.COMMAND.fields.values())
+        known = (b for name, b in rm.COMMAND.fields.items() if name != "queue" or self._queues)
+        reserved = ~sum((1 << bits.width) - 1 << bits.offset for bits in known)
         is_command = named(m, "is_command", at(rm.COMMAND) & (given & reserved == 0))
         settings = at(rm.STATUS) | at(rm.CONTROL)
         always = decoded("always_allowed", Mux(access.write, settings, within(readable)))
@@ -115,31 +121,38 @@ class Registers(wiring.Component):
             m.d.sync += control.interrupt.eq(rm.CONTROL.layout(written).interrupt)
         starts = decoded("writes_command", writes_low_byte & is_command) & ~status.busy
         clears_done = access.write & at(rm.STATUS) & rm.STATUS.layout(given).done
-        dismisses = starts | decoded("clears_done", clears_done) & status.done
-        m.d.sync += core.response.ready.eq(dismisses)
-        with m.If(dismisses):
-            m.d.sync += [status.done.eq(0), status.code.eq(0)]
+        supersedes = starts & ~rm.COMMAND.layout(written).queue if self._queues else starts
+        dismisses = supersedes | decoded("clears_done", clears_done) & status.done
         with m.If(starts):
             m.d.sync += [command.eq(written), status.busy.eq(1)]
         operands = {register.name: number for register, number in numbers.items()}
-        self._run(m, core, starts, command, operands, status)
+        self._run(m, core, starts, named(m, "dismisses", dismisses), command, operands, status)
         return m
+
+    @property
+    def _queues(self) -> bool:
+        return self._plan.design.cores > 1
 
     def _run(
         self,
         m: Module,
-        core: Processor,
+        core: Processor | Cluster,
         starts: Value,
+        dismisses: Value,
         command: Any,
         numbers: Mapping[str, Signal],
         status: Any,
     ) -> None:
         """Check a command, put it to the core or refuse it, zero its operands, and end it.
 
-        The last response is dismissed during the check, so the next one is this command's.
+        One that does not queue first discards the earlier responses, so the next is its own. A
+        refusal waits for its place among them.
         """
         request, response, fields = core.request, core.response, self._plan.program.request_fields
-        given = {**numbers, **{name: command[name] for name in rm.COMMAND.fields}}
+        given = {
+            **numbers,
+            **{name: command[name] for name in REQUEST if name in rm.COMMAND.fields},
+        }
         m.d.comb += [request.p[name].eq(given[name]) for name in fields]
         zeroing = Signal(reset_less=True)
         overflows = [
@@ -151,19 +164,37 @@ class Registers(wiring.Component):
         too_wide &= command.op != Opcode.CLEAR  # Nothing that is half written may hold that up.
         lacking = Cat(Const(0, 1), *(v for name, v in given.items() if name not in fields)).any()
 
-        checking, running = Signal(name="checking"), Signal(name="running")
-        refusal = Signal(len(status.code))
-        m.d.sync += [checking.eq(starts), refusal.eq(0)]
-        with m.If(checking):
+        design, queued = self._plan.design, command.queue if self._queues else Const(0)
+        most = design.cores * (design.lanes + 1) if self._queues else 1
+        owed = Signal(range(most + 1))  # responses that have yet to be shown
+        checking, showing, refusal = Signal(), Signal(), Signal(len(status.code))
+        is_alone = ~owed.any() & ~status.done if self._queues else Const(1)
+        m.d.sync += refusal.eq(0)
+        with m.If(starts):
+            m.d.sync += checking.eq(1)
+        with m.Elif(checking & (is_alone | queued & ~too_wide & ~lacking)):
             m.d.sync += [
+                checking.eq(0),
                 request.valid.eq(~too_wide & ~lacking),
                 refusal.eq(Mux(too_wide, rm.TOO_WIDE, Mux(lacking, int(Status.UNSUPPORTED), 0))),
             ]
         with m.If(accepted := request.valid & request.ready):
-            m.d.sync += [request.valid.eq(0), running.eq(1)]
-        with m.If(refusal.any() | running & response.valid):
-            m.d.sync += [running.eq(0), status.busy.eq(0), status.done.eq(1)]
+            m.d.sync += request.valid.eq(0)
+
+        is_free = ~status.done & ~response.ready & ~starts if self._queues else Const(1)
+        arrives = named(m, "arrives", owed.any() & response.valid & is_free)
+        discards = arrives & checking & ~queued if self._queues else Const(0)
+        m.d.sync += [
+            owed.eq(owed + accepted - arrives),
+            response.ready.eq(dismisses & showing | discards),
+        ]
+        with m.If(dismisses):
+            m.d.sync += [status.done.eq(0), status.code.eq(0), showing.eq(0)]
+        with m.If(refusal.any() | arrives & ~discards):
+            m.d.sync += [status.done.eq(1), showing.eq(arrives)]
             m.d.sync += status.code.eq(response.p.status | refusal)
+        with m.If(refusal.any() | Mux(queued, accepted, arrives & ~discards)):
+            m.d.sync += status.busy.eq(0)
 
         zeroing_soon = named(m, "zeroing_soon", accepted | refusal.any() | ResetSignal())
         m.d.sync += zeroing.eq(zeroing_soon)

@@ -8,20 +8,25 @@ from amaranth.lib.wiring import In, Out
 
 from ...protocol.schema import REQUEST
 from ...rtl.logic import named
+from ..cluster import Cluster
 from ..processor import Processor
 from . import messages
 from .framing import RECEIVED, TO_SEND
+from .jobs import Jobs
 from .messages import CHECKSUM_BYTES, HEADER, HEADER_BYTES, Identity, MessageType, Refusal
 
 _EMPTY = HEADER_BYTES + CHECKSUM_BYTES  # the length of a frame with no body
 
 
 class Dispatcher(wiring.Component):
-    """Answers each intact request, one at a time, and ignores damaged ones.
+    """Answers each intact request, in order, and ignores damaged ones.
+
+    It starts a job whenever a processor is free, and sends the replies meanwhile. A request that
+    needs no processor waits until the jobs before it have been answered.
 
     Ports
     -----
-    i : In(stream of ``RECEIVED``), held back while a request is being served.
+    i : In(stream of ``RECEIVED``), held back while no processor is free.
     o : Out(stream of ``TO_SEND``)
     busy : Out(1), high while it takes bytes or works on a request.
     answered, rejected : Out(1), strobes: for a product; for a damaged or refused request.
@@ -33,7 +38,7 @@ class Dispatcher(wiring.Component):
     answered: Out(1)
     rejected: Out(1)
 
-    def __init__(self, core: Processor, identity: Identity) -> None:
+    def __init__(self, core: Processor | Cluster, identity: Identity) -> None:
         self._core, self._identity = core, identity
         super().__init__()
 
@@ -51,7 +56,7 @@ class Dispatcher(wiring.Component):
         for job_kind, each in layouts.items():
             with m.If(is_kind[job_kind]):
                 m.d.comb += job_end.eq(HEADER_BYTES + each.size // 8)
-        kind, refusal, cycles = Signal(8), Signal(8), Signal(32)
+        own_reply, refusal = Signal(8), Signal(8)  # for a request that needs no processor
 
         padding, ports = [], core.request.p.shape().members
         for name in layout.members:
@@ -63,14 +68,18 @@ class Dispatcher(wiring.Component):
             elif REQUEST[name].public:  # To ignore one would answer another question.
                 padding.append(value)
 
-        position = self._reply(m, header.tag, kind, refusal, cycles)
+        starts, asks_reply = Signal(), Signal()
+        jobs = Jobs(
+            m, core.answering, starts, core.response.valid & core.response.ready, header.tag
+        )
+        replied = self._answer(m, jobs, asks_reply, header.tag, own_reply, refusal)
 
         def refuse(reason: Refusal) -> None:
             m.d.comb += self.rejected.eq(1)
-            m.d.sync += [kind.eq(MessageType.REFUSAL), refusal.eq(reason)]
+            m.d.sync += [own_reply.eq(MessageType.REFUSAL), refusal.eq(reason)]
 
         with m.FSM() as fsm:
-            with m.State("receive"):
+            with m.State("receive"), m.If(~jobs.full):
                 m.d.comb += self.i.ready.eq(1)
                 with m.If(self.i.valid & ~self.i.p.end):
                     m.d.sync += length.eq(length + (length <= longest + CHECKSUM_BYTES))
@@ -85,8 +94,8 @@ class Dispatcher(wiring.Component):
                     m.d.sync += length.eq(0)
 
             with m.State("decide"):
-                m.d.sync += [length.eq(0), position.eq(0), cycles.eq(0)]
-                m.next = "fetch"
+                m.d.sync += length.eq(0)
+                m.next = "reply"
                 identify = header.kind == MessageType.IDENTIFY
                 with m.If(header.version != messages.VERSION):
                     refuse(Refusal.UNKNOWN_VERSION)
@@ -95,30 +104,42 @@ class Dispatcher(wiring.Component):
                 with m.Elif(length != Mux(identify, _EMPTY, job_end + CHECKSUM_BYTES)):
                     refuse(Refusal.WRONG_LENGTH)
                 with m.Elif(identify):
-                    m.d.sync += kind.eq(MessageType.IDENTITY)
+                    m.d.sync += own_reply.eq(MessageType.IDENTITY)
                 with m.Elif(Cat(Const(0, 1), *padding).any()):
                     refuse(Refusal.TOO_WIDE)
                 with m.Else():
-                    m.d.sync += kind.eq(MessageType.PRODUCT)
                     m.next = "start"
 
             with m.State("start"):
-                m.d.comb += core.request.valid.eq(1)
+                m.d.comb += [core.request.valid.eq(1), starts.eq(core.request.ready)]
                 with m.If(core.request.ready):
-                    m.next = "run"
+                    m.next = "receive"
 
-            with m.State("run"):
-                with m.If(core.response.valid):
-                    m.d.comb += self.answered.eq(1)
+            with m.State("reply"):
+                m.d.comb += asks_reply.eq(jobs.empty)
+                with m.If(replied & jobs.empty):
+                    m.next = "receive"
+
+        m.d.comb += self.busy.eq(self.i.valid | ~fsm.ongoing("receive") | ~jobs.empty)
+        return m
+
+    def _answer(
+        self, m: Module, jobs: Jobs, asked: Value, own_tag: Value, own_reply: Value, refusal: Value
+    ) -> Value:
+        """Send the oldest job's product, or the reply that is ``asked`` for. Return its end."""
+        response, kind, ends = self._core.response, Signal(8), Signal()
+        tag = Mux(jobs.empty, own_tag, jobs.tag) if len(self._core.answering) > 1 else own_tag
+        position = self._reply(m, tag, kind, refusal, jobs.cycles)
+        with m.FSM(name="answering"):
+            with m.State("wait"):
+                m.d.comb += self.answered.eq(response.valid)
+                m.d.sync += [position.eq(0), kind.eq(Mux(asked, own_reply, MessageType.PRODUCT))]
+                with m.If(asked | response.valid):
                     m.next = "fetch"
-                with m.Else():
-                    m.d.sync += cycles.eq(cycles + 1)
-
             with m.State("fetch"):
                 m.next = "choose"
             with m.State("choose"):
                 m.next = "send"
-
             with m.State("send"):
                 m.d.comb += self.o.valid.eq(1)
                 with m.If(self.o.ready):
@@ -126,11 +147,9 @@ class Dispatcher(wiring.Component):
                     m.next = "fetch"
                     with m.If(self.o.p.last):
                         # The core has held its answer until now, which saves a copy of it.
-                        m.d.comb += core.response.ready.eq(1)
-                        m.next = "receive"
-
-        m.d.comb += self.busy.eq(self.i.valid | ~fsm.ongoing("receive"))
-        return m
+                        m.d.comb += [response.ready.eq(1), ends.eq(1)]
+                        m.next = "wait"
+        return ends
 
     def _reply(self, m: Module, tag: Value, kind: Value, refusal: Value, cycles: Value) -> Signal:
         """Drive ``o.payload`` with the reply's byte at a position, two cycles after it is set."""

@@ -8,14 +8,14 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ...designs.plan import Plan
-from ..processor import Processor
+from ..cluster import processors
 from .buffer import ForgetfulBuffer
 from .dispatch import Dispatcher
 from .framing import Deframer, Framer
 from .messages import CHECKSUM_BYTES, HEADER_BYTES, Identity
 from .serial import Receiver, Transmitter
 
-_BUFFERED_REQUESTS = 4
+_WAITING_REQUESTS = 3  # beside one for each core, which the host counts against the buffer too
 
 
 class Gateware(wiring.Component):
@@ -42,7 +42,7 @@ class Gateware(wiring.Component):
         identity = Identity(
             curve=plan.curve,
             design=plan.design.name,
-            options=plan.design.options,
+            options=plan.options,
             clock=clock,
             operations=tuple(opcode.label for opcode in plan.opcodes),
             latency=program.cycles,
@@ -53,7 +53,7 @@ class Gateware(wiring.Component):
         )
         body = max(layout.size for layout in identity.requests.values()) // 8
         frame = 2 + HEADER_BYTES + body + CHECKSUM_BYTES
-        cells = 1 << (_BUFFERED_REQUESTS * frame).bit_length()
+        cells = 1 << ((plan.design.cores + _WAITING_REQUESTS) * frame).bit_length()
         self.identity = replace(identity, buffer=cells - 1)
         super().__init__()
 
@@ -63,9 +63,7 @@ class Gateware(wiring.Component):
         # It comes before the checksum is verified, so bytes lost to an overflow are noticed.
         m.submodules.buffer = buffer = ForgetfulBuffer(self.identity.buffer + 1)
         m.submodules.deframer = deframer = Deframer()
-        m.submodules.dispatcher = dispatcher = Dispatcher(
-            Processor(self._plan.program, self._plan.target), self.identity
-        )
+        m.submodules.dispatcher = dispatcher = Dispatcher(processors(self._plan), self.identity)
         m.submodules.framer = framer = Framer()
         m.submodules.transmitter = transmitter = Transmitter(self._clock / self._baud)
         wiring.connect(m, receiver.o, buffer.i)

@@ -8,7 +8,7 @@ from amaranth import Cat, Module, Signal
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
-from ..ir.functions import Fetch, Function, Multiply, OnBucket, Store
+from ..ir.functions import Fetch, Function, Multiply, OnPoint, Store
 from ..ir.unit import Context, Cost, Port, Timing, Unit
 from ..model.bounds import Bounds
 from ..rtl.logic import delay, index_width
@@ -18,20 +18,20 @@ _FETCH_LATENCY = 3  # the address, the memory's own output, and a register behin
 
 
 @dataclass(frozen=True, kw_only=True)
-class BucketUnit(Unit):
-    """A RAM beside the register file, whose addresses the sequencer chooses and this one's not."""
+class PointsUnit(Unit):
+    """A RAM. Unlike the register file's, its addresses are data, which the sequencer never sees."""
 
-    name: str = "buckets"
+    name: str = "points"
 
     def timing(self, function: Function, context: Context) -> Timing | None:
-        if context.lanes > 1 or not isinstance(function, OnBucket):
+        if context.lanes > 1 or not isinstance(function, OnPoint):
             return None
         if isinstance(function, Fetch):
             return Timing(_FETCH_LATENCY, (Port("a"),))
         return Timing(0, (Port("a"), Port("b", (1,))))
 
     def mode(self, function: Function, functions: Sequence[Function], context: Context) -> int:
-        assert isinstance(function, OnBucket)
+        assert isinstance(function, OnPoint)
         fields = {"coordinate": function.coordinate, "stores": isinstance(function, Store)}
         return _MODE.const(fields).as_bits()
 
@@ -44,19 +44,17 @@ class BucketUnit(Unit):
         return _words(functions) + 1
 
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
-        if context.target == "xc7":  # Four LUTs hold 32 words of 6 bits, or 64 of 3.
-            return Cost(4 * context.width / 6 * -(-_words(functions) // 32) + 20)
         return Cost(20, table_bits=_words(functions) * context.width)
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        return BucketStore(_words(functions), context.width)
+        return PointStore(_words(functions), context.width)
 
 
 def _words(functions: Sequence[Function]) -> int:
-    return max(f.buckets for f in functions if isinstance(f, OnBucket)) << _MODE["coordinate"].width
+    return max(f.points for f in functions if isinstance(f, OnPoint)) << _MODE["coordinate"].width
 
 
-class BucketStore(wiring.Component):
+class PointStore(wiring.Component):
     """With ``start``, it stores ``b`` or fetches, at a coordinate and the index of the digit ``a``.
 
     A fetch may follow a store at once. Its ``result`` comes three cycles later. While ``wipe`` is

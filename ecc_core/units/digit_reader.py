@@ -8,7 +8,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ..ir.recoding import Bit, Digit, Recoding
-from .logic import delay, index_width, mux_tree
+from ..rtl.logic import delay, index_width, mux_tree
 
 DIGIT_LATENCY = 3
 _GROUP = 16  # The most digits that are chosen among in one cycle.

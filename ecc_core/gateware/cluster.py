@@ -1,0 +1,99 @@
+"""Several processors behind one pair of streams."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth.lib import wiring
+
+from ..designs.plan import Plan
+from ..protocol.opcodes import Opcode
+from ..rtl.logic import named, one_of
+from .keys import KeyStore
+from .processor import Processor, stream_members
+
+
+def processors(plan: Plan) -> "Processor | Cluster":
+    """As many as the plan has."""
+    return Cluster(plan) if plan.design.cores > 1 else Processor(plan.program, plan.target)
+
+
+class Cluster(wiring.Component):
+    """Gives requests to its processors in turn, and takes their responses in the same order.
+
+    So a short job waits for a long one before it, and which processor runs a job depends only on
+    how many came before. Its streams keep the rules of a single processor's.
+
+    There is one key store. A request to clear waits until every processor is idle, and then goes
+    to all of them. No other request is taken until it has been answered.
+
+    Attributes
+    ----------
+    answering : a bit for each processor, high while that offers a response.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan, program = plan, plan.program
+        self._cores = [
+            Processor(program, plan.target, shares_keys=True) for _ in range(plan.design.cores)
+        ]
+        self.latency = program.cycles
+        self.answering = Cat(core.response.valid for core in self._cores)
+        super().__init__(stream_members(program))
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        cores, request, response = self._cores, self.request, self.response
+        for number, core in enumerate(cores):
+            m.submodules[f"core_{number}"] = core
+        taking, giving = (Signal(len(cores), name=name, init=1) for name in ("taking", "giving"))
+        with m.If(request.valid & request.ready):
+            m.d.sync += taking.eq(taking.rotate_left(1))
+        with m.If(response.valid & response.ready):
+            m.d.sync += giving.eq(giving.rotate_left(1))
+
+        idle = named(m, "idle", Cat(core.request.ready for core in cores))
+        clearing = Signal()
+        if self._plan.program.has_slots:
+            offers, payload = self._with_keys(m, idle, taking, clearing)
+        else:
+            offers, payload = Mux(request.valid, taking, 0), request.payload
+            m.d.comb += request.ready.eq((idle & taking).any())
+        for core, offered, gives in zip(cores, named(m, "offers", offers), giving, strict=True):
+            m.d.comb += [core.request.valid.eq(offered), core.request.payload.eq(payload)]
+            m.d.comb += core.response.ready.eq(response.ready & (gives | clearing))
+        chosen = [(on, Value.cast(c.response.payload)) for on, c in zip(giving, cores, strict=True)]
+        m.d.comb += [
+            response.valid.eq((self.answering & giving).any()),
+            response.payload.eq(one_of(chosen)),
+        ]
+        return m
+
+    def _with_keys(
+        self, m: Module, idle: Value, taking: Value, clearing: Signal
+    ) -> tuple[Value, Value]:
+        """Pass requests through the key store. Return who is offered one, and its payload."""
+        program, request = self._plan.program, self.request
+        keys = KeyStore(program.request_fields, program.context.order, self._plan.target)
+        m.submodules.keys = keys
+        waiting = Signal()  # A request to clear has been taken, and not yet passed on.
+        is_open = named(m, "is_open", (idle & taking).any() & ~waiting & ~clearing)
+        clears = named(m, "clears", waiting | (request.payload.op == Opcode.CLEAR))
+        offered = named(m, "offered", waiting | request.valid & is_open)
+        m.d.comb += [
+            request.ready.eq(is_open & keys.i.ready),
+            keys.i.valid.eq(offered & (~clears | idle.all())),
+            keys.i.payload.eq(request.payload),
+            keys.o.ready.eq(1),
+        ]
+        with m.If(waiting):
+            m.d.comb += keys.i.payload.op.eq(Opcode.CLEAR)
+        with m.If(offered & clears & keys.i.ready):
+            m.d.sync += [waiting.eq(~idle.all()), clearing.eq(idle.all())]
+        with m.Elif(self.response.valid & self.response.ready):
+            m.d.sync += clearing.eq(0)
+
+        # The key follows its request, by when the turn has passed on. Zeros go to every processor.
+        for core, took in zip(self._cores, taking.rotate_right(1), strict=True):
+            m.d.comb += core.key_soon.eq(keys.zeros_soon | keys.key_soon & took)
+            m.d.comb += core.zeros_soon.eq(keys.zeros_soon)
+        return Mux(keys.o.valid, taking | clears.replicate(len(taking)), 0), keys.o.payload
