@@ -14,6 +14,7 @@ from .targets import (
     ENGINE_MHZ,
     ENGINE_MULTIPLY_US,
     ENGINE_ROUTE_MINUTES,
+    ENGINE_SIGN_US,
     ENGINE_XILINX,
     FAST_ENGINE_TIME,
     HARDENED_ENGINE_CLOCK,
@@ -96,6 +97,8 @@ def targets(engines: Mapping[str, Engine], without_bus: Area) -> Iterator[Target
         e = engines[name]
         yield Target(f"{name} engine: us to multiply", ENGINE_MULTIPLY_US, e.microseconds())
         yield Target(f"{name} engine: minutes to route", ENGINE_ROUTE_MINUTES, e.clock.minutes)
+    for name, most in ENGINE_SIGN_US.items():
+        yield Target(f"{name} engine: us to sign", most, engines[name].microseconds("sign"))
     luts, dsps = ENGINE_XILINX
     yield Target("P-256 engine without the bus: LUTs on Xilinx 7", luts, without_bus.luts)
     yield Target("P-256 engine without the bus: DSPs on Xilinx 7", dsps, without_bus.dsps)

@@ -1,4 +1,4 @@
-"""The same multiplication in software, for scale."""
+"""The same operations in software, for scale."""
 
 import platform
 import re
@@ -7,16 +7,42 @@ from pathlib import Path
 
 from ..errors import ToolError
 from ..tools.external import require_tool, run_tool
+from .tables import figure, table
+from .targets import Blocks
+
+_CURVES = {"P-256": "p256", "P-384": "p384", "B-163": "b163"}
 
 
 def openssl_microseconds() -> tuple[float, str]:
     """The time of an ECDH on B-163, which is one multiplication; and what it was measured with."""
-    openssl = require_tool("openssl", "install it")
-    output = run_tool([openssl, "speed", "-mr", "-seconds", "2", "ecdhb163"])
-    if not (rate := re.search(r"^\+F5:\d+:163:([\d.]+)", output, re.M)):
-        raise ToolError("openssl did not time B-163: it may be built without binary curves")
+    (time,) = _microseconds("ecdhb163")
+    return time, _machine("ecdhb163")
+
+
+def blocks() -> Blocks:
+    rows = (
+        (name, *(figure(t, 1) for kind in ("ecdsa", "ecdh") for t in _microseconds(kind + curve)))
+        for name, curve in _CURVES.items()
+    )
+    text = table(("OpenSSL", "sign, us", "verify, us", "agree, us"), rows)
+    yield "openssl", f"{text}\n- {_machine('ecdsap256 ecdhp256 ...')}.\n"
+
+
+def _microseconds(algorithm: str) -> list[float]:
+    """To agree; or to sign, and to verify."""
+    output = run_tool([_openssl(), "speed", "-mr", "-seconds", "2", algorithm])
+    if not (rates := re.search(r"^\+F[45]:\d+:\d+:([\d.]+):([\d.]+)", output, re.M)):
+        raise ToolError(f"openssl did not time {algorithm}: it may be built without that curve")
+    return [1e6 / float(rate) for rate in rates.groups()[: 1 if "ecdh" in algorithm else 2]]
+
+
+def _machine(algorithms: str) -> str:
     cpu = platform.machine()
     with suppress(OSError, IndexError):
         cpu = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
-    version = " ".join(run_tool([openssl, "version"]).split()[:2])
-    return 1e6 / float(rate[1]), f"{version}, `openssl speed ecdhb163`, on one core of this {cpu}"
+    version = " ".join(run_tool([_openssl(), "version"]).split()[:2])
+    return f"{version}, `openssl speed {algorithms}`, on one core of this {cpu}"
+
+
+def _openssl() -> str:
+    return require_tool("openssl", "install it")

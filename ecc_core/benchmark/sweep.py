@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 from random import Random
 
 from ..designs.catalogue import DESIGNS
+from ..designs.design import TABLES
 from ..designs.plan import Plan
 from ..errors import CurveError, DesignError, EccError
 from ..model.binary_curve import BinaryCurve
@@ -70,6 +71,7 @@ def random_plan(seed: int) -> Plan:
         curve = random_curve(rng)
         design = rng.choice(list(DESIGNS[curve.field.kind].values()))
         options = {name: rng.choice(values[:12]) for name, values in design.choices.items()}
+        options |= {name: rng.choice(v[:4]) for name in TABLES if (v := design.values_of(name))}
         operations = rng.sample(list(Opcode), rng.randrange(3))
         with suppress(DesignError):
             harden = rng.random() < 0.25

@@ -52,6 +52,16 @@ ENGINE_ROUTE_MINUTES = 20
 ENGINE_XILINX = (13_000, 64)  # the most LUTs and DSP blocks, for P-256 without the bus
 FAST_ENGINE_TIME = 0.8  # of `balanced`'s
 HARDENED_ENGINE_CLOCK = 0.9  # of the plain engine's
+ENGINE_SIGN_US = {"P-256": 80, "B-163": 11}
+
+# The engines' most cycles for a public key, a signature, ECDH and a verification.
+ENGINE_CYCLES = {
+    "P-256": (8000, 9500, 26_000, 34_000),
+    "secp256k1": (8000, 9500, 18_000, 26_000),
+    "B-163": (600, 1200, 1267, 2600),
+    "K-233": (800, 1700, 1350, 3200),
+}
+CORES_SHARE = 0.9  # of N times one core's results
 
 # On B-163 and the ECP5, the most that each design may take of what `li` does at its best.
 LI_TARGETS = {

@@ -41,5 +41,5 @@ def _supporting_units(routines: Sequence[Routine], design: Design) -> Iterator[U
     yield from (TesterUnit(), DivstepUnit(), RequestUnit())
     yield from (TableUnit(), PointsUnit(), ExpanderUnit())
     # Several operations have many constants between them, which take longer to choose from.
-    yield RomUnit(latency=int(len(routines) > 1 or "rom" in design.wiring.registered))
+    yield RomUnit(latency=(len(routines) > 1) + ("rom" in design.wiring.registered))
     yield ResponseUnit(members=tuple(routines[0].outputs))

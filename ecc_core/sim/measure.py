@@ -9,11 +9,9 @@ from typing import Any
 from ..algorithms.operations.embedding import SPARE_BITS
 from ..designs.plan import Plan
 from ..errors import DeviceError
-from ..gateware.top import Top
 from ..host.request import Slot
 from ..protocol.opcodes import Opcode
-from .bench import BuiltinBench
-from .simulator import Simulator
+from .simulator import Simulator, open_core
 
 
 def simulator_for(plan: Plan, **settings: Any) -> Simulator:
@@ -80,11 +78,11 @@ def counted_operations(plan: Plan) -> dict[str, int]:
     return {"multiply": counted_cycles(plan)} | counted_latencies(plan)
 
 
-def counted_interval(plan: Plan) -> float:
+def counted_interval(plan: Plan, backend: str = "builtin") -> float:
     """The cycles from one response to the next when requests never run out, counted likewise."""
     plan, jobs = replace(plan, target="generic"), plan.design.lanes * plan.design.cores
     k, (x, y) = (1 << plan.curve.scalar_bits) - 1, plan.curve.generator
-    with closing(BuiltinBench(Top(plan))) as bench:
+    with closing(open_core(plan, backend)) as bench:
         bench.poke(in_valid=1, in_k=k, in_x=x, in_y=y, out_ready=1)
         gaps = []
         for _ in range(2 * jobs):

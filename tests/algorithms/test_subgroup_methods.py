@@ -184,4 +184,5 @@ def test_a_comb_loses_teeth_if_an_entry_would_be_infinity():
     curve, _ = TOYS["binary, cofactor 4"]  # With 2 teeth, 3 bits apart, an entry is 7 G / 2.
     assert (curve.order, Comb(2).suits(curve, 5)) == (7, False)
     assert "table" not in Plan.of(curve, operations="public_key").program.units
-    assert Comb(9).table(get_curve(TOY_FILES["binary"]), 7)[:2] == (3, 3)
+    # Of order 71, with 3 teeth: 64 + 8 - 1.
+    assert Comb(3).table(get_curve(TOY_FILES["binary"]), 7)[:2] == (2, 4)

@@ -17,7 +17,7 @@ from ecc_core.sim.measure import counted_interval
 from ecc_core.sim.simulator import open_bench
 from ecc_core.verify.jobs import random_job
 from ecc_core.verify.reference import Reference
-from support import TOY_FILE, SimulatedPort, harness_for, slow_except
+from support import CURVE, TOY_FILE, SimulatedPort, harness_for, slow_except
 
 TOY = get_curve(TOY_FILE)
 QUEUE = rm.COMMAND.layout.const({"queue": 1}).as_bits()
@@ -139,7 +139,7 @@ def test_any_mix_of_commands_on_a_bus():
 @pytest.mark.needs("verilator")
 def test_the_serial_line_keeps_the_cores_busy():
     """The jobs are long, or the line would be the limit."""
-    curve, times = get_curve("sect113r1"), {}
+    curve, times = CURVE, {}
     jobs = [(k, curve.generator) for k in range(1, 25)]
     for cores in (1, 3):
         plan = Plan.of(curve, "compact", digit=1, cores=cores)

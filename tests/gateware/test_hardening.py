@@ -78,5 +78,5 @@ def test_upsets_release_far_fewer_wrong_points():
 @pytest.mark.slow
 def test_the_ladders_switching_no_longer_tells_a_fixed_key_from_random_ones():
     plans = [Plan.of(TWO_WORDS_FILE, harden=harden) for harden in (False, True)]
-    plain, hardened = (physical.t_statistics(p, 200)[physical.ladder_cycles(p)] for p in plans)
+    plain, hardened = (physical.t_statistics(p, 200)[physical.method_cycles(p)] for p in plans)
     assert max(map(abs, hardened)) < physical.THRESHOLD < max(map(abs, plain)) / 4

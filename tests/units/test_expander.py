@@ -13,7 +13,7 @@ from ecc_core.units.expander import Expander
 from support import slow_except
 
 TOY = BinaryCurve(BinaryField(0x805), a=1, b=1, generator=(1858, 1808), order=991)
-CASES = [("toy", 3), ("toy", 32), ("K-163", 32), ("K-233", 32), ("K-571", 32)]
+CASES = [("toy", 3), ("toy", 32), ("K-163", 32), ("K-233", 32), ("K-283", 32)]
 
 
 @pytest.mark.parametrize(("name", "limb_bits"), slow_except(CASES, ("toy", 3), ("K-233", 32)))

@@ -32,6 +32,12 @@ class Ladder(Method):
     def multiply(self, form: Form, point: Pair, bits: int) -> Multiple:
         return form.recover(point, *self._climb(form, point, bits))
 
+    def multiply_x(self, form: Form, point: Pair, bits: int) -> Multiple:
+        """With 0 for y, which spares its recovery."""
+        (doubled, added), odd = self._climb(form, point, bits)
+        x, z = form.tracer.pick(odd, added, doubled)
+        return Multiple(z, z, lambda inverse: (x * inverse, form.constant(0)))
+
     def multiply_projectively(self, form: Form, point: Pair, bits: int) -> Triple:
         """kP in the form's projective coordinates, which takes no inversion."""
         t, (last, odd) = form.tracer, self._climb(form, point, bits)

@@ -104,6 +104,14 @@ class Group:
             return self.affine(self.subgroup_triple(k, p))
         return self.product(k, p)
 
+    def subgroup_x(self, k: Node, p: Pair) -> AffineMultiple:
+        """The same, but y may be garbage. A hardened core needs it for its check."""
+        usual = self._methods.for_any_point
+        if self._hardening or self._quicker_method(p) or type(usual) is not Ladder:
+            return self.subgroup_product(k, p)
+        self.tracer.scan(k)
+        return self._finished(usual.multiply_x(self.form, p, self._bits))
+
     def subgroup_triple(self, k: Node, p: Pair) -> Triple:
         """The same in projective coordinates."""
         form, usual = self.form, self._methods.for_any_point

@@ -28,9 +28,7 @@ def ecdh(group: Group, *, with_cofactor: bool = False) -> Outcome:
     t, h = group.tracer, (with_cofactor and group.curve.cofactor) or 1
     d, bad_key = group.secret("k", Status.BAD_KEY)
     twos = (h & -h).bit_length() - 1
-    shared = (
-        group.product(d, group.input(), twos) if twos else group.subgroup_product(d, group.input())
-    )
+    shared = group.subgroup_x(d, group.input()) if h == 1 else group.product(d, group.input(), twos)
     if h >> twos > 1:
         shared = group.product(t.literal(h >> twos), shared.point)
     infinity = StatusRule(Status.INFINITY, if_set=(shared.infinite,))

@@ -1,0 +1,71 @@
+"""What each method buys in an engine, and what it costs; and several cores against one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from ..designs.plan import Plan
+from ..flow.synthesis import Area, area_of
+from ..sim.measure import counted_interval, counted_latencies
+from .engines import BUS, engine
+from .tables import on_every_core, provenance, table
+from .targets import CORES_SHARE, ENGINE_CYCLES, Blocks, Target
+
+_OPERATIONS = ("public_key", "sign", "ecdh", "verify")
+_OTHER_SETTINGS = {
+    "P-256": ({"teeth": 0, "window": 0}, {"teeth": 6, "window": 0}, {"window": 0}),
+    "secp256k1": ({"window": 0},),
+    "B-163": ({"teeth": 0}, {"teeth": 6}),
+    "K-233": ({"window": 0},),
+}
+"""Each leaves out or shrinks a table of the default engine."""
+_CORES = (2, 4, 8)
+
+
+class Row(NamedTuple):
+    plan: Plan
+    cycles: dict[str, int]
+    area: Area
+
+
+def _row(plan: Plan) -> Row:
+    return Row(plan, counted_latencies(plan), area_of(plan, BUS))
+
+
+def _plans() -> Iterator[Plan]:
+    for curve, settings in _OTHER_SETTINGS.items():
+        usual = engine(curve, target="xc7")
+        yield from (replace(usual, design=usual.design.with_options(**s)) for s in settings)
+        yield usual
+
+
+def blocks() -> Blocks:
+    rows = on_every_core(_row, list(_plans()))
+    defaults = {row.plan.curve.name: row for row in rows}  # Each curve's comes last.
+    cells = (
+        (
+            f"**{name}**" if row is defaults[name := row.plan.curve.name] else name,
+            *(row.plan.options.get(option, "") for option in ("teeth", "window")),
+            *map(row.cycles.__getitem__, _OPERATIONS),
+            row.area.luts,
+            row.area.block_rams,
+        )
+        for row in rows
+    )
+    header = ("engine", "`--teeth`", "`--window`", *(f"`{each}`" for each in _OPERATIONS))
+    text = table((*header, "Xilinx 7 LUTs", "block RAMs"), cells)
+    yield "methods", text + provenance(rows[0].area)
+    for curve, limits in ENGINE_CYCLES.items():
+        for name, limit in zip(_OPERATIONS, limits, strict=True):
+            yield Target(f"{curve}: cycles of {name}", limit, defaults[curve].cycles[name])
+
+
+def core_blocks() -> Blocks:
+    plans = [Plan.of("B-163", cores=n) for n in (1, *_CORES)]
+    one, *several = on_every_core(partial(counted_interval, backend="auto"), plans)
+    gains = {cores: one / interval for cores, interval in zip(_CORES, several, strict=True)}
+    rows = ((n, f"{one / gain:,.1f}", f"{gain:.2f}") for n, gain in {1: 1, **gains}.items())
+    yield "cores", table(("`--cores`", "cycles between results", "times one core's results"), rows)
+    for n, gain in gains.items():
+        yield Target(f"{n} cores: results, over one's", CORES_SHARE * n, gain, at_least=True)
