@@ -2,6 +2,7 @@
 
 import pytest
 
+from ecc_core import Opcode
 from ecc_core.designs.plan import Plan
 from ecc_core.flow.estimate import estimate
 from ecc_core.flow.synthesis import area_of, yosys_version
@@ -34,6 +35,21 @@ every_design = pytest.mark.parametrize(("kind", "name"), EVERY_DESIGN)
 @every_design
 def test_cycles_do_not_grow(kind, name):
     assert Plan.of(CURVES[kind], name).program.cycles <= RECORDED[kind, name][0]
+
+
+@pytest.mark.parametrize(
+    ("curve", "recorded"),
+    [
+        ("P-256", (7128, 7764, 25_824, 32_599)),
+        ("secp256k1", (6287, 6923, 17_262, 23_177)),
+        ("B-163", (520, 944, 1264, 2336)),
+        ("K-233", (571, 1200, 1163, 2519)),
+    ],
+)
+def test_an_engines_cycles_do_not_grow(curve, recorded):
+    entries = Plan.of(curve, operations="public_key,ecdh,ecdsa").program.entries
+    opcodes = Opcode.PUBLIC_KEY, Opcode.SIGN, Opcode.ECDH, Opcode.VERIFY
+    assert all(entries[op].cycles <= most for op, most in zip(opcodes, recorded, strict=True))
 
 
 @every_design

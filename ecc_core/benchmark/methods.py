@@ -17,20 +17,21 @@ _OTHER_SETTINGS = {
     "P-256": ({"teeth": 0, "window": 0}, {"teeth": 6, "window": 0}, {"window": 0}),
     "secp256k1": ({"window": 0},),
     "B-163": ({"teeth": 0}, {"teeth": 6}),
+    "K-163": ({"window": 4},),
     "K-233": ({"window": 0},),
 }
-"""Each leaves out or shrinks a table of the default engine."""
+"""Each adds, leaves out or shrinks a table of the default engine."""
 _CORES = (2, 4, 8)
 
 
-class Row(NamedTuple):
+class Variant(NamedTuple):
     plan: Plan
     cycles: dict[str, int]
     area: Area
 
 
-def _row(plan: Plan) -> Row:
-    return Row(plan, counted_latencies(plan), area_of(plan, BUS))
+def _measured(plan: Plan) -> Variant:
+    return Variant(plan, counted_latencies(plan), area_of(plan, BUS))
 
 
 def _plans() -> Iterator[Plan]:
@@ -41,7 +42,7 @@ def _plans() -> Iterator[Plan]:
 
 
 def blocks() -> Blocks:
-    rows = on_every_core(_row, list(_plans()))
+    rows = on_every_core(_measured, list(_plans()))
     defaults = {row.plan.curve.name: row for row in rows}  # Each curve's comes last.
     cells = (
         (

@@ -39,6 +39,7 @@ BALANCED = Design(
     teeth=9,
     windowed=(TauAdic,),
     window=4,
+    window_from=192,  # Below that, the squarer takes at most two squarings at once.
     scheduling=Scheduling(exhaustive=True),
     choices={"stages": STAGES},
 )

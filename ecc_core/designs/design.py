@@ -43,6 +43,8 @@ class Design:
     """Its methods for a public key there, the quickest first. Each is made from the ``window``."""
     window: int = 0
     """The bits of a digit."""
+    window_from: int = 0
+    """The bits of the smallest field in which those methods pay for their area."""
     formulas: Formulas = field(default_factory=Formulas)
     scheduling: Scheduling = field(default_factory=Scheduling)
     choices: Mapping[str, tuple[int, ...] | range] = field(default_factory=dict, hash=False)
@@ -88,7 +90,10 @@ class Design:
 
     def suited_to(self, curve: Curve) -> Self:
         """This design, with the defaults that depend on the curve."""
-        return replace(self, units=tuple(unit.suited_to(curve) for unit in self.units))
+        units = tuple(unit.suited_to(curve) for unit in self.units)
+        window = self.window if curve.field.m >= self.window_from else 0
+        # That is a default, so it may not replace a user's choice if the design is suited again.
+        return replace(self, units=units, window=window, window_from=0)
 
     @property
     def lanes(self) -> int:

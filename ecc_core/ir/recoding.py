@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
-class Bit(NamedTuple):
+class ScalarBit(NamedTuple):
     """A bit of the scalar, or of the ``earlier`` one that was scanned just before it."""
 
     position: int
     earlier: bool = False
 
 
-Digit = tuple[Bit | bool, ...]
+Digit = tuple[ScalarBit | bool, ...]
 """Where each of its bits comes from, lowest first. A ``bool`` is a constant."""
 
 
@@ -34,8 +34,8 @@ class Recoding:
         return len(self.digits[0])
 
     @property
-    def bits(self) -> list[Bit]:
-        return [bit for digit in self.digits for bit in digit if isinstance(bit, Bit)]
+    def bits(self) -> list[ScalarBit]:
+        return [bit for digit in self.digits for bit in digit if isinstance(bit, ScalarBit)]
 
     @property
     def reads_earlier(self) -> bool:

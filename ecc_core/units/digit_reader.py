@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from ..ir.recoding import Bit, Digit, Recoding
+from ..ir.recoding import Digit, Recoding, ScalarBit
 from ..rtl.logic import delay, index_width, mux_tree
 
 DIGIT_LATENCY = 3
@@ -56,12 +56,14 @@ class DigitReader(wiring.Component):
         ]
         return m
 
-    def _source(self, bit: Bit | bool) -> Value:
-        if isinstance(bit, Bit):
+    def _source(self, bit: ScalarBit | bool) -> Value:
+        if isinstance(bit, ScalarBit):
             return self.scalars[bit.position + self._bits * bit.earlier]
         return Const(bit, 1)
 
 
 def _worths(digit: Digit) -> Value:
     """Two bits for each of the digit's: what it is worth in the scalar, modulo 3."""
-    return Cat(Const(pow(2, bit.position, 3) if isinstance(bit, Bit) else 0, 2) for bit in digit)
+    return Cat(
+        Const(pow(2, bit.position, 3) if isinstance(bit, ScalarBit) else 0, 2) for bit in digit
+    )

@@ -113,3 +113,12 @@ def test_a_bus_costs_area_and_takes_one_job_at_a_time():
 
 def test_a_security_level_offers_only_curves_that_can_have_the_operations():
     assert [curve.field.kind for curve in curves_for(112, operations="encrypt")] == ["binary"]
+
+
+@pytest.mark.slow
+def test_the_size_of_the_comb_is_searched_if_an_operation_uses_one():
+    def teeth(operations):
+        found = plans(get_curve(TOY_FILE), "balanced", operations)
+        return {plan.options.get("teeth") for plan in found}
+
+    assert (teeth("public_key"), teeth("ecdh")) == ({0, 6, 9}, {None})

@@ -114,7 +114,7 @@ def test_a_core_pays_only_for_what_it_includes():
         return set(Plan.of("B-163", operations=operations).program.units)
 
     assert units("ecdh") - units("") == {"input_k", "tester"}
-    assert units("sign") - units("ecdh") == {"input_x2", "input_y2", "divstep"}
+    assert units("sign") - units("ecdh") == {"input_x2", "input_y2", "divstep", "table"}
     fields = Core("B-163", operations="ecdh").request.p.shape().members
     assert list(fields) == ["k", "x", "y", "op", "infinity"]
 
@@ -179,3 +179,20 @@ def test_clearing_leaves_no_trace_in_any_signal_or_memory(kind, name, tmp_path):
     assert final_state(1, clear=True) == final_state(2, clear=True)
     if name == "balanced" and kind == "binary":
         assert final_state(1, clear=False) != final_state(2, clear=False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "curve", [binary(0x83, 1, (101, 89), 71, a=1), prime(43, 0, 7, (2, 12), 31)], ids=["tau", "GLV"]
+)
+def test_clearing_leaves_no_trace_in_the_tables_that_are_made_from_a_key(curve, tmp_path):
+    def final_state(d):
+        path = tmp_path / "wave.vcd"
+        with Simulator(curve, operations="ecdh,slots", window=3, vcd=path) as core:
+            core.ecdh(d, curve.multiply(d, curve.generator))
+            core.clear()
+        wave = path.read_text()
+        assert "module points" in wave
+        return {net: bits for bits, net in re.findall(r"^(b\d+ |[01])(\S+)$", wave, re.M)}
+
+    assert final_state(5) == final_state(22)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from ecc_core import BinaryCurve, BinaryField, get_curve
-from ecc_core.ir.recoding import Bit, Recoding
+from ecc_core.ir.recoding import Recoding, ScalarBit
 from ecc_core.model.frobenius import expansion, tau_eigenvalue
 from ecc_core.sim.bench import BuiltinBench
 from ecc_core.units.digit_reader import DIGIT_LATENCY
@@ -20,7 +20,7 @@ CASES = [("toy", 3), ("toy", 32), ("K-163", 32), ("K-233", 32), ("K-283", 32)]
 def test_the_signs_add_up_to_the_scalar(name, limb_bits):
     curve = TOY if name == "toy" else get_curve(name)
     signs, tau, n = expansion(curve, 2), tau_eigenvalue(curve), curve.order
-    digits = tuple((Bit(i), Bit(i + 1)) for i in range(0, signs.length, 2))
+    digits = tuple((ScalarBit(i), ScalarBit(i + 1)) for i in range(0, signs.length, 2))
     bench = BuiltinBench(Expander(signs, Recoding(digits), curve.scalar_bits, limb_bits))
     rng, ones = random.Random(0), (1 << curve.scalar_bits) - 1
     for k in (0, n, ones, *(rng.randrange(ones) for _ in range(2000 // signs.length**2 + 2))):

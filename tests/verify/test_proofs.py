@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 from amaranth import Instance
 
-from ecc_core import Opcode
+from ecc_core import BinaryCurve, BinaryField, Opcode
 from ecc_core.compiler.microcode import ControlWord, Setting
 from ecc_core.designs.catalogue import DESIGNS
 from ecc_core.designs.plan import Plan
@@ -17,6 +17,7 @@ from ecc_core.rtl import adder_tree, dsp
 from ecc_core.rtl.tiling import Tiling
 from ecc_core.units.tiled import TiledUnit
 from ecc_core.verify import binary_units, flow, prime_units, trials
+from ecc_core.verify.evidence import Standing, examine
 from ecc_core.verify.gates import GateBench
 from ecc_core.verify.latency import prove_constants, prove_latencies
 from ecc_core.verify.netlist import Gate, ProofError
@@ -24,6 +25,7 @@ from ecc_core.verify.programs import prove_program
 from ecc_core.verify.properties import groups, prove_properties
 from ecc_core.verify.reference import Reference
 from ecc_core.verify.subject import Subject
+from ecc_core.verify.tables import prove_tables
 from support import (
     BALANCED_ONES,
     EVERY_DESIGN,
@@ -35,6 +37,7 @@ from support import (
     slow_except,
 )
 
+KOBLITZ = BinaryCurve(BinaryField(0x83), a=1, b=1, generator=(101, 89), order=71)
 AND, OR, XOR = 0b1000, 0b1110, 0b0110
 
 every_design = pytest.mark.parametrize(("kind", "name"), slow_except(EVERY_DESIGN, *BALANCED_ONES))
@@ -333,6 +336,51 @@ def test_a_wrong_bit_in_the_rom_is_found():
     net = next(net for net in core.wire("datapath.rom_result") if net > 1)
     with pytest.raises(ProofError, match="does not always give the constant"):
         list(prove_constants(planted(core, net, XOR, core.wire("datapath.flags")[0])))
+
+
+def test_a_wrong_entry_in_a_table_is_found():
+    core = subject(operations="public_key")
+    assert list(prove_tables(core))
+    net, (_, index, *_) = core.wire("datapath.table_result")[3], core.wire("datapath.table_a")
+    with pytest.raises(ProofError, match="does not give entry 1 "):
+        list(prove_tables(planted(core, net, XOR, index)))
+
+
+@pytest.mark.parametrize(
+    ("curve", "unit"),
+    slow_except(
+        [(TOY_FILES["prime"], "points"), (KOBLITZ, "expander"), (TOY_FILE, "table")],
+        (TOY_FILES["prime"], "points"),
+        (TOY_FILE, "table"),
+    ),
+    ids=["buckets", "tau", "comb"],
+)
+def test_the_microcode_fails_without_any_one_use_of_a_table(curve, unit):
+    operation = "public_key" if unit == "table" else "ecdh"
+    program = Plan.of(curve, operations=operation, window=2).program
+    assert list(prove_program(program))
+    uses = [at for at, word in enumerate(program.words) if f"{unit}_start" in word.settings]
+    for at in [at for at in uses if at < program.wipe.word][:: 1 + len(uses) // 6]:
+        settings, cycles = program.words[at]
+        word = ControlWord({k: v for k, v in settings.items() if k != f"{unit}_start"}, cycles)
+        words = *program.words[:at], word, *program.words[at + 1 :]
+        with pytest.raises(ProofError):
+            list(prove_program(replace(program, words=words)))
+
+
+@pytest.mark.slow
+def test_every_processor_of_several_is_proved():
+    core = subject(bus="wishbone", operations="public_key,slots", cores=2)
+    findings = list(examine(core))
+    assert not [each for each in findings if each.standing is Standing.FAILED]
+    assert [each.topic for each in findings if each.standing is Standing.UNEXAMINED] == [
+        "physical"
+    ] * 2
+    first = core.processors[0]
+    broken = planted(core, first.wire("datapath.table_result")[0], XOR, 1)
+    assert any(
+        each.standing is Standing.FAILED and "table" in each.claim for each in examine(broken)
+    )
 
 
 def test_a_key_bit_that_delays_the_response_is_found():

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...ir.recoding import Bit, Digit, Recoding, constant_digit
+from ...ir.recoding import Digit, Recoding, ScalarBit, constant_digit
 from ...ir.trace import Node, Pair, Triple
 from ...model.curve import Curve
 from ..forms.form import Form
@@ -34,8 +34,8 @@ class Buckets(SubgroupMethod):
 
     def multiply(self, form: Form, k: Node, point: Pair, bits: int) -> Triple:
         t, size = form.tracer, self.window
-        odd: list[Bit | bool] = [*map(Bit, range(1, bits)), *[False] * (-bits % size), True]
-        parity: Digit = (*[False] * (size - 1), Bit(0))
+        odd: Digit = (*map(ScalarBit, range(1, bits)), *[False] * (-bits % size), True)
+        parity: Digit = (*[False] * (size - 1), ScalarBit(0))
         recoding = self._recoding([parity, *self._windows(odd)])
         t.scan(k)
         self._empty(form, recoding)
@@ -65,7 +65,7 @@ class Buckets(SubgroupMethod):
             weights = {bucket: weight for bucket, weight in weights.items() if weight}
         return merges
 
-    def _windows(self, bits: Sequence[Bit | bool]) -> list[Digit]:
+    def _windows(self, bits: Sequence[ScalarBit | bool]) -> list[Digit]:
         return [tuple(bits[i : i + self.window]) for i in range(0, len(bits), self.window)]
 
     def _recoding(self, digits: Sequence[Digit]) -> Recoding:

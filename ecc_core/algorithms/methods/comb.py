@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...ir.recoding import Bit, Recoding
+from ...ir.recoding import Recoding, ScalarBit
 from ...ir.trace import Node, Pair, Triple
 from ...model.curve import Curve, Point
 from ..forms.form import Form
@@ -54,7 +54,9 @@ class Comb(SubgroupMethod):
             range(column, table.teeth * table.spacing, table.spacing)
             for column in reversed(range(table.spacing))
         )
-        recoding = Recoding(tuple(tuple(i < bits and Bit(i) for i in each) for each in columns))
+        recoding = Recoding(
+            tuple(tuple(i < bits and ScalarBit(i) for i in each) for each in columns)
+        )
 
         def step(x: Node, y: Node, z: Node) -> Triple:
             digit = t.next_digit(recoding)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import chain
 
-from ...ir.recoding import Bit
+from ...ir.recoding import ScalarBit
 from ...ir.trace import Node, Pair, Triple
 from ...model.curve import Curve
 from ...model.endomorphism import endomorphism
@@ -57,7 +57,7 @@ class Glv(Buckets):
                 t.scan(t.to_integer(c1 * over_u + c2 * over_v + form.constant(extra)))
 
         first, second = (
-            self._windows([i < used and Bit(i, earlier) for i in range(length)])
+            self._windows([i < used and ScalarBit(i, earlier) for i in range(length)])
             for earlier in (True, False)
         )
         recoding = self._recoding(list(chain.from_iterable(zip(first, second, strict=True))))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import accumulate, product
 from operator import mul
 
-from ...ir.recoding import Bit, Recoding
+from ...ir.recoding import Recoding, ScalarBit
 from ...ir.trace import Node, Pair, Triple
 from ...model.curve import Curve
 from ...model.frobenius import expansion, tau_eigenvalue
@@ -39,7 +39,7 @@ class TauAdic(SubgroupMethod):
         t, size, count = form.tracer, self.window, 1 << self.window - 1
         signs = expansion(form.curve, size)
         lowest = reversed(range(0, signs.length, size))
-        digits = (tuple(map(Bit, range(i, i + size))) for i in lowest)
+        digits = (tuple(map(ScalarBit, range(i, i + size))) for i in lowest)
         recoding = Recoding(tuple(digits), expanded=True)
 
         def step(*total: Node) -> Triple:
