@@ -156,7 +156,7 @@ def upset_blocks() -> Blocks:
         places = Counter(place for place, outcome in run if outcome == OUTCOMES[-1])
         listed = ", ".join(f"{place} {n}" for place, n in places.most_common())
         if PLANS[name].design.harden:
-            text += f"- Wrong points of the {name}, by where the upset was: {listed or 'none'}.\n"
+            text += f"- Wrong points by where the upset was ({name}): {listed or 'none'}.\n"
     yield "upsets", text
 
 
