@@ -94,7 +94,8 @@ def check_choice(what: str, value: object, allowed: tuple[int, ...] | range) -> 
     """Refuse a number that is not among these."""
     if type(value) is not int or value not in allowed:
         if len(allowed) > 3:
-            expected = f"from {allowed[0]} to {allowed[-1]}"
+            alone = allowed[1] - allowed[0] > 1
+            expected = f"{allowed[0]}, or " * alone + f"from {allowed[alone]} to {allowed[-1]}"
         else:
             expected = " or ".join(map(str, allowed))
         raise DesignError(f"{what} must be {expected}, not {value!r}")

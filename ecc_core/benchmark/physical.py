@@ -47,7 +47,7 @@ def _entry(plan: Plan) -> Entry:
     return plan.program.entries[plan.opcodes[-1]]
 
 
-def _started(plan: Plan, netlist: Netlist, scalars: Sequence[int], rng: Random) -> Copies:
+def started(plan: Plan, netlist: Netlist, scalars: Sequence[int], rng: Random) -> Copies:
     """A copy for each scalar, which has just accepted it with the generator."""
     copies, (x, y) = Copies(netlist, len(scalars)), plan.curve.generator
     while not copies.peek("in_ready"):
@@ -67,7 +67,7 @@ def upsets(plan: Plan, count: int = UPSETS) -> list[tuple[str, str]]:
     curve, cycles, rng = plan.curve, _entry(plan).cycles, Random(0)
     netlist, reference = Subject.of(plan).netlist, Reference(curve, plan.opcodes)
     scalars = [rng.randrange(1, curve.order) for _ in range(count)]
-    copies = _started(plan, netlist, scalars, rng)
+    copies = started(plan, netlist, scalars, rng)
     flips = [(rng.randrange(cycles + 1), rng.randrange(len(copies.flops))) for _ in scalars]
     outcomes: dict[int, str] = {}
     for cycle in range(3 * cycles):
@@ -123,7 +123,7 @@ def t_statistics(plan: Plan, traces: int = TRACES) -> list[float]:
     rng, n, half = Random(0), plan.curve.order, traces // 2
     scalars = [rng.randrange(1, n)] * half + [rng.randrange(1, n) for _ in range(half)]
     copies, size, found = (
-        _started(plan, Subject.of(plan).netlist, scalars, rng),
+        started(plan, Subject.of(plan).netlist, scalars, rng),
         -(-traces // 8),
         [],
     )

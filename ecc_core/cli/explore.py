@@ -50,18 +50,18 @@ def run(args: Namespace) -> int:
     if (args.curve is None) == (args.security is None):
         raise InputError("give either --curve or --security")
     kind, design = args.plot and plot_format(args.plot), args.design and resolve_design(args.design)
-    wanted = design, args.operations, args.harden
+    wanted, use = (design, args.operations, args.harden), (args.bus, args.operations)
     curves = curves_for(args.security, *wanted) if args.security else [get_curve(args.curve)]
     with args.outputs.file(args.plot, PICTURE) if args.plot else nullcontext() as picture:
         searched = [plan for curve in curves for plan in plans(curve, *wanted)]
         everything = progress_bar("estimating", iterable=searched, unit="design")
-        front = pareto_front(Candidate.estimated(plan, args.bus) for plan in everything)
+        front = pareto_front(Candidate.estimated(plan, *use) for plan in everything)
         source = "estimated"
         if args.synthesise:
             roomy = args.max_luts and round(_SLACK * args.max_luts)
             near = [c.plan for c in front if best([c], roomy, *limits[1:])] or [front[0].plan]
             bar = progress_bar("synthesising", iterable=near, unit="design", delay=0)
-            front = pareto_front(Candidate.synthesised(plan, args.bus) for plan in bar)
+            front = pareto_front(Candidate.synthesised(plan, *use) for plan in bar)
             source = yosys_version()
         if picture:
             picture.write(plot(front, source, kind))

@@ -34,4 +34,4 @@ def _summary(plan: Plan) -> str:
     if len(entries) == 1:
         return f"{plan}, {plan.program.cycles} cycles"
     counts = (f"{opcode.label} {entry.cycles}" for opcode, entry in entries.items())
-    return f"{plan.curve.name}, {plan.design}; cycles: {', '.join(counts)}"
+    return f"{plan.curve.name}, {plan.description}; cycles: {', '.join(counts)}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..board.driver import Board
 from ..designs.catalogue import SUMMARIES, design_name
-from ..designs.design import OPTIONS
+from ..designs.design import OPTIONS, TABLES
 from ..designs.plan import Plan
 from ..errors import InputError
 from ..flow.verilog import DEFAULT_NAME
@@ -151,7 +151,8 @@ def open_board(args: Namespace) -> Board:
         asked["design"] = design_name(asked["design"])
     operations = [opcode.label for opcode in get_operations(asked.pop("operations", ()))]
     board = Board(args.port, args.curve, baud=args.baud)
-    unstated = {"multipliers": 1, "cores": 1, "teeth": 0, "window": 0}
+    # A board states the size of a table only if one of its operations could use that.
+    unstated = {"multipliers": 1, "cores": 1} | {name: asked.get(name) for name in TABLES}
     actual = {"design": board.identity.design, **unstated, **board.identity.options}
     if missing := [label for label in operations if label not in board.operations]:
         board.close()

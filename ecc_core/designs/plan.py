@@ -75,6 +75,8 @@ class Plan:
         """The design's, and the sizes of those tables that these operations could use."""
         design, curve, options = self.design, self.curve, self.design.options
         usual = set(self.opcodes) - design.methods.keys()
+        if curve.cofactor != 1:  # It then takes the ladder.
+            usual.discard(Opcode.COFACTOR_ECDH)
         if design.teeth is not None and usual & ON_GENERATOR:
             options["teeth"] = design.teeth
         if usual & ON_PUBLIC_KEY:

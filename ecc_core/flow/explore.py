@@ -40,22 +40,28 @@ class Candidate:
     dsps: int = 0
     carry: int = 0
     bus: str | None = None
+    named: OperationNames = ()
+    """The operations whose time counts. Without any, a multiplication's does."""
 
     @classmethod
-    def estimated(cls, plan: Plan, bus: str | None = None) -> "Candidate":
+    def estimated(
+        cls, plan: Plan, bus: str | None = None, named: OperationNames = ()
+    ) -> "Candidate":
         figures = estimate(plan, bus)
-        return cls(plan, figures.luts, figures.depth, figures.dsps, figures.carry, bus)
+        return cls(plan, figures.luts, figures.depth, figures.dsps, figures.carry, bus, named)
 
     @classmethod
-    def synthesised(cls, plan: Plan, bus: str | None = None) -> "Candidate":
+    def synthesised(
+        cls, plan: Plan, bus: str | None = None, named: OperationNames = ()
+    ) -> "Candidate":
         area = area_of(plan, bus)
-        return cls(plan, area.luts, area.depth, area.dsps, area.carry, bus)
+        return cls(plan, area.luts, area.depth, area.dsps, area.carry, bus, named)
 
     @property
     def cycles(self) -> int:
-        """Those of the slowest operation that was asked for; or else of a multiplication."""
-        opcodes = self.plan.opcodes
-        return max(self.plan.program.entries[opcode].cycles for opcode in opcodes[1:] or opcodes)
+        """Those of the slowest operation that counts."""
+        program, opcodes = self.plan.program, named_opcodes(self.named, self.plan.opcodes)
+        return max((program.entries[opcode].cycles for opcode in opcodes), default=program.cycles)
 
     @cached_property
     def table_bits(self) -> int:

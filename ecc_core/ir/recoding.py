@@ -22,7 +22,8 @@ class Recoding:
     A set bit stands for +1 and a clear one for -1, so no digit is zero, and inverting its bits
     negates it. A digit is *negative* if its top bit is clear. Its *index* is its other bits,
     inverted if it is negative, and a table needs an entry for each index alone.
-    As a word, a digit is twice its index, plus 1 if it is negative.
+    As a word, a digit is twice its index, plus 1 if it is negative. In a hardened core, one more
+    bit above those makes its parity even.
     """
 
     digits: tuple[Digit, ...]

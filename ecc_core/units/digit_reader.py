@@ -22,14 +22,15 @@ class DigitReader(wiring.Component):
     scalars : In(2 * bits), the scalar, and above it the earlier one. They have to hold.
     load : In(1), goes back to the first digit.
     start : In(1), reads a digit and moves on.
-    digit : Out, that digit as a word, ``DIGIT_LATENCY`` cycles later.
+    digit : Out, that digit as a word, ``DIGIT_LATENCY`` cycles later. It may have a ``parity``.
     tally : Out, with it: congruent modulo 3 to what its bits are worth in their scalar.
     """
 
-    def __init__(self, recoding: Recoding, bits: int) -> None:
+    def __init__(self, recoding: Recoding, bits: int, *, parity: bool = False) -> None:
         self._recoding, self._bits = recoding, bits
         inputs = {"scalars": In(2 * bits), "load": In(1), "start": In(1)}
-        super().__init__({**inputs, "digit": Out(recoding.size), "tally": Out(2 * recoding.size)})
+        outputs = {"digit": Out(recoding.size + parity), "tally": Out(2 * recoding.size)}
+        super().__init__(inputs | outputs)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -49,6 +50,8 @@ class DigitReader(wiring.Component):
         bits = chosen("bits", lambda digit: Cat(map(self._source, digit)))
         negative = ~bits[-1]
         signed = Cat(negative, bits[:-1] ^ negative.replicate(len(bits) - 1))
+        if len(self.digit) > len(signed):
+            signed = Cat(signed, signed.xor())
         tally = Cat(bit.replicate(2) for bit in bits) & chosen("worths", _worths)
         m.d.comb += [
             self.digit.eq(delay(m, signed, "digit")),
@@ -60,6 +63,15 @@ class DigitReader(wiring.Component):
         if isinstance(bit, ScalarBit):
             return self.scalars[bit.position + self._bits * bit.earlier]
         return Const(bit, 1)
+
+
+def spoilt(m: Module, word: Value, digit: Value, cycles: int) -> Value:
+    """A coordinate, with a bit inverted if the digit had an odd parity so many cycles before.
+
+    A flipped bit in a digit would pick another point of the curve, which no later check could tell.
+    This takes the point off the curve.
+    """
+    return word ^ delay(m, digit.xor(), "odd_parity", cycles)
 
 
 def _worths(digit: Digit) -> Value:

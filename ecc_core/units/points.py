@@ -12,6 +12,7 @@ from ..ir.functions import Fetch, Function, Multiply, OnPoint, Store
 from ..ir.unit import Context, Cost, Port, Timing, Unit
 from ..model.bounds import Bounds
 from ..rtl.logic import delay, index_width
+from .digit_reader import spoilt
 
 _MODE = data.StructLayout({"coordinate": 2, "stores": 1})
 _FETCH_LATENCY = 3  # the address, the memory's own output, and a register behind that
@@ -47,7 +48,7 @@ class PointsUnit(Unit):
         return Cost(20, table_bits=_words(functions) * context.width)
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        return PointStore(_words(functions), context.width)
+        return PointStore(_words(functions), context.width, parity=bool(context.hardening))
 
 
 def _words(functions: Sequence[Function]) -> int:
@@ -58,12 +59,12 @@ class PointStore(wiring.Component):
     """With ``start``, it stores ``b`` or fetches, at a coordinate and the index of the digit ``a``.
 
     A fetch may follow a store at once. Its ``result`` comes three cycles later. While ``wipe`` is
-    high, a word is zeroed in each cycle.
+    high, a word is zeroed in each cycle. If digits have a ``parity``, it is checked.
     """
 
-    def __init__(self, words: int, width: int) -> None:
-        self._words = words
-        digit = 1 + index_width(words) - _MODE["coordinate"].width
+    def __init__(self, words: int, width: int, *, parity: bool) -> None:
+        self._words, self._parity = words, parity
+        digit = 1 + index_width(words) - _MODE["coordinate"].width + parity
         inputs = {"start": 1, "wipe": 1, "mode": _MODE.size, "a": digit, "b": width}
         super().__init__({name: In(bits) for name, bits in inputs.items()} | {"result": Out(width)})
 
@@ -73,12 +74,16 @@ class PointStore(wiring.Component):
         write, read, mode = words.write_port(), words.read_port(), _MODE(self.mode)
         address, writes = Signal(range(self._words)), Signal()
         word, wiping = Signal(len(self.b), reset_less=True), delay(m, self.wipe, "wiping")
-        m.d.sync += [writes.eq(self.start & mode.stores | wiping), word.eq(self.b)]
+        given = spoilt(m, self.b, self.a, 0) if self._parity else self.b
+        m.d.sync += [writes.eq(self.start & mode.stores | wiping), word.eq(given)]
         with m.If(wiping):
             m.d.sync += [address.eq(address + 1), word.eq(0)]
         with m.Elif(self.start):
             m.d.sync += address.eq(Cat(mode.coordinate, self.a[1:]))
         m.d.comb += [write.addr.eq(address), write.data.eq(word), write.en.eq(writes)]
         m.d.comb += [read.addr.eq(address), read.en.eq(~writes)]
-        m.d.comb += self.result.eq(delay(m, read.data, "fetched"))
+        fetched = delay(m, read.data, "fetched")
+        if self._parity:
+            fetched = spoilt(m, fetched, self.a, _FETCH_LATENCY)
+        m.d.comb += self.result.eq(fetched)
         return m

@@ -63,7 +63,7 @@ class ScalarUnit(Unit):
 
     def bounds(self, function: Function, context: Context, *operands: Bounds) -> Bounds:
         assert isinstance(function, NextDigit)
-        return Bounds(0, (1 << function.recoding.size) - 1)
+        return Bounds(0, (1 << function.recoding.size + bool(context.hardening)) - 1)
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
         return ScalarStore(functions, context, self.readings)
@@ -107,7 +107,7 @@ class ScalarStore(wiring.Component):
             ports["request_entropy"] = context.hardening.entropy_bits
         outputs = {"flag": Out(1)}
         if recodings := _recodings(functions):
-            outputs["result"] = Out(max(recoding.size for recoding in recodings))
+            outputs["result"] = Out(max(each.size for each in recodings) + bool(context.hardening))
         super().__init__({name: In(width) for name, width in ports.items()} | outputs)
 
     def elaborate(self, platform: Any) -> Module:
@@ -161,12 +161,13 @@ class ScalarStore(wiring.Component):
 
     def _read_digits(self, m: Module, k: Value, load: Value, starts: Value) -> tuple[Value, Value]:
         """Drive ``result``. Return whether it is a digit, and that digit's ``tally``."""
-        scalar = k if self._context.hardening else held(m, "whole", k, load)
+        hardened = bool(self._context.hardening)
+        scalar = k if hardened else held(m, "whole", k, load)
         earlier = held(m, "earlier", scalar, load)
         starts = named(m, "digit_starts", starts)
         ready, readers = delay(m, starts, "digit_ready", DIGIT_LATENCY), []
         for i, recoding in enumerate(_recodings(self._functions)):
-            m.submodules[f"digits_{i}"] = reader = DigitReader(recoding, len(k))
+            m.submodules[f"digits_{i}"] = reader = DigitReader(recoding, len(k), parity=hardened)
             m.d.comb += [reader.scalars.eq(Cat(scalar, earlier)), reader.load.eq(load)]
             m.d.comb += reader.start.eq(starts[i])
             readers.append((ready[i], reader))

@@ -13,6 +13,7 @@ from ..ir.unit import Context, Cost, Port, Timing, Unit
 from ..model.bounds import Bounds
 from ..rtl.logic import delay, held, index_width
 from ..rtl.targets import LUT_SIZES
+from .digit_reader import spoilt
 
 _LATENCY = 3  # the address, the memory's own output, and a register behind that
 _MOST_IN_LOGIC = 64  # words
@@ -39,7 +40,7 @@ class TableUnit(Unit):
         return Cost(width * (2 * -(-words // 2 ** LUT_SIZES[context.target]) - 1))
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        return Tables(_tables(functions), context.field.m)
+        return Tables(_tables(functions), context.field.m, parity=bool(context.hardening))
 
 
 def _tables(functions: Sequence[Function]) -> list[tuple[int, ...]]:
@@ -49,12 +50,13 @@ def _tables(functions: Sequence[Function]) -> list[tuple[int, ...]]:
 class Tables(wiring.Component):
     """``result`` is ``tables[mode]`` at the index of the digit ``a``, three cycles after ``start``.
 
-    All the tables have one length, a power of two.
+    All the tables have one length, a power of two. If digits have a ``parity``, it is checked.
     """
 
-    def __init__(self, tables: Sequence[Sequence[int]], width: int) -> None:
+    def __init__(self, tables: Sequence[Sequence[int]], width: int, *, parity: bool) -> None:
         self._words = [word for table in tables for word in table]
-        inputs = {"a": In(1 + index_width(len(tables[0]))), "mode": In(index_width(len(tables)))}
+        self._size = 1 + index_width(len(tables[0]))
+        inputs = {"a": In(self._size + parity), "mode": In(index_width(len(tables)))}
         super().__init__({"start": In(1), **inputs, "result": Out(width)})
 
     def elaborate(self, platform: Any) -> Module:
@@ -65,6 +67,10 @@ class Tables(wiring.Component):
         )
         read = entries.read_port()
         # Between readings, the operand is some other value, which should not stir the memory.
-        m.d.comb += read.addr.eq(held(m, "address", Cat(self.a[1:], self.mode), self.start))
-        m.d.comb += self.result.eq(delay(m, read.data, "entry"))
+        address = Cat(self.a[1 : self._size], self.mode)
+        m.d.comb += read.addr.eq(held(m, "address", address, self.start))
+        entry = delay(m, read.data, "entry")
+        if len(self.a) > self._size:
+            entry = spoilt(m, entry, held(m, "digit", self.a, self.start), _LATENCY - 1)
+        m.d.comb += self.result.eq(entry)
         return m

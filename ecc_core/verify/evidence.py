@@ -131,5 +131,10 @@ def _only_tested(subject: Subject) -> Iterator[Finding]:
         yield tested("programs", "that the cycles which are skipped for a zero bit do nothing")
     if plan.design.cores > 1:
         yield tested("ports", "that the processors' responses come in the requests' order")
+    if plan.design.cores > 1 and program.has_slots:
+        what = (
+            "that a key goes to its request's processor alone, and a clear to the store and to all"
+        )
+        yield tested("ports", what)
     if subject.bus:
         yield tested("ports", "that the registers are those of the register map")

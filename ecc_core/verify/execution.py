@@ -268,7 +268,10 @@ class Execution:
             raise ProofError("a digit is read out of its turn")
         earlier = recoding.reads_earlier and self._earlier
         digit = "digit", self._algebra.name(function, scalar, earlier, readings)
-        return HeldValue(self._algebra.atom(*digit), Bounds(0, (1 << recoding.size) - 1), digit)
+        bounds = Bounds(0, (1 << recoding.size + bool(hardening)) - 1)
+        if bounds.high >> self._context.width:
+            raise ProofError("a digit is wider than a register")
+        return HeldValue(self._algebra.atom(*digit), bounds, digit)
 
     def _test(self, function: Function, operand: Callable[[str], HeldValue]) -> Flag:
         algebra, a = self._algebra, operand("a")

@@ -16,8 +16,9 @@ def prove_tables(subject: Subject) -> Iterator[str]:
         tables = [function for function in used.functions if isinstance(function, Lookup)]
         for table in tables:
             digits = range(2 * len(table.entries))
+            size, parity = digits[-1].bit_length(), subject.plan.design.harden
             start, mode = subject.controls(name, table)
-            digit = subject.wire(f"datapath.{name}_a")[: digits[-1].bit_length()]
+            digit = subject.wire(f"datapath.{name}_a")[: size + parity]
             inputs = {"start": start, "mode": list(mode), "digit": digit}
             cut, whole = {net for nets in inputs.values() for net in nets}, subject.netlist
             unit = replace(
@@ -30,7 +31,7 @@ def prove_tables(subject: Subject) -> Iterator[str]:
             )
             copies = Copies(unit, len(digits))
             code = sum(bit << i for i, bit in enumerate(mode.values()))
-            copies.poke(start=1, mode=code, digit=digits)
+            copies.poke(start=1, mode=code, digit=[d | d.bit_count() % 2 << size for d in digits])
             for _ in range(used.timings[table].latency):
                 copies.tick()
             for each in digits:

@@ -122,3 +122,11 @@ def test_the_size_of_the_comb_is_searched_if_an_operation_uses_one():
         return {plan.options.get("teeth") for plan in found}
 
     assert (teeth("public_key"), teeth("ecdh")) == ({0, 6, 9}, {None})
+
+
+def test_only_the_operations_that_are_named_count_for_the_time():
+    plan = Plan.of(TOY_FILE, target="xc7", operations="add")
+    cycles = [
+        Candidate.estimated(plan, None, names).cycles for names in ("add", "multiply,add", "")
+    ]
+    assert cycles[0] < cycles[1] == cycles[2] == plan.program.cycles

@@ -83,3 +83,15 @@ def test_lanes_overlap_no_jobs_behind_a_bus():
     program = Plan.of("B-163", "throughput").program
     assert (program.cycles, program.interval) == (2092, 1047)
     assert program.interval_for(program.cycles, one_at_a_time=True) == 2094
+
+
+def test_a_table_is_among_the_options_only_if_an_operation_could_use_it():
+    def tables(curve, operations):
+        options = Plan.of(curve, operations=operations).options
+        return {name: options[name] for name in ("teeth", "window") if name in options}
+
+    assert tables("K-233", "verify") == {"teeth": 9, "window": 4}
+    assert (tables("K-163", "ecdh"), tables("B-163", "ecdh")) == ({"window": 0}, {})
+    assert tables("K-233", "cofactor_ecdh") == tables("P-256", "add") == {}
+    with pytest.raises(DesignError, match="teeth must be 0, or from 2 to 11, not 1"):
+        Plan.of("P-256", teeth=1)

@@ -93,7 +93,7 @@ class Bus:
         status = next(status for _ in range(100) if (status := self.status()).done)
         results = [transfer(self.bench, "wb", register.address) for register in rm.RESULTS]
         assert self.write(rm.STATUS.address, 0b10)
-        return status.code, *(results if status.code != rm.TOO_WIDE else (0, 0))
+        return status.code, *results
 
 
 def test_a_bus_queues_commands_and_keeps_a_refusal_in_its_place():
@@ -103,7 +103,10 @@ def test_a_bus_queues_commands_and_keeps_a_refusal_in_its_place():
     assert bus.status().extra_cores == 2
     assert all(bus.command(job, QUEUE) for job in jobs[:3])
     assert bus.status().busy  # The refusal waits.
-    assert [bus.answer() for _ in range(3)] == [*right[:2], (rm.TOO_WIDE, 0, 0)]
+    assert [bus.answer() for _ in range(2)] == right[:2]
+    assert bus.command(jobs[3], QUEUE)
+    bus.bench.run(bus.plan.program.cycles)  # Its result is now waiting behind the refusal.
+    assert [bus.answer() for _ in range(2)] == [(rm.TOO_WIDE, 0, 0), right[3]]
 
     # A command that does not queue drops what is left of those that did.
     assert all(map(bus.command, (jobs[0], jobs[1], jobs[3]), (QUEUE, QUEUE, 0)))

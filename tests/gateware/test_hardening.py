@@ -2,14 +2,20 @@
 
 import re
 from collections import Counter
+from itertools import product
+from random import Random
 
 import pytest
 
-from ecc_core import DesignError, Simulator, get_curve
+from ecc_core import DesignError, Simulator, Status, get_curve
 from ecc_core.benchmark import physical
 from ecc_core.designs.catalogue import DESIGNS
 from ecc_core.designs.plan import Plan
+from ecc_core.ir.functions import NextDigit
 from ecc_core.protocol.schema import Request
+from ecc_core.units.digit_reader import DIGIT_LATENCY
+from ecc_core.verify.execution import steps
+from ecc_core.verify.subject import Subject
 from support import (
     BALANCED_ONES,
     TOY_FILE,
@@ -80,3 +86,31 @@ def test_the_ladders_switching_no_longer_tells_a_fixed_key_from_random_ones():
     plans = [Plan.of(TWO_WORDS_FILE, harden=harden) for harden in (False, True)]
     plain, hardened = (physical.t_statistics(p, 200)[physical.method_cycles(p)] for p in plans)
     assert max(map(abs, hardened)) < physical.THRESHOLD < max(map(abs, plain)) / 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("kind", "operation"), [("binary", "public_key"), ("prime", "ecdh")])
+def test_a_flipped_bit_in_a_digit_is_noticed_wherever_it_is_used(kind, operation):
+    """Unnoticed, it would give a point of the curve. The bit is flipped as the digit is made."""
+    plan = Plan.of(TOY_FILES[kind], operations=operation, harden=True, window=2 * (kind == "prime"))
+    core, op, curve = Subject.of(plan), plan.opcodes[-1], plan.curve
+    digit = core.wire("datapath.scalar.digits_0.digit")
+    words = enumerate(steps(plan.program, plan.program.entries[op]))
+    mode = [type(each) for each in plan.program.units["scalar"].functions].index(NextDigit)
+    reads = [
+        at
+        for at, word in words
+        if "scalar_start" in word and word.get("scalar_mode", [0])[0] == mode
+    ]
+    flips = list(product(reads, digit))
+    copies = physical.started(plan, core.netlist, [curve.order - 2] * len(flips), Random(0))
+    for cycle in range(plan.program.entries[op].cycles):
+        for copy, (at, net) in enumerate(flips):
+            if cycle == at + DIGIT_LATENCY:
+                copies.flip(copies.flops.index(net), copy)
+        copies.tick()
+    right = curve.multiply(-2, curve.generator).x
+    answers = [(copies.peek("out_status", i), copies.peek("out_x", i)) for i in range(len(flips))]
+    # In so small a field, a spoilt point is still on the curve now and then.
+    wrong = sum(status == Status.POINT and x != right for status, x in answers)
+    assert 10 * wrong < len(flips) < 2 * answers.count((Status.FAULT, 0))

@@ -59,7 +59,7 @@ class Buckets(SubgroupMethod):
         """
         weights, merges = {i: 2 * i + 1 for i in range(self._count)}, []
         while len(weights) > 1:
-            *_, target, source = sorted(weights, key=weights.__getitem__)
+            *_, target, source = sorted(weights, key=lambda bucket: (weights[bucket], bucket))
             merges.append((source, target))
             weights[source] -= weights[target]
             weights = {bucket: weight for bucket, weight in weights.items() if weight}
@@ -124,7 +124,7 @@ class Buckets(SubgroupMethod):
 
         with t.phase("sum of buckets"):
             t.repeat(len(self._merges), step, overlaps=False)
-            return self._bucket(form, t.literal(2 * self._merges[-1][1]))
+            return self._bucket(form, t.literal(0))
 
     def _bucket(self, form: Form, digit: Node) -> Triple:
         x, y, z = form.tracer.fetch(self._count, digit, coordinates=3)

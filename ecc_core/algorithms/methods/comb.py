@@ -43,7 +43,8 @@ class Comb(SubgroupMethod):
 
     def table(self, curve: Curve, bits: int) -> CombTable | None:
         """The one with the fewest steps, and the fewest teeth that take no more."""
-        spacings = (-(-bits // teeth) for teeth in range(min(self.teeth, bits // 2), 1, -1))
+        most = min(self.teeth, bits // 2, curve.field.m - 1)  # A register holds a digit and parity.
+        spacings = (-(-bits // teeth) for teeth in range(most, 1, -1))
         return next(filter(None, (_table(curve, -(-bits // s), s) for s in spacings)), None)
 
     def multiply(self, form: Form, k: Node, point: Pair, bits: int) -> Triple:

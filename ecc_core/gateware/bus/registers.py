@@ -62,7 +62,9 @@ class Registers(wiring.Component):
         m.submodules.core = core = processors(self._plan)
         access, fields = self.access, self._plan.program.request_fields
         command, control = Signal(rm.COMMAND.layout), Signal(rm.CONTROL.layout)
-        status = Signal(rm.STATUS.layout, init={"extra_cores": self._plan.design.cores - 1})
+        # While `showing`, the status is that of the core's response, and not of a refusal.
+        at_reset = {"extra_cores": self._plan.design.cores - 1}
+        showing, status = Signal(), Signal(rm.STATUS.layout, init=at_reset)
         numbers = {
             r: Signal(-(-fields[r.name] // 32) * 32, name=f"operand_{r.name}", reset_less=True)
             for r in rm.OPERANDS
@@ -85,8 +87,11 @@ class Registers(wiring.Component):
 
         readable = self._identification() | {rm.STATUS: status, rm.CONTROL: control}
         readable |= {r: core.response.p[r.name.removeprefix("out_")] for r in rm.RESULTS}
+        reads = dict.fromkeys(readable, ~access.write)
+        if self._queues:  # A later command's response may be waiting behind a refusal.
+            reads |= dict.fromkeys(rm.RESULTS, ~access.write & showing)
         replies = [
-            (decoded(f"reads_{register.name}_{i}", ~access.write & at(register, i)), word)
+            (decoded(f"reads_{register.name}_{i}", reads[register] & at(register, i)), word)
             for register, value in readable.items()
             for i, word in enumerate(_words(value))
         ]
@@ -126,7 +131,9 @@ class Registers(wiring.Component):
         with m.If(starts):
             m.d.sync += [command.eq(written), status.busy.eq(1)]
         operands = {register.name: number for register, number in numbers.items()}
-        self._run(m, core, starts, named(m, "dismisses", dismisses), command, operands, status)
+        self._run(
+            m, core, starts, named(m, "dismisses", dismisses), showing, command, operands, status
+        )
         return m
 
     @property
@@ -139,6 +146,7 @@ class Registers(wiring.Component):
         core: Processor | Cluster,
         starts: Value,
         dismisses: Value,
+        showing: Signal,
         command: Any,
         numbers: Mapping[str, Signal],
         status: Any,
@@ -167,7 +175,7 @@ class Registers(wiring.Component):
         design, queued = self._plan.design, command.queue if self._queues else Const(0)
         most = design.cores * (design.lanes + 1) if self._queues else 1
         owed = Signal(range(most + 1))  # responses that have yet to be shown
-        checking, showing, refusal = Signal(), Signal(), Signal(len(status.code))
+        checking, refusal = Signal(), Signal(len(status.code))
         is_alone = ~owed.any() & ~status.done if self._queues else Const(1)
         m.d.sync += refusal.eq(0)
         with m.If(starts):

@@ -17,7 +17,7 @@ class Jobs:
     ----------
     empty, full : whether no place is taken; whether all are.
     tag, cycles : the oldest job's. Its cycles end when its own processor answers, so they do not
-        count a wait for the jobs before it.
+        count a wait for the jobs before it. Those of a clear do, as it cannot begin until then.
     """
 
     def __init__(self, m: Module, answering: Value, starts: Value, ends: Value, tag: Value) -> None:
