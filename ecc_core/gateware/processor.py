@@ -9,7 +9,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..compiler.microcode import Program
-from ..protocol.opcodes import EVERY_REQUEST, OPCODE_BITS, STATUS_BITS, Status
+from ..protocol.opcodes import EVERY_REQUEST, STATUS_BITS, Status
 from ..rtl.logic import delay, first_of, is_in_set, named
 from ..rtl.ring import Ring
 from .datapath import Datapath
@@ -94,7 +94,7 @@ class Processor(wiring.Component):
         if program.context.lanes > 1:
             m.d.comb += datapath.planned.eq(sequencer.planned)
         if program.has_opcodes:
-            m.d.comb += sequencer.op.eq(datapath.asked[:OPCODE_BITS])
+            m.d.comb += sequencer.op.eq(request.payload.op)
         # The wipe ends with a response, which nobody has asked for if a reset began it.
         unasked = Ring(m, program.context.lanes, 1, "unasked", init=1)
         with m.If(control.respond):

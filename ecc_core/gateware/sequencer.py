@@ -80,6 +80,14 @@ def landmarks(program: Program) -> dict[str, set[int]]:
     return dict(marks)
 
 
+def counts_ahead(program: Program) -> bool:
+    """Whether the address after the present one is a register of its own, ``following``.
+
+    The control store of several operations is many block RAMs, and their address has far to go.
+    """
+    return program.has_opcodes and program.context.lanes == 1
+
+
 def _jumps(program: Program) -> tuple[Jump, ...]:
     """The program's, and the one from the idle word that closes the circle."""
     return *program.jumps, Jump(len(program.words), 0)
@@ -107,7 +115,7 @@ class Sequencer(wiring.Component):
     hold : In(1), keeps the word that is in force. The idle word lasts only as long as that.
         With one lane, no other word may be held.
     flags : In(len(program.flags))
-    op : In, the request's, in the turn after it is accepted. Only if there are several entries.
+    op : In, the request's, in the cycle in which it is accepted. Only if there are several entries.
     control : Out(a struct of ``fields``)
     upcoming : Out(the same), ``control`` a cycle early.
     planned : Out(the same), two cycles early. Only with several lanes.
@@ -212,6 +220,17 @@ class Sequencer(wiring.Component):
         at_reset = store.bits[self._program.wipe.word]
         return self._ahead(m, address, fetch, "fetched", at_reset=at_reset)
 
+    def _decode(self, m: Module) -> dict[int, Value]:
+        """For the first word of each routine, whether the latest request wants it."""
+        opcodes: dict[int, list[int]] = defaultdict(list)
+        entries = {int(opcode): entry.word for opcode, entry in self._program.entries.items()}
+        for op in range(1 << OPCODE_BITS):
+            opcodes[entries.get(op, entries[Opcode.MULTIPLY])].append(op)
+        wanted = Ring(m, self._lanes, len(opcodes), "wanted", init=1)
+        with m.If(self.control.idle):
+            m.d.comb += wanted.next.eq(Cat(self.op.matches(*ops) for ops in opcodes.values()))
+        return dict(zip(opcodes, wanted.now, strict=True))
+
     def _move(self, m: Module, address: Ring, advances: Value) -> None:
         """Choose the next address, as an OR of cases that exclude each other."""
         program, start = self._program, self._program.wipe.word
@@ -241,16 +260,20 @@ class Sequencer(wiring.Component):
             leaps.append((leaving[-1], jump.to))
 
         if program.has_opcodes:
-            opcodes: dict[int, list[int]] = defaultdict(list)
-            entries = {int(opcode): entry.word for opcode, entry in program.entries.items()}
-            for op in range(1 << OPCODE_BITS):
-                opcodes[entries.get(op, entries[Opcode.MULTIPLY])].append(op)
-            leaps += [(at["dispatches"] & self.op.matches(*ops), to) for to, ops in opcodes.items()]
+            leaps += [(at["dispatches"] & wanted, to) for to, wanted in self._decode(m).items()]
             leaving.append(at["dispatches"])
 
         leaps = [(named(m, f"leaps_to_{to}", case), to) for case, to in leaps]
         steps = named(m, "steps", ~Cat(leaving).any())
-        following = self._ahead(m, address, lambda a: (a + 1)[:-1], "following", at_reset=start + 1)
+        if counts_ahead(program):
+            following = Signal(len(address.now), name="following", init=start + 1)
+            beyond = [(case, to + 1) for case, to in leaps]
+            with m.If(advances):
+                m.d.sync += following.eq(one_of([(steps, following + 1), *beyond]))
+        else:
+            following = self._ahead(
+                m, address, lambda a: (a + 1)[:-1], "following", at_reset=start + 1
+            )
         with m.If(advances):
             m.d.comb += address.next.eq(one_of([(steps, following), *leaps]))
 

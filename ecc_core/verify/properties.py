@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ..gateware.keys import KEY_DELAY
-from ..gateware.sequencer import landmarks
+from ..gateware.sequencer import counts_ahead, landmarks
 from ..protocol.opcodes import LOADS, SLOT_BITS, Opcode
 from ..protocol.schema import PRIVATE
 from .netlist import Net, ProofError
@@ -114,8 +114,18 @@ def _invariants(
     for name, addresses in landmarks(program).items():
         there = g.any(g.equal(wire("sequencer.address"), at) for at in addresses)
         yield ~(wire(f"sequencer.{name}")[0] ^ there)
+    if counts_ahead(program):
+        carry = g.true
+        for bit, following in zip(
+            wire("sequencer.address"), wire("sequencer.following"), strict=True
+        ):
+            yield ~(following ^ bit ^ carry)
+            carry &= bit
     for turn in range(lanes):
         ring = f"_in_{turn}" if turn else ""
+        if program.has_opcodes:
+            wanted = wire(f"sequencer.wanted{ring}")
+            yield g.any(wanted) & ~g.any(a & b for a, b in combinations(wanted, 2))
         control, word = (
             f"sequencer.control{ring}" if turn else "datapath.control",
             f"sequencer.word{ring}",
