@@ -14,13 +14,12 @@ from .targets import CORES_SHARE, ENGINE_CYCLES, Blocks, Target
 
 _OPERATIONS = ("public_key", "sign", "ecdh", "verify")
 _OTHER_SETTINGS = {
-    "P-256": ({"teeth": 0, "window": 0}, {"teeth": 6, "window": 0}, {"window": 0}),
+    "P-256": ({"teeth": 0, "window": 0}, {"window": 0}),
     "secp256k1": ({"window": 0},),
-    "B-163": ({"teeth": 0}, {"teeth": 6}),
-    "K-163": ({"window": 4},),
+    "B-163": ({"teeth": 0},),
     "K-233": ({"window": 0},),
 }
-"""Each adds, leaves out or shrinks a table of the default engine."""
+"""Each leaves some methods out of the default engine."""
 _CORES = (2, 4, 8)
 
 

@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,9 +68,14 @@ class Outputs:
                 yield file
                 self._check(path, contents)  # The work may have taken hours.
 
-    def folder(self, folder: Path, files: Mapping[str, str]) -> None:
-        """Write these files, by name, into a folder: all of them, or if one is refused, none."""
-        self.check_folder(folder, files)
+    def folder(
+        self, folder: Path, files: Mapping[str, str], *, released: Collection[str] = ()
+    ) -> None:
+        """Write these files, by name, into a folder: all of them, or if one is refused, none.
+
+        ``released`` are the SHA-256 digests of what a release without a ledger wrote there.
+        """
+        self.check_folder(folder, files, released=released)
         with _blaming(folder):
             folder.mkdir(parents=True, exist_ok=True)
         ledger, changed = _read_ledger(folder), differing(folder, files)
@@ -83,7 +88,12 @@ class Outputs:
                 _write_ledger(folder, ledger)  # At once, so that an interrupted run can go on.
 
     def check_folder(
-        self, folder: Path, files: Mapping[str, str], *, also: Iterable[str] = ()
+        self,
+        folder: Path,
+        files: Mapping[str, str],
+        *,
+        also: Iterable[str] = (),
+        released: Collection[str] = (),
     ) -> None:
         """Refuse what ``folder`` would refuse.
 
@@ -93,7 +103,8 @@ class Outputs:
         ledger = _read_ledger(folder)
         with _blaming(folder):
             for path in (folder / name for name in differing(folder, files)):
-                ours = path.is_file() and ledger.get(path.name) == _digest(path.read_bytes())
+                known = ledger.get(path.name), *released
+                ours = path.is_file() and _digest(path.read_bytes()) in known
                 self._check(path, _IN_A_FOLDER, ours=ours)
             for pattern in () if ledger.keys() & files.keys() else also:
                 for path in sorted(folder.glob(pattern)):
