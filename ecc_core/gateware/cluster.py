@@ -36,7 +36,6 @@ class Cluster(wiring.Component):
         self._cores = [
             Processor(program, plan.target, shares_keys=True) for _ in range(plan.design.cores)
         ]
-        self.latency = program.cycles
         self.answering = Cat(core.response.valid for core in self._cores)
         super().__init__(stream_members(program))
 

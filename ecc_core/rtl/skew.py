@@ -25,6 +25,11 @@ def skewed_limbs(width: int, limb_bits: int) -> list[Span]:
     return [Span(0, _LOWEST_BITS), *limbs(width, limb_bits, start=_LOWEST_BITS)]
 
 
+def constant_limb(number: int, span: Span) -> Value:
+    """These bits of a number, in two's complement."""
+    return Const(number >> span.start & (1 << span.bits) - 1, span.bits)
+
+
 class Skewed(NamedTuple):
     """A number, each limb as it is in the step that this limb has reached."""
 

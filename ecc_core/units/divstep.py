@@ -16,7 +16,7 @@ from ..model.bounds import Bounds
 from ..rtl.fanout import own_copy
 from ..rtl.logic import delay, index_width, mux_tree, named
 from ..rtl.ring import Ring
-from ..rtl.skew import HalvingRegister, Skew, Wave
+from ..rtl.skew import HalvingRegister, Skew, Wave, constant_limb
 from ..rtl.targets import LUT_SIZES
 from ..rtl.tree_shape import Span
 from .divstep_stages import LOADING, STEP_LIMB_BITS, Action, DivstepShape, Stage, divsteps
@@ -269,9 +269,7 @@ def _term(word: Value, enable: Value, subtract: Value) -> Value:
 
 def _chosen(enables: Value, constants: Sequence[int], span: Span) -> Value:
     """These bits of the constant whose enable is set, or 0."""
-    parts = (
-        Const(constant >> span.start & (1 << span.bits) - 1, span.bits) for constant in constants
-    )
+    parts = (constant_limb(constant, span) for constant in constants)
     return reduce(or_, (Mux(on, part, 0) for on, part in zip(enables, parts, strict=True)))
 
 
@@ -279,4 +277,4 @@ def _surely_chosen(enables: Value, constants: Sequence[int], span: Span) -> Valu
     """As ``_chosen``, if some enable is known to be set: the bits that all share need no logic."""
     common = reduce(and_, constants)
     own = _chosen(enables, [constant ^ common for constant in constants], span)
-    return own | Const(common >> span.start & (1 << span.bits) - 1, span.bits)
+    return own | constant_limb(common, span)

@@ -15,9 +15,8 @@ from ..model.bounds import Bounds
 from ..model.frobenius import Expansion
 from ..rtl.logic import delay, mux_tree, named, widened
 from ..rtl.scalar_reader import ScalarReader
-from ..rtl.skew import HalvingRegister, Skew, Skewed, skewed_limbs
+from ..rtl.skew import HalvingRegister, Skew, Skewed, constant_limb, skewed_limbs
 from ..rtl.targets import mux_luts, target_luts
-from ..rtl.tree_shape import Span
 from .digit_reader import DIGIT_LATENCY, DigitReader
 
 _LIMB_BITS = 32
@@ -92,14 +91,16 @@ class Expander(wiring.Component):
         for index, (name, own, other) in enumerate((("a", a, twice_b), ("b", b, one))):
             first, second = Skewed([], [], own.value.carried), []
             for i, (span, now) in enumerate(zip(self._spans, steps, strict=True)):
-                addend = mux_tree(now.addend, [_limb(pair[index], span) for pair in signs.addends])
+                addend = mux_tree(
+                    now.addend, [constant_limb(pair[index], span) for pair in signs.addends]
+                )
                 first.limbs.append(Mux(now.divides, ~a.value.limbs[i], own.value.limbs[i]))
                 first.lowest.append(Mux(now.divides, ~a.value.lowest[i], own.value.lowest[i]))
                 second.append(Mux(now.divides, other[i], addend))
             own.take(skew.add(f"{name}_sum", first, second, step.divides), [s.runs for s in steps])
             for ring, span, now in zip(own.rings, self._spans, steps, strict=True):
                 with m.If(~now.runs):
-                    m.d.comb += ring.next.eq(_limb(signs.start[index], span))
+                    m.d.comb += ring.next.eq(constant_limb(signs.start[index], span))
 
         remainders = Signal(signs.length, reset_less=True)
         divided, remainder = delay(m, Cat(step.divides, a.value.lowest[0]), "division")
@@ -129,7 +130,3 @@ class Expander(wiring.Component):
             bits.append(reader.bit)
         m.d.comb += step.eq(Cat(runs, divides, *bits, a_odd, b_odd))
         return step
-
-
-def _limb(number: int, span: Span) -> Value:
-    return Const(number >> span.start & (1 << span.bits) - 1, span.bits)

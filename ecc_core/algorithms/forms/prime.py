@@ -19,7 +19,8 @@ class PrimeForm(Form):
     def __init__(self, curve: PrimeCurve, formulas: Formulas, *, randomised: bool = False) -> None:
         super().__init__(curve, formulas, randomised=randomised)
         self.a1, self.a2, self.a4 = 0, self.constant(0), self.constant(curve.a)
-        self.a, self._two_b, self._four_b = map(self._factor, (curve.a, 2 * curve.b, 4 * curve.b))
+        self.a = self._factor(curve.a)
+        self._two_b, self._three_b, self._four_b = (self._factor(n * curve.b) for n in (2, 3, 4))
 
     def inverse(self, value: Node) -> Node:
         return (self._formulas.inversion or invert_by_fermat)(value)
@@ -86,10 +87,6 @@ class PrimeForm(Form):
     def triple_residue(self, p: Triple) -> Node:
         """Zero exactly when the point is on the curve, or all of its coordinates are 0."""
         return renes_costello_batina.curve_residue(p, self.a, self.constant(self.curve.b))
-
-    @property
-    def _three_b(self) -> Node | int:
-        return self._factor(3 * self.curve.b)
 
     def _factor(self, coefficient: int) -> Node | int:
         """A small coefficient as an integer, and any other as an element."""
