@@ -26,7 +26,7 @@ from .errors import (
 from .files.curves import get_curve
 from .flow.verilog import generate_verilog
 from .formats.ecdsa_signature import Signature
-from .gateware.bus.peripherals import ApbCore, AxiLiteCore, WishboneCore
+from .gateware.bus.peripherals import ApbCore, AxiLiteCore, AxiStreamCore, WishboneCore
 from .gateware.core import Core
 from .host.device import Device
 from .host.request import Slot
@@ -51,6 +51,7 @@ __all__ = [
     "X25519",
     "ApbCore",
     "AxiLiteCore",
+    "AxiStreamCore",
     "BinaryCurve",
     "BinaryField",
     "Bip340",

@@ -14,6 +14,7 @@ from ..protocol.operation import Operation
 from ..protocol.operation_set import OperationSet
 from .forms.form import Form, Multiple
 from .forms.weierstrass import WeierstrassForm
+from .methods.block_comb import BlockComb
 from .methods.comb import Comb
 from .methods.ladder import Ladder
 from .methods.method import Methods, SubgroupMethod
@@ -74,6 +75,16 @@ class GroupOn(Generic[SomeForm]):
     def halvings(self) -> int:
         """How often a product modulo n is halved."""
         return self.form.formulas.scalars.halvings(self.curve)
+
+    @property
+    def has_windows(self) -> bool:
+        """Whether there is a quicker method than the ladder for a public key."""
+        return any(each.suits(self.curve, self.bits) for each in self._methods.for_public_key)
+
+    @property
+    def has_block_comb(self) -> bool:
+        """Whether the generator's method leaves time for several long instructions beside it."""
+        return isinstance(self._quicker_method(self.generator), BlockComb)
 
     def reciprocal(self, a: Node, products: int) -> Node:
         """1 / a modulo n, doubled so as to make up for the halvings of so many products."""

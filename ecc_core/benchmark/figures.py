@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 from amaranth.back import rtlil
 
 from ..designs.plan import Plan
+from ..flow.estimate import estimate
 from ..flow.liberty import map_core
 from ..flow.route import route
 from ..flow.synthesis import area_of, small_block_rams
 from ..flow.verilog import top_module
-from ..measure.cycles import counted_operations
+from ..measure.cycles import counted_intervals, counted_operations
 from . import openssl, physical
 
 LIBRARY = Path("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")
@@ -65,6 +66,13 @@ def cycles(build: Build) -> Value:
     plan = build.plan
     in_vault = plan.operations.in_vault
     return plan.latencies | (counted_operations(plan, in_vault) if in_vault else {})
+
+
+def rates(build: Build) -> Value:
+    """For a core that is kept busy: the cycles between results, counted in simulation."""
+    plan = build.plan
+    between = {name: round(cycles) for name, cycles in counted_intervals(plan).items()}
+    return {"between": between, "jobs": plan.jobs_at_once, "dsps": estimate(plan).dsps}
 
 
 def area(build: Build) -> Value:

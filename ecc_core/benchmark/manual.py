@@ -10,10 +10,23 @@ from ..errors import InputError
 from ..files.reading import read_text
 from ..firmware.sources import register_rows
 from ..flow.published import PUBLISHED
+from ..measure.cycles import MIXED
 from ..schemes.catalogue import SCHEMES
 from ..tools.outputs import Outputs
 from .engines import BUS, OPERATIONS
-from .figures import Build, Figure, Value, area, clock, cycles, gates, leakage, software, upsets
+from .figures import (
+    Build,
+    Figure,
+    Value,
+    area,
+    clock,
+    cycles,
+    gates,
+    leakage,
+    rates,
+    software,
+    upsets,
+)
 from .normal import PUBLISHED_CYCLES
 from .physical import OUTCOMES
 from .records import MOST_BYTES, Records
@@ -123,12 +136,93 @@ _DESIGNS = {
 _SEALED = {"P-256": _engine("P-256", f"{OPERATIONS},sealed")}
 _BITCOIN = {"secp256k1": _engine("secp256k1", f"{OPERATIONS},recover,bip340")}
 
-_ROUTED = {"P-256 engine": _P256, "P-256 `tiny`, only `verify`": _VERIFIER}
+_ROUTED = {
+    "P-256 engine": _P256,
+    "with `sealed`": _SEALED["P-256"],
+    "P-256 `tiny`, only `verify`": _VERIFIER,
+}
 _TIMED = "sign", "verify", "ecdh"
 
 
 def _clock(build: Build) -> Figure:
     return Figure(clock, replace(build, target="ecp5"))
+
+
+_BATCHED = replace(_P256, design="throughput")
+_WIDE = (("dsps", 120),)
+_BATCHES = {
+    "P-256": _BATCHED,
+    "P-256, `--dsps 120`": replace(_BATCHED, options=_WIDE),
+    "secp256k1, `--dsps 120`": replace(_BATCHED, curve="secp256k1", options=_WIDE),
+    "Ed25519, `--dsps 120`, only `verify`": replace(
+        _BATCHED, curve="Ed25519", operations="verify", options=_WIDE
+    ),
+}
+_BATCH_AREAS = {label: build for label, build in _BATCHES.items() if build.curve == "P-256"}
+
+
+def _batches(values: Values) -> str:
+    def row(label: str, build: Build) -> tuple[object, ...]:
+        found = values[Figure(rates, build)]
+        between = (found["between"].get(each, "") for each in (*_TIMED, MIXED))
+        return (
+            label,
+            found["jobs"],
+            *between,
+            found["dsps"],
+            found["dsps"] * found["between"]["verify"],
+        )
+
+    header = "`throughput` engine", "jobs in a batch", *(f"`{each}`" for each in _TIMED), MIXED
+    return table(
+        (*header, "DSPs", "DSP-cycles to `verify`"), (row(*each) for each in _BATCHES.items())
+    )
+
+
+_KEPT_BUSY = {
+    "P-256 `throughput` engine": (_BATCHED, "verify"),
+    "P-256 `throughput`, only `verify`, `--cores 3`": (
+        replace(_BATCHED, operations="verify", options=(("cores", 3),)),
+        "verify",
+    ),
+    "B-163 `throughput`": (Build("B-163", "throughput", target="xc7"), "multiply"),
+    "B-163 `fast`": (Build("B-163", "fast", target="xc7"), "multiply"),
+    "B-163 `li --stages 4`": (
+        Build("B-163", "li", target="xc7", options=(("stages", 4),)),
+        "multiply",
+    ),
+}
+
+
+def _results(values: Values) -> str:
+    def row(label: str, build: Build, operation: str) -> tuple[object, ...]:
+        routed, between = values[_clock(build)], values[Figure(rates, build)]["between"][operation]
+        sizes = (routed[key] for key in ("clock_mhz", "luts", "dsps", "block_rams"))
+        return (
+            label,
+            *sizes,
+            f"`{operation}`",
+            between,
+            int(round(1e6 * routed["clock_mhz"] / between, -2)),
+        )
+
+    header = (
+        "core",
+        "MHz",
+        "LUT4s",
+        "multipliers",
+        "block RAMs",
+        "operation",
+        "cycles",
+        "results a second",
+    )
+    rows = (row(label, *each) for label, each in _KEPT_BUSY.items())
+    return table(header, rows) + _tools(values, clock, "ECP5 {device}, {tool}, `{command}`.")
+
+
+_RESULTS = tuple(
+    f for build, _ in _KEPT_BUSY.values() for f in (Figure(rates, build), _clock(build))
+)
 
 
 def _clocks(values: Values) -> str:
@@ -206,6 +300,9 @@ TABLES = (
     _cores(
         "bitcoin", "with `recover,bip340`", _BITCOIN, ("recover", "bip340_sign", "bip340_verify")
     ),
+    Table("docs/performance.md", "batches", _batches, _each(_BATCHES.values(), rates)),
+    _cores("lone jobs", "`throughput` engine, a lone job", _BATCH_AREAS, _USUAL),
+    Table("docs/performance.md", "results", _results, _RESULTS),
     Table("docs/performance.md", "clocks", _clocks, _CLOCKS),
     Table("README.md", "clocks", _clocks, _CLOCKS),
     Table("docs/performance.md", "gates", _gates, _each([_ASIC], gates)),

@@ -22,7 +22,8 @@ from ..protocol.schema import Request
 from ..protocol.sealing import hash_for
 from ..rtl.blinder import blinding_cycles
 from ..schemes.catalogue import CODES
-from ..sim.simulator import open_core, run_request
+from ..sim.requests import run_request
+from ..sim.simulator import open_core
 from ..verify.gates import Copies
 from ..verify.harness import OUTPUTS
 from ..verify.netlist import Net, Netlist

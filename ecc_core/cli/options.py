@@ -121,7 +121,9 @@ def add_verilog(parser: ArgumentParser) -> None:
 
 
 def add_bus(parser: ArgumentParser) -> None:
-    text = "put the core behind 32-bit registers, in place of its own ports (default: none)"
+    text = (
+        "put the core behind 32-bit registers or packets, in place of its own ports (default: none)"
+    )
     parser.add_argument("--bus", choices=(*BUS_NAMES, NO_BUS), help=text)
 
 

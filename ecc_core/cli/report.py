@@ -41,9 +41,9 @@ def run(args: Namespace) -> int:
     report: dict[str, Any] = {"curve": plan.curve.name, "design": plan.design.name}
     settings = {f"max_{k}" if k == "dsps" else k: n for k, n in plan.options.items()}
     report |= {**settings, "cycles": cycles, "breakdown": program.breakdown}
-    interval = plan.interval(program.cycles, args.bus)
+    interval = plan.interval(program.cycles)
     report |= {"interval": interval, **asdict(area)}
-    report["latencies"] = found.latencies
+    report |= {"latencies": found.latencies, "intervals": found.intervals, "busy": found.busy}
     report |= {"bus": args.bus, "estimated_clock_mhz": found.estimated_clock_mhz}
     if routed:
         times = {name: round(n / routed.clock_mhz, 3) for name, n in found.latencies.items()}
@@ -65,6 +65,11 @@ def run(args: Namespace) -> int:
     for name, latency in found.latencies.items():
         if name != "multiply":
             print(_row(f"cycles to {name}", latency))
+    if found.intervals:
+        print(_row("jobs at once", plan.jobs_at_once))
+    for name, between in found.intervals.items():
+        if name != "multiply":
+            print(_row(f"cycles between results, {name}", round(between)))
     print(_row("LUTs", area.luts))
     print(_row("  as memory", area.memory_luts))
     print(_row("flip-flops", area.flip_flops))
@@ -72,7 +77,8 @@ def run(args: Namespace) -> int:
     print(_row("DSP blocks", area.dsps))
     print(_row("logic depth", area.depth))
     print(_row("longest carry chain, bits", area.carry), end="\n\n")
-    print("Cycles are counted in simulation; their breakdown and spacing are the schedule's.")
+    _print_busy(found.busy)
+    print("Cycles are counted in simulation; their breakdown and shares are the schedule's.")
     if args.bus:
         print("They are the core's own: the transfers on the bus come on top.")
     print(f"The rest is for Xilinx 7, from {area.tool}, and Vivado's figures will differ:")
@@ -87,6 +93,13 @@ def run(args: Namespace) -> int:
     excess = too_large(replace(plan, target="ecp5"), args.bus)
     print(f"This one needs {excess}." if excess else "--route measures it.")
     return 0
+
+
+def _print_busy(busy: dict[str, dict[str, float]]) -> None:
+    print("each unit's share of busy cycles")
+    for operation, shares in busy.items():
+        print(f"  {operation:18}" + ", ".join(f"{unit} {n:.0%}" for unit, n in shares.items()))
+    print()
 
 
 def _print_mapped(mapped: Mapped) -> None:

@@ -4,17 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ..ir.functions import Constant, Function, Load, Respond
+from ..ir.functions import Constant, Function, Respond
 from ..ir.routine import Routine, inputs_of
-from ..ir.unit import Port, Timing
+from ..ir.unit import Context, Port, Timing
 from ..protocol.codes import Status
 from ..protocol.operation import SlotRole
 from ..protocol.request_sets import EVERY_REQUEST, request_set
 from .allocate import Allocation, allocate
+from .batch import answering_cycles, waiting_cycles
 from .control import ControlTable
 from .instructions import Instruction, Listing, Term, owner
 from .machine import Machine
-from .microcode import WRITE, Entry, Program, StatusCheck, UsedUnit
+from .microcode import Entry, Program, StatusCheck, UsedUnit
 from .schedule import DISPATCH_CYCLES, Schedule
 from .timetable import Placement, Read, Timetable
 from .wipe import add_wipe
@@ -37,28 +38,24 @@ def assemble(
     words = Words(with_wipe, control.settings, allocation.flags)
 
     entries: dict[int, Entry] = {}
+    inputs = inputs_of(routines)
     for routine, word, span in zip(routines, words.entries, schedule.spans, strict=False):
-        breakdown = {phase: n * context.lanes for phase, n in words.breakdown(span).items()}
+        breakdown = _on_the_clock(words.breakdown(span), context, len(inputs))
         entries |= dict.fromkeys(routine.opcodes, Entry(word, breakdown))
-    wiping = Entry(words.entries[-1], {"clear": (DISPATCH_CYCLES + len(wipe)) * context.lanes})
+    clearing = {"clear": DISPATCH_CYCLES + schedule.prefetch + len(wipe)}
+    wiping = Entry(words.entries[-1], _on_the_clock(clearing, context, len(inputs)))
     clears = context.operations.with_role(SlotRole.CLEARS)
     entries |= dict.fromkeys(context.operations.codes_of(clears), wiping)
-    loads = [
-        placement.ready
-        for each, placement in table.placements.items()
-        if isinstance(each.function, Load)
-    ]
-    loading = [1 + at - span.start for span in schedule.spans for at in loads if at in span]
     return Program(
         context=context,
         ram=machine.ram,
-        inputs=inputs_of(routines),
+        inputs=inputs,
         outputs=tuple(routines[0].outputs),
         units=units,
         selectors=selectors,
         registers=max(allocation.registers.values(), default=0) + 1,
         constants=tuple(assembler.constants),
-        loading=schedule.spans[0].start + max(loading, default=1),
+        prefetch=schedule.prefetch,
         flags=tuple(allocation.flag_units),
         checks=tuple(_checks(routines, listings, allocation.flags, list(entries))),
         status_lead=schedule.status_lead,
@@ -69,6 +66,15 @@ def assemble(
         wipe=wiping,
         routines=tuple(routines),
     )
+
+
+def _on_the_clock(breakdown: dict[str, int], context: Context, inputs: int) -> dict[str, int]:
+    """A routine's cycles by phase. A batch counts in steps, the last of which answers instead."""
+    if context.lanes == 1:
+        return breakdown
+    cycles = {phase: steps * context.step_cycles for phase, steps in breakdown.items()}
+    cycles[list(cycles)[-1]] += answering_cycles(context) - context.step_cycles
+    return {"waiting for a batch": waiting_cycles(context, inputs), **cycles}
 
 
 def _checks(
@@ -120,11 +126,11 @@ class _Assembler:
             control.put(placement.ready, f"flag_{allocation.flags[value]}_enable", [1])
         if instruction in self._table.stored and value in allocation.registers:
             address = allocation.registers[value]
-            sink = WRITE if self._table.ram else f"register_{address}"
+            sink = placement.timing.write_port if self._table.ram else f"register_{address}"
             control.choose(placement.ready, sink, [(placement.unit,)])
             control.put(placement.ready, f"{sink}_enable", [1])
             if self._table.ram:
-                control.put(placement.ready, "write_address", [address])
+                control.put(placement.ready, f"{sink}_address", [address])
         for port in placement.timing.ports:
             self._add_operand(instruction, placement, port)
 

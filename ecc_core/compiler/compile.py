@@ -7,6 +7,7 @@ from ..ir.routine import Routine
 from ..ir.trace import Repeat
 from ..ir.unit import Context
 from .assemble import assemble
+from .batch import batched
 from .bounds import BoundsAnalysis
 from .constants import fetch_constants
 from .lower import Lowering
@@ -32,6 +33,7 @@ def compile_program(
     lowering = SerialLowering if context.is_serial else _LOWERINGS[context.field.kind]
     plain: set[Repeat] = set()
     while True:
+        context = batched(context) if wiring.batched else context
         machine = Machine(context, wiring, scheduling)
         listings = [lowering(routine, machine, plain).listing for routine in routines]
         if machine.lazy and max(map(BoundsAnalysis(machine).width, listings)) > context.width:

@@ -9,9 +9,15 @@ from ..errors import DesignError
 from ..ir.functions import Function
 from ..ir.unit import Context, Port, Timing, Unit
 from ..model.bounds import Bounds
+from .batch import in_steps
 
-FLAG_DELAY = 2
-"""Cycles from a flag's being ready to its first use: its register, and the control word's."""
+
+def flag_delay(context: Context) -> int:
+    """Cycles from a flag's being ready to its first use: its register, and the control word's.
+
+    In a batch, the next step can use it.
+    """
+    return 1 if context.lanes > 1 else 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +32,8 @@ class Wiring:
     registered: tuple[str, ...] = ()
     """The units whose operands are fetched a cycle early, into a register. That cycle is for the
     wires: reading a register and crossing the chip to a unit are too much for one."""
+    batched: bool = False
+    """Whether jobs run in batches. ``batch`` then decides the ports, which are of block RAM."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +63,7 @@ class Machine:
     def __init__(self, context: Context, wiring: Wiring, scheduling: Scheduling) -> None:
         self.context, self.scheduling, self._read_ports = context, scheduling, wiring.read_ports
         self.ram = wiring.read_ports is not None
+        self.flag_delay = flag_delay(context)
         self.units = {name: unit for unit in context.units for name in unit.names}
         self._bypassed = frozenset(
             n for n, unit in self.units.items() if unit.name in wiring.bypass
@@ -68,7 +77,7 @@ class Machine:
         """The units that can do it: in a pipelined loop, or else in code that runs once."""
         if (function, looping) not in self._offers:
             self._offers[function, looping] = [
-                Offer(name, replace(timing, ports=tuple(self._wired(name, timing.ports))))
+                Offer(name, self._as_wired(name, timing))
                 for name, unit in self.units.items()
                 if looping or not _is_for_loops(unit, name)
                 if (timing := unit.timing(function, self.context))
@@ -85,6 +94,11 @@ class Machine:
         """The bounds of a function's result, on whichever unit it runs."""
         units = (self.units[offer.unit] for offer in self.offers(function, looping=True))
         return Bounds.covering(unit.bounds(function, self.context, *operands) for unit in units)
+
+    def _as_wired(self, name: str, timing: Timing) -> Timing:
+        if self.context.lanes > 1:
+            return in_steps(self.units[name], timing, self.context)
+        return replace(timing, ports=tuple(self._wired(name, timing.ports)))
 
     def _wired(self, unit: str, ports: Sequence[Port]) -> Iterator[Port]:
         taken = set()

@@ -9,9 +9,7 @@ from ..ir.routine import Routine
 from ..ir.unit import Context, Port, Timing, Unit
 from ..protocol.codes import MAIN_OPERATION
 from ..protocol.schema import ASKED, REQUEST, Width
-
-WRITE = "write"
-"""The register file's write port, as the name of a multiplexer."""
+from .batch import answering_cycles, waiting_cycles
 
 
 class Setting(NamedTuple):
@@ -107,6 +105,7 @@ class Program:
 
     - ``<unit>_<port>``: the selector in front of an operand;
     - with a RAM: the selector ``write``, ``write_enable``, ``write_address``, ``read_<n>_address``;
+    - in a batch, for products: the same three for writing, named ``write_product``;
     - with flip-flops: the selector ``register_<n>``, ``register_<n>_enable``, and ``wipe``, which
       zeroes them all;
     - ``<unit>_start``, and ``<unit>_mode``, an index into the unit's functions;
@@ -128,9 +127,9 @@ class Program:
     """The unit that sets each flag."""
     checks: tuple[StatusCheck, ...]
     status_lead: int
-    """How many of a lane's turns before it responds the checks read its flags."""
-    loading: int
-    """The words that pass before the inputs have all been taken."""
+    """How many cycles before it responds the checks read its flags."""
+    prefetch: int
+    """How many words further ahead than usual the sequencer reads its store."""
     words: tuple[ControlWord, ...]
     loops: tuple[WordLoop, ...]
     jumps: tuple[Jump, ...]
@@ -148,6 +147,10 @@ class Program:
     @property
     def is_serial(self) -> bool:
         return self.context.is_serial
+
+    @property
+    def is_batched(self) -> bool:
+        return self.context.lanes > 1
 
     @property
     def has_slots(self) -> bool:
@@ -190,6 +193,11 @@ class Program:
         return self.main.cycles
 
     @property
+    def wiping_cycles(self) -> int:
+        """The cycles from a reset until a request can be taken. That wipe waits for no batch."""
+        return self.stepping(self.wipe.cycles) + 2 if self.is_batched else self.wipe.cycles
+
+    @property
     def constant_time(self) -> bool:
         return all(jump.unless is None for jump in self.jumps)
 
@@ -198,7 +206,13 @@ class Program:
         """The cycles from one response to the next, on average, when requests never run out."""
         return self.interval_for(self.cycles)
 
-    def interval_for(self, cycles: int, *, one_at_a_time: bool = False) -> int:
-        """The ``interval`` for an operation of so many cycles."""
-        lanes = 1 if one_at_a_time else self.context.lanes
-        return cycles + 2 if lanes == 1 else cycles // lanes + 1
+    def interval_for(self, cycles: int) -> int:
+        """The ``interval`` for an operation that takes a lone job so many cycles."""
+        if not self.is_batched:
+            return cycles + 2
+        return -(-self.stepping(cycles) // self.context.lanes) + answering_cycles(self.context)
+
+    def stepping(self, cycles: int) -> int:
+        """Of the cycles of a lone job in a batch, those in which its steps run."""
+        context = self.context
+        return cycles - waiting_cycles(context, len(self.inputs)) - answering_cycles(context)

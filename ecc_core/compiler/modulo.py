@@ -15,7 +15,7 @@ from operator import itemgetter
 
 from ..ir.unit import Port
 from .instructions import Carried, Instruction, Loop, Term
-from .machine import FLAG_DELAY, Machine
+from .machine import Machine
 from .packing import Distances, Pins, packing
 from .timetable import Placement, Read, Timetable
 
@@ -39,7 +39,7 @@ def kernels(loop: Loop, machine: Machine) -> Iterator[Timetable]:
     """Timetables for the loop's body, the best first."""
     load: Counter[tuple[str, ...]] = Counter()
     shortest, exhaustive = machine.scheduling.shortest_period, machine.scheduling.exhaustive
-    serial = shortest + FLAG_DELAY
+    serial = shortest + machine.flag_delay
     for instruction in loop.body:
         offers = machine.offers(instruction.function, looping=True)
         timing = offers[0].timing
@@ -60,7 +60,7 @@ def _searched(loop: Loop, machine: Machine, periods: range) -> Iterator[Timetabl
     possible = ((period, _distances(loop, machine, period)) for period in candidates)
     for period, distances in islice(filter(itemgetter(1), possible), _PERIODS):
         assert distances
-        found = _Search(loop, machine, distances).solutions(period, ram=machine.ram)
+        found = _Search(loop, machine, distances).solutions(period)
         yield from sorted(islice(found, _SOLUTIONS), key=_cost)
 
 
@@ -104,7 +104,7 @@ def _list_schedule(
             height[term] = max(height.get(term, 0), height[instruction])
 
     aligned = rng.random() < 0.5 and not pins
-    table = Timetable(machine.ram, period, frozenset(loop.body))
+    table = Timetable(machine, period, frozenset(loop.body))
     # The timetable books a read only once the producer is placed, which may be too late to move.
     claimed: set[tuple[int, int]] = set()
 
@@ -185,7 +185,7 @@ def _distances(loop: Loop, machine: Machine, period: int) -> Distances | None:
             latencies = [offer.timing.latency for offer in offers[producer]]
             # The ages at which the result can be read, before the next iteration's replaces it.
             if producer.function.gives_flag:  # After a drawn-out cycle, a new one shows sooner.
-                youngest, oldest = FLAG_DELAY, FLAG_DELAY + period - 1 - in_lockstep
+                youngest, oldest = machine.flag_delay, machine.flag_delay + period - 1 - in_lockstep
             else:
                 bypassed = any(offer.unit in port.bypass for offer in offers[producer])
                 youngest, oldest = 0 if bypassed else 1, period
@@ -214,15 +214,15 @@ class _Search:
     """Depth-first, always placing the instruction that has the least room left."""
 
     def __init__(self, loop: Loop, machine: Machine, distances: Distances) -> None:
-        self._least = distances
+        self._machine, self._least = machine, distances
         self._offers = {each: machine.offers(each.function, looping=True) for each in loop.body}
         self._kept = {variable.updated for variable in loop.state}  # read after the loop too
         self._effort = _EFFORT
 
-    def solutions(self, period: int, *, ram: bool) -> Iterator[Timetable]:
+    def solutions(self, period: int) -> Iterator[Timetable]:
         # Only differences of time matter, so the slowest instruction may as well start at 0.
         anchor = max(self._offers, key=lambda each: self._offers[each][0].timing.latency)
-        empty = Timetable(ram, period, frozenset(self._offers))
+        empty = Timetable(self._machine, period, frozenset(self._offers))
         for offer in reversed(self._offers[anchor]):
             if table := empty.placing(anchor, Placement(*offer, 0), store=anchor in self._kept):
                 yield from self._extend(table)

@@ -9,18 +9,24 @@ from typing import cast
 
 from ..ir.functions import Constant, Load
 from .instructions import Block, Carried, Instruction, Listing, Loop, Sum, Term
-from .machine import FLAG_DELAY, Machine
+from .machine import Machine
 from .modulo import NoKernelError, kernels
 from .timetable import Placement, Read, Timetable
 
 DISPATCH_CYCLES = 3
 """The cycles whose words the sequencer fetches before it knows which listing a request wants."""
+PREFETCH = 2
+"""How many words further ahead a large control store is read: its address and its output then each
+have a register. The dispatch takes as many more cycles."""
 
 _STATUS_STAGES = 3  # with several listings: each rule, the first that holds, and the enables
 
 _FETCH_AHEAD = 4  # cycles
 _LONG = 16  # cycles, from which a wait is worth avoiding
 _KERNELS = 400  # to try, before giving a loop up
+
+_State = dict[Carried, Sum]
+"""For each variable of a loop, the copy in the timetable that has its value."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,8 @@ class Schedule:
     """The cycles of each listing. Any before the first are run by all."""
     status_lead: int
     """How many cycles before a response the flags are read for its status."""
+    prefetch: int
+    """``PREFETCH``, or 0 if the sequencer does without."""
 
 
 @dataclass
@@ -65,17 +73,23 @@ class _Background:
 
 
 def lay_out(listings: Sequence[Listing], machine: Machine) -> Schedule:
-    scheduler = _Scheduler(machine, several=len(listings) > 1)
+    # A jump on a flag cannot be foreseen, and a word-serial core would rather spare the registers.
+    jumps = any(each.guarded for listing in listings for each in listing.instructions())
+    several = len(listings) > 1
+    prefetch = PREFETCH if several and not jumps and not machine.context.is_serial else 0
+    scheduler = _Scheduler(machine, first=DISPATCH_CYCLES + prefetch if several else 0)
     spans = list(map(scheduler.place, listings))
-    return Schedule(scheduler.table, scheduler.loops, spans, scheduler.status_lead)
+    return Schedule(scheduler.table, scheduler.loops, spans, scheduler.status_lead, prefetch)
 
 
 class _Scheduler:
-    def __init__(self, machine: Machine, *, several: bool) -> None:
-        self.table = Timetable(machine.ram)
+    def __init__(self, machine: Machine, *, first: int) -> None:
+        """The cycles before the ``first`` choose among several listings."""
+        several, self._batched = bool(first), machine.context.lanes > 1
+        self.table = Timetable(machine)
         self.loops: list[LoopSpan] = []
-        self.status_lead = -(-_STATUS_STAGES // machine.context.lanes) if several else 1
-        self._machine, self._floor = machine, DISPATCH_CYCLES if several else 0
+        self.status_lead = _STATUS_STAGES if several and not self._batched else 1
+        self._machine, self._floor = machine, first
         # A constant that is fetched again spares a register. A bare core has those to spare.
         self._fetches_again = several
         self._latest: dict[Term, Instruction] = {}  # each result's newest copy in the table
@@ -91,7 +105,7 @@ class _Scheduler:
 
         # Taking the inputs first frees their registers for the next request.
         loads = [each for each in work if isinstance(each.function, Load)]
-        if not self._can_bypass(loads, listing):
+        if not self._can_bypass(loads, listing) and not self._batched:
             self._place_straight(listing, loads)
         self._place_loops(listing)
         if phase := self._machine.scheduling.apart:
@@ -121,37 +135,68 @@ class _Scheduler:
             self._place_straight(block, needed)
             units = {unit for each in loop.instructions() for unit in self._units(each)}
             self._collect(needed, units)
-            if outermost := not isinstance(block, Loop):
-                self._start_background(block, units)
-            (self._place_pipelined if loop.pipelined else self._place_plain)(loop)
+            outermost = not isinstance(block, Loop)
+            self._place_in_pieces(loop, block if outermost else None, units)
             for each in block.body if outermost and self._fetches_again else ():
                 if isinstance(each.function, Constant):
                     self._latest.pop(each, None)
-            if self._background:
-                span = self.loops[-1]
-                self._background.due -= (span.count - span.laid) * span.period
 
-    def _start_background(self, listing: Listing, busy: set[str]) -> None:
-        """Start a long instruction beside the next loop, which keeps these units busy."""
-        if self._background or any(each.guarded for each in listing.instructions()):
-            return  # A jump over cycles would leave it less time than was counted.
-        at_hand = set(self._latest)  # and what can be had before the loop at little cost
+    def _place_in_pieces(self, loop: Loop, listing: Listing | None, units: set[str]) -> None:
+        """Place a loop, with the listing's long instructions beside it.
+
+        If one of those ends early and another is waiting, the loop may be cut there.
+        """
+        state = {v: tuple(self._latest.get(term, term) for term in v.initial) for v in loop.state}
+        left, pieces = loop.count, loop.source.pieces
+        while left:
+            if listing:
+                self._start_background(listing, loop, units)
+            place = self._place_pipelined if loop.pipelined else self._place_plain
+            span, pieces = place(loop, state, left), pieces - 1
+            if background := self._background:
+                if pieces and listing and self._next_background(listing, loop, units):
+                    enough = -((span.start - background.due) // span.period)
+                    span = replace(span, count=min(left, max(span.laid, enough)))
+                background.due -= (span.count - span.laid) * span.period
+            self.loops.append(span)
+            left -= span.count
+            if left:  # The pieces share their registers, so they may not overlap.
+                state = {variable: (self._latest[variable.updated],) for variable in loop.state}
+                self._floor = max(self._floor, self._settled + 1)
+
+    def _next_background(self, listing: Listing, loop: Loop, busy: set[str]) -> Instruction | None:
+        """A long instruction that could run beside the loop, which keeps these units busy."""
+        if any(each.guarded for each in listing.instructions()):
+            return None  # A jump over cycles would leave it less time than was counted.
+        # To these is added what can be had before the loop at little cost. An earlier piece of the
+        # loop has been placed, but its results are not the final ones.
+        at_hand = set(self._latest).difference(loop.instructions())
         for each in listing.body:
             awaited = {term for term in each.predecessors() if not isinstance(term, Constant)}
             if each in at_hand or each.function.state or not awaited <= at_hand:
                 continue
             timing = self._machine.timing(each.function)
-            if timing.latency < _LONG:
+            if timing.latency < _LONG and not (self._batched and timing.holds):
                 at_hand.add(each)
             elif timing.holds and busy.isdisjoint(self._units(each)):
-                self._place_straight(listing, list(each.predecessors()))
-                earlier = (s for s in self.table.placements.values() if s.unit in self._units(each))
-                free = max((s.issue + s.timing.interval for s in earlier), default=0)
-                self._place_earliest(each, not_before=free, beside_loop=True)
-                placement = self.table.placements[self._latest[each]]
-                due = placement.issue + timing.latency
-                self._background = _Background(each, placement.unit, due)
+                return each
+        return None
+
+    def _start_background(self, listing: Listing, loop: Loop, busy: set[str]) -> None:
+        """Start a long instruction beside the next loop, unless the last is far from over."""
+        if not (each := self._next_background(listing, loop, busy)):
+            return
+        timing = self._machine.timing(each.function)
+        if last := self._background:
+            if 2 * (last.due - self._floor) > timing.latency:
                 return
+            self._collect([last.instruction], ())
+        self._place_straight(listing, list(each.predecessors()))
+        earlier = (s for s in self.table.placements.values() if s.unit in self._units(each))
+        free = max((s.issue + s.timing.interval for s in earlier), default=0)
+        self._place_earliest(each, not_before=free, beside_loop=True)
+        placement = self.table.placements[self._latest[each]]
+        self._background = _Background(each, placement.unit, placement.issue + timing.latency)
 
     def _collect(self, terms: Iterable[Term], units: Collection[str]) -> None:
         """End the instruction in the background, if its result or its unit is among these."""
@@ -189,8 +234,8 @@ class _Scheduler:
         if along:
             flags = (self.table.placements[self._latest[flag]] for flag in along.after)
             known = (flag.ready + 1 + self.status_lead for flag in flags)
-            # On a serial machine, a result that is ready in a cycle is there only at its end.
-            settled = self._settled + self._machine.context.is_serial
+            # On these machines, a result that is ready in a cycle is there only at its end.
+            settled = self._settled + (self._machine.context.is_serial or self._batched)
             self._place_earliest(along, not_before=max([settled, *known]))
 
     def _place_earliest(
@@ -246,12 +291,14 @@ class _Scheduler:
     def _current(self, term: Term) -> Sum:
         return (self._latest.get(term, term),)
 
-    def _place_plain(self, loop: Loop) -> None:
+    def _place_plain(self, loop: Loop, state: _State, iterations: int) -> LoopSpan:
         """Lay out one iteration. Nothing is under way as it begins, or as it ends."""
-        start = self._floor = max(self._floor, self._settled + FLAG_DELAY)
+        start = self._floor = max(self._floor, self._settled + self._machine.flag_delay)
         moves = [variable.updated for variable in loop.state]
-        for variable in loop.state:
-            self._latest[variable] = self._latest[variable.initial[0]]
+        for each in loop.body:  # An earlier piece has placed them too.
+            self._latest.pop(each, None)
+        for variable, (first,) in state.items():
+            self._latest[variable] = cast(Instruction, first)
         self._place_loops(loop)
         self._place_straight(loop, [each for each in loop.body if each not in moves])
         for move in moves:  # By now, all that reads the old values has been issued.
@@ -261,35 +308,36 @@ class _Scheduler:
             for placement in self.table.placements.values()
         )
         self._floor = max(self._floor + 1, self._settled + 1, idle)
-        self.loops.append(LoopSpan(start, self._floor - start, 1, loop.count, plain=True))
+        return LoopSpan(start, self._floor - start, 1, iterations, plain=True)
 
     @property
     def _last_read(self) -> int:
         placements = self.table.placements.values()
         return max(s.issue + port.offset for s in placements for port in s.timing.ports)
 
-    def _place_pipelined(self, loop: Loop) -> None:
+    def _place_pipelined(self, loop: Loop, state: _State, iterations: int) -> LoopSpan:
         settled = self._settled
         for kernel in islice(kernels(loop, self._machine), _KERNELS):
             # What came before may reach into the first iteration, but no further.
             for start in range(
                 max(self._floor, settled + 1 - kernel.period), max(self._floor, settled) + 5
             ):
-                if self._lay_out(loop, kernel, start):
-                    return
+                if span := self._lay_out(loop, kernel, start, dict(state), iterations):
+                    return span
         raise NoKernelError(loop)
 
-    def _lay_out(self, loop: Loop, kernel: Timetable, start: int) -> bool:
+    def _lay_out(
+        self, loop: Loop, kernel: Timetable, start: int, state: _State, iterations: int
+    ) -> LoopSpan | None:
         """Place the first iterations, if they fit. They differ in where their operands are."""
         first = min(
             placement.issue - placement.timing.lead for placement in kernel.placements.values()
         )
         length = max(placement.ready for placement in kernel.placements.values()) - first
-        laid = min(loop.count, length // kernel.period + 4)
-        span = LoopSpan(start, kernel.period, laid, loop.count)
+        laid = min(iterations, length // kernel.period + 4)
+        span = LoopSpan(start, kernel.period, laid, iterations)
         table: Timetable | None = self.table
         latest = dict(self._latest)
-        state = {v: tuple(latest.get(term, term) for term in v.initial) for v in loop.state}
 
         def current(term: Term) -> Sum:
             return (
@@ -305,13 +353,12 @@ class _Scheduler:
                 placement = placement._replace(issue=iteration_start + placement.issue - first)
                 table = table and table.placing(copy, placement, store=instruction in kernel.stored)
             if table is None:
-                return False
+                return None
             state.update({variable: (latest[variable.updated],) for variable in loop.state})
         assert table is not None
         self.table, self._latest = table, latest
-        self.loops.append(span)
         self._floor = span.end
-        return True
+        return span
 
 
 def _copy(instruction: Instruction, current: Callable[[Term], Sum]) -> Instruction:

@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 from ..ir.unit import Port, Timing
 from .instructions import Carried, Instruction, Operand, Term
-from .machine import FLAG_DELAY, Offer
-
-_WRITE_PORT = "write port"
+from .machine import Machine, Offer
 
 
 class Placement(NamedTuple):
@@ -49,9 +47,9 @@ class Timetable:
     """
 
     def __init__(
-        self, ram: bool, period: int = 0, body: frozenset[Instruction] = frozenset()
+        self, machine: Machine, period: int = 0, body: frozenset[Instruction] = frozenset()
     ) -> None:
-        self.ram, self.period = ram, period
+        self.ram, self._flag_delay, self.period = machine.ram, machine.flag_delay, period
         self.placements: dict[Instruction, Placement] = {}
         self.routes: dict[tuple[Instruction, str], Route] = {}
         self.stored: frozenset[Instruction] = frozenset()
@@ -107,9 +105,9 @@ class Timetable:
 
     def collect(self, instruction: Instruction, cycle: int) -> None:
         """Store a result that its unit has been holding, in the first free cycle from this on."""
-        while self.ram and self._busy.get(_WRITE_PORT, 0) & self._mask(cycle):
-            cycle += 1
         placement = self.placements[instruction]
+        while self.ram and self._busy.get(placement.timing.write_port, 0) & self._mask(cycle):
+            cycle += 1
         self.placements[instruction] = placement.lasting(cycle - placement.issue)
         self._book(placement.unit, placement.issue, cycle - placement.issue)
         self._store(instruction)
@@ -118,7 +116,8 @@ class Timetable:
         """Give back the write of a result that every reader takes by bypass."""
         self.stored -= {instruction}
         if self.ram:
-            self._busy[_WRITE_PORT] &= ~self._mask(self.placements[instruction].ready)
+            placement = self.placements[instruction]
+            self._busy[placement.timing.write_port] &= ~self._mask(placement.ready)
 
     def _mask(self, cycle: int, length: int = 1) -> int:
         if not self.period:
@@ -135,7 +134,8 @@ class Timetable:
         if instruction in self.stored or not instruction.function.gives_word:
             return True
         self.stored |= {instruction}
-        return not self.ram or self._book(_WRITE_PORT, self.placements[instruction].ready)
+        placement = self.placements[instruction]
+        return not self.ram or self._book(placement.timing.write_port, placement.ready)
 
     def _is_unplaced(self, term: Term) -> bool:
         producer = term.updated if isinstance(term, Carried) else term
@@ -155,7 +155,7 @@ class Timetable:
 
     def _flag_is_usable(self, flag: Instruction | None, cycle: int) -> bool:
         origin = None if flag is None else self._origin(flag)
-        return origin is None or self._lasts(cycle - origin[1] - FLAG_DELAY + 1)
+        return origin is None or self._lasts(cycle - origin[1] - self._flag_delay + 1)
 
     def _route(self, reader: Instruction, port: Port) -> bool:
         operand: Operand = reader.operands[port.name]

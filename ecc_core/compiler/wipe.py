@@ -1,12 +1,13 @@
 """The routine that leaves nothing of earlier requests. It runs after a reset, and for ``clear``."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 from ..ir.functions import Respond
-from ..ir.unit import Context
+from ..ir.unit import WRITE, Context
 from .allocate import Allocation
 from .control import Choice, ControlTable
-from .microcode import WRITE, UsedUnit
+from .microcode import UsedUnit
 
 _FLAGS_STAND = 4  # cycles in which no flag changes before a response
 
@@ -29,15 +30,17 @@ def add_wipe(
     if context.is_serial:  # Its unit has the registers, and an empty pipeline whenever it is idle.
         registers = range(0)
     if ram:
-        for cycle, address in enumerate(registers, start):
-            control.choose(cycle, WRITE, [()])
-            control.put(cycle, "write_enable", [1])
-            control.put(cycle, "write_address", [address])
+        ports = {WRITE, *(t.write_port for used in units.values() for t in used.timings.values())}
+        for (cycle, address), sink in product(enumerate(registers, start), sorted(ports)):
+            control.choose(cycle, sink, [()])
+            control.put(cycle, f"{sink}_enable", [1])
+            control.put(cycle, f"{sink}_address", [address])
     else:
         control.put(start, "wipe", [1])
     first = start + (len(registers) if ram else 1)
     for name, used in units.items():
-        for cycle in range(start, start + used.unit.wipe_cycles(used.functions, context)):
+        steps = -(-used.unit.wipe_cycles(used.functions, context) // context.step_cycles)
+        for cycle in range(start, start + steps):
             control.put(cycle, f"{name}_wipe", [1])
             first = max(first, cycle + 1)
 
@@ -49,7 +52,7 @@ def add_wipe(
     }
     lead = 1 + max((timing.lead for _, timing in runs.values()), default=0)
     lengths = (max(t.latency + 1, t.interval, t.lockstep + 1) for _, t in runs.values())
-    length = max(lengths, default=_FLAGS_STAND)
+    length = max(lengths, default=_FLAGS_STAND) + (context.lanes > 1)
     cycles = range(first, first + lead + 2 * length + _FLAGS_STAND)
     for name, (mode, _) in runs.items():
         for port in (port for port in units[name].ports if not port.fixed):

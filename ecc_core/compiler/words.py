@@ -33,8 +33,10 @@ class Words:
         self._kept = {s.issue for s in placements if s.timing.keeps_word}
         skips = list(self._skips())
         repeating = [span for span in schedule.loops if span.laid < span.count]
-        # The last of the cycles that all listings share has a word to itself, to dispatch from.
-        self._cuts = {spans[0].start - 1, *(span.start for span in spans)}
+        # The last of the cycles that all listings share has a word to itself, to dispatch from. So
+        # has each one before that which is fetched ahead.
+        self._cuts = {*range(spans[0].start - 1 - schedule.prefetch, spans[0].start)}
+        self._cuts |= {span.start for span in spans}
         self._cuts |= {cycle for run, _ in skips for cycle in (run.start - 1, run.start, run.stop)}
         self._cuts |= {cycle for s in repeating if s.plain for cycle in (s.start, s.end)}
 

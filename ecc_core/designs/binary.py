@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..algorithms.fields.binary import ItohTsujii
 from ..algorithms.fields.chains import binary_chain
+from ..algorithms.fields.scalars import ScalarsInRegisters
 from ..algorithms.fields.unit import invert_in_a_unit
 from ..algorithms.forms.form import Formulas
 from ..algorithms.forms.lopez_dahab import double_by_squares, double_in_parallel, expanded_residue
@@ -16,7 +17,7 @@ from ..units.chained import ChainedUnit
 from ..units.converter import ConverterUnit
 from ..units.digit_serial import DigitSerialUnit
 from ..units.euclid import EuclidUnit
-from ..units.karatsuba import DeepKaratsubaUnit, KaratsubaUnit
+from ..units.karatsuba import KaratsubaUnit
 from ..units.normal_multiplier import NormalBasisUnit
 from ..units.rotator import RotatorUnit
 from ..units.squarer import SquarerUnit
@@ -49,7 +50,7 @@ _FAST = replace(
     name="fast",
     summary="the lowest latency",
     units=(
-        KaratsubaUnit(stages=1, copies=3),
+        KaratsubaUnit(stages=2, copies=2),  # Fewer stages or more copies lose more in the clock.
         *_CHAINED,
         SquarerUnit(cascade=((1, 2, 4),), stored_terms=2, copies=2),
     ),
@@ -63,8 +64,12 @@ _THROUGHPUT = replace(
     BALANCED,
     name="throughput",
     summary="the most results a second for its area",
-    units=(DeepKaratsubaUnit(stages=4), SquarerUnit(cascade=((0, 3), (1, 2)))),
-    teeth=None,
+    units=(
+        KaratsubaUnit(stages=4),
+        SquarerUnit(cascade=((0, 3), (1, 2)), stored_terms=2, stages=3),
+    ),
+    wiring=Wiring(read_ports=5, batched=True),
+    formulas=Formulas(scalars=ScalarsInRegisters(), is_batched=True),
     windowed=(),
     window=0,
     choices={"stages": (4, 6, 8)},

@@ -63,7 +63,7 @@ def get_design(curve: Curve, choice: DesignLike = "balanced", **options: int | N
             continue
         if key == "harden":
             given[key] = check_flag(key, value, DesignError)
-            if value and (design.caution or design.lanes > 1 or design.is_serial):
+            if value and (design.caution or design.is_batched or design.is_serial):
                 raise DesignError(f"{name} cannot be hardened; balanced, fast and compact can")
         elif values := design.values_of(key):
             check_choice(f"{name}'s {key}", value, values)

@@ -9,6 +9,9 @@ from ..ir.functions import ExponentBit, OnScalar
 from ..ir.routine import Routine, functions_of, inputs_of
 from ..ir.trace import readings_up_to
 from ..ir.unit import Context, Unit
+from ..units.batch.dividers import DividersUnit
+from ..units.batch.inputs import QueuedInputsUnit
+from ..units.batch.scalars import LaneScalarsUnit
 from ..units.divstep import DivstepUnit
 from ..units.expander import ExpanderUnit
 from ..units.exponent import ExponentUnit
@@ -27,8 +30,9 @@ from .design import Design
 def compile_routines(routines: Sequence[Routine], design: Design, context: Context) -> Program:
     """``context`` says what the routines compute on. The design fills in the rest."""
     units = *design.units, *_supporting_units(routines, design)
-    width = context.width + any(unit.lazy for unit in units)  # Lazy values have a sign.
-    context = replace(context, units=units, width=width, lanes=design.lanes, packed=design.packed)
+    width = max(context.width, context.scalar_bits * design.is_batched)
+    width += any(unit.lazy for unit in units)  # Lazy values have a sign.
+    context = replace(context, units=units, width=width, packed=design.packed)
     return compile_program(routines, context, design.wiring, design.scheduling)
 
 
@@ -38,12 +42,16 @@ def _supporting_units(routines: Sequence[Routine], design: Design) -> Iterator[U
         return
     for number, function in enumerate(functions_of(routines, ExponentBit), start=1):
         yield ExponentUnit(name=f"exponent_{number}", exponent=function.exponent)
-    for member in inputs_of(routines):
-        yield InputUnit(name=f"input_{member}", member=member)
     uses = (node for r in routines for node in r.nodes if isinstance(node.function, OnScalar))
-    yield ScalarUnit(readings=max(map(readings_up_to, uses), default=0))
-    yield from (TesterUnit(), DivstepUnit(), RequestUnit())
+    readings, inputs = max(map(readings_up_to, uses), default=0), inputs_of(routines)
+    if design.is_batched:
+        yield from (QueuedInputsUnit(members=inputs), LaneScalarsUnit(readings=readings))
+    else:
+        yield from (InputUnit(name=f"input_{member}", member=member) for member in inputs)
+        yield ScalarUnit(readings=readings)
+    yield from (TesterUnit(), DividersUnit() if design.is_batched else DivstepUnit(), RequestUnit())
     yield from (TableUnit(), PointsUnit(), ExpanderUnit(), SplicerUnit())
     # Several operations have many constants between them, which take longer to choose from.
-    yield RomUnit(latency=(len(routines) > 1) + ("rom" in design.wiring.registered))
+    is_registered = "rom" in design.wiring.registered or design.is_batched
+    yield RomUnit(latency=(len(routines) > 1) + is_registered)
     yield ResponseUnit(members=tuple(routines[0].outputs))

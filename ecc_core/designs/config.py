@@ -24,7 +24,7 @@ from .design import OPTIONS
 from .plan import Plan
 
 FORMAT = 1
-BUS_NAMES = ("wishbone", "axi-lite", "apb")
+BUS_NAMES = ("wishbone", "axi-lite", "apb", "axi-stream")
 NO_BUS = "none"
 
 _TYPES: dict[str, tuple[type, ...]] = {

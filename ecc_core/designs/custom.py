@@ -58,7 +58,7 @@ def new_design(
 def _with_multiplier(design: Design, multiplier: CustomMultiplier) -> Design:
     """The design with this multiplier, in as many copies as the one that it replaces."""
     old, *others = design.units
-    if design.lanes > 1 or design.is_serial or isinstance(old, NormalBasisUnit):
+    if design.is_batched or design.is_serial or isinstance(old, NormalBasisUnit):
         raise DesignError("tiny, throughput and cheung are built around their own multipliers")
     # A user's multiplier takes reduced operands, which a lazy adder would not give it.
     others = [ExactAdderUnit() if unit.lazy else unit for unit in others]

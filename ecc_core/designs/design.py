@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ..algorithms.forms.form import Formulas
+from ..algorithms.methods.block_comb import BlockComb
 from ..algorithms.methods.comb import Comb
 from ..algorithms.methods.method import Method, Methods, SubgroupMethod
 from ..compiler.machine import Scheduling, Wiring
@@ -63,7 +64,8 @@ class Design:
     def methods_for(self, operation: str) -> Methods:
         if operation in self.methods:
             return Methods(self.methods[operation])
-        combs = (Comb(self.teeth),) if self.teeth else ()
+        kinds = (Comb,) if self.is_serial or self.harden else (BlockComb, Comb)
+        combs = tuple(kind(self.teeth) for kind in kinds if self.teeth)
         windows = tuple(method(self.window) for method in self.windowed if self.window)
         return Methods(self.method, combs, windows)
 
@@ -101,9 +103,14 @@ class Design:
         )
 
     @property
-    def lanes(self) -> int:
-        """How many jobs are under way at once in each processor."""
-        return max(unit.lanes for unit in self.units)
+    def is_batched(self) -> bool:
+        """Whether each processor runs a batch of jobs in lockstep."""
+        return self.wiring.batched
+
+    @property
+    def overlaps_jobs(self) -> bool:
+        """Whether a job can be taken while an earlier one is under way."""
+        return self.is_batched or self.cores > 1
 
     @property
     def is_serial(self) -> bool:

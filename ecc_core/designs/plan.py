@@ -15,7 +15,7 @@ from ..ir.unit import Context
 from ..model.curve import Curve
 from ..model.normal_basis import NormalBasis
 from ..protocol.hardening import Hardening
-from ..protocol.operation import Operation, OperationNames, SlotRole
+from ..protocol.operation import Operation, OperationNames
 from ..protocol.operation_set import OperationSet
 from ..protocol.schema import REQUEST, Request, Tier, Width
 from ..protocol.sealing import MOST_CANDIDATES, NOISE_PATIENCE, hash_for
@@ -29,6 +29,8 @@ from .design import Design, described
 from .routines import core_routines
 
 _VAULT_CYCLES = 3000  # about what the vault adds to a signature
+_PIECES_FOR_A_JOB = 8
+_FOR_RAW_KEYS = "balanced, fast, throughput, compact or tiny"
 
 
 @dataclass(frozen=True)
@@ -92,14 +94,30 @@ class Plan:
                 options["window"] = design.window
         return options
 
-    def interval(self, cycles: int, bus: str | None = None) -> int:
-        """The cycles from one response to the next, on average, when such jobs never run out.
+    def interval(self, cycles: int) -> int:
+        """The cycles from one response to the next, on average, when such jobs never run out."""
+        return -(-self.program.interval_for(cycles) // self.design.cores)
 
-        With one core, a bus takes one job at a time.
+    @property
+    def jobs_at_once(self) -> int:
+        """How many jobs the core works on side by side."""
+        return self.program.context.lanes * self.design.cores
+
+    @property
+    def capacity(self) -> int:
+        """How many requests of one operation the core takes while no response is taken."""
+        return self.jobs_at_once * (2 if self.design.is_batched else 1)
+
+    @property
+    def most_owed(self) -> int:
+        """A bound on the requests that have been taken and whose responses have not.
+
+        Beside its jobs, a processor may hold a request and a response. A vault also answers pieces
+        of messages by itself, so it leaves room for several with each job.
         """
-        cores = self.design.cores
-        each = self.program.interval_for(cycles, one_at_a_time=bool(bus) and cores == 1)
-        return -(-each // cores)
+        if not self.design.overlaps_jobs:
+            return 1
+        return (self.capacity + 2 * self.design.cores) * (_PIECES_FOR_A_JOB if self.hashes else 1)
 
     @property
     def hashes(self) -> bool:
@@ -113,7 +131,9 @@ class Plan:
     @cached_property
     def script(self) -> Script:
         """The vault's script. It is empty if there is no vault."""
-        return _script(self.curve, self.operations.public, self.design.harden)
+        return _script(
+            self.curve, self.operations.public, self.design.harden, self.design.overlaps_jobs
+        )
 
     @cached_property
     def latencies(self) -> dict[str, int]:
@@ -183,14 +203,10 @@ def _obstacle(curve: Curve, design: Design, operation: Operation) -> str:
     if curve.raw_key_bytes and not (
         method == Ladder() and (design.units[0].lazy or design.is_serial)
     ):
-        return f"{design.name} is for Weierstrass curves: choose balanced, fast, compact or tiny"
+        return f"{design.name} is for Weierstrass curves: choose {_FOR_RAW_KEYS}"
     is_keyed = operation.script and operation.script.is_keyed
     if (operation.handles_secrets or is_keyed) and method.caution:
         return f"{design.name}: {method.caution}"
-    if operation.script and design.lanes * design.cores > 1:
-        return "the hash and sealed keys are for a core that runs one job at a time"
-    if operation.slot not in (SlotRole.NONE, SlotRole.MAY_READ) and design.lanes > 1:
-        return f"{design.name} runs several jobs at once, so it has no key slots"
     keeps_scalars = design.harden or not operation.any_order
     has_room = design.units[0].lazy or (design.is_serial and curve.field.kind == "prime")
     if keeps_scalars and curve.scalar_bits > curve.field.m and not has_room:
@@ -205,8 +221,11 @@ def _hardening(curve: Curve, design: Design, operations: OperationSet) -> Harden
 
 
 @lru_cache(maxsize=64)
-def _script(curve: Curve, operations: tuple[Operation, ...], hardened: bool) -> Script:
-    return vault_script(curve, sorted(operations, key=OPERATIONS.index), hardened=hardened)
+def _script(
+    curve: Curve, operations: tuple[Operation, ...], hardened: bool, overlaps_jobs: bool
+) -> Script:
+    in_order = sorted(operations, key=OPERATIONS.index)
+    return vault_script(curve, in_order, hardened=hardened, overlaps_jobs=overlaps_jobs)
 
 
 @lru_cache(maxsize=64)
@@ -216,13 +235,14 @@ def _compile(
     """``cofactor`` is part of the cache's key: a curve that knows it gets another program."""
     hardening = _hardening(curve, design, operations)
     methods = {operation: design.methods_for(operation.name) for operation in operations}
-    script = _script(curve, operations.public, design.harden)
+    script = _script(curve, operations.public, design.harden, design.overlaps_jobs)
     for operation in operations.in_vault:  # A private one takes the methods of its first user.
         for asked in script.asked_by(operation):
             methods.setdefault(asked, methods[operation])
     routines = core_routines(curve, operations, methods, design.formulas, hardening)
     # An operand has to hold a scalar if any routine takes one from there.
     takes_scalars = any(functions_of(routines, kind) for kind in (Scan, InRange))
+    takes_scalars &= len(routines) > 1 or not design.is_batched  # That has its own way for k.
     takes_scalars |= bool(curve.raw_key_bytes)
     context = Context(
         field=curve.field,

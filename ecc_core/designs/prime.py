@@ -1,13 +1,16 @@
 """The designs for prime curves."""
 
 from dataclasses import replace
+from math import inf
 
+from ..algorithms.fields.scalars import ScalarsInRegisters
 from ..algorithms.fields.unit import invert_in_a_unit
 from ..algorithms.forms.form import Formulas
 from ..algorithms.methods.buckets import Buckets
 from ..algorithms.methods.glv import Glv
 from ..algorithms.methods.jacobian import JacobianDoubleAndAdd
 from ..algorithms.methods.ladder import Ladder
+from ..algorithms.methods.windows import EdwardsWindows, GlvWindows, Windows
 from ..compiler.machine import Scheduling, Wiring
 from ..units.exact_adder import ExactAdderUnit
 from ..units.interleaved import InterleavedUnit
@@ -50,6 +53,18 @@ _FAST = replace(
     windowed=(Glv,),
 )
 
+_THROUGHPUT = replace(
+    _BALANCED,
+    name="throughput",
+    summary="the most results a second for its area",
+    units=(TiledUnit(dsps=120, short_dsps=40, in_flight=inf), LazyAdderUnit()),
+    wiring=Wiring(read_ports=4, batched=True),
+    montgomery=None,
+    windowed=(GlvWindows, Windows, EdwardsWindows),
+    window=5,
+    formulas=Formulas(inversion=invert_in_a_unit, scalars=ScalarsInRegisters(), is_batched=True),
+)
+
 _COMPACT = replace(
     _BALANCED,
     name="compact",
@@ -78,4 +93,4 @@ JACOBIAN = replace(
     packed=False,
 )
 
-PRIME_DESIGNS = (_BALANCED, _FAST, _COMPACT, JACOBIAN)
+PRIME_DESIGNS = (_BALANCED, _FAST, _THROUGHPUT, _COMPACT, JACOBIAN)

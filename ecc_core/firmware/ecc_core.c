@@ -59,6 +59,13 @@ static void put_digest(const ecc_core *core, uint32_t offset, const uint8_t *dig
     put_bits(core, offset, digest, core->order_bytes, -core->order_bits % 8);
 }
 
+static void put_signature(const ecc_core *core, const uint8_t *digest, size_t digest_bytes,
+                          const uint8_t *signature) {
+  put_digest(core, ECC_REG_K, digest, digest_bytes);
+  put(core, ECC_REG_X2, signature, core->order_bytes);
+  put(core, ECC_REG_Y2, signature + core->order_bytes, core->order_bytes);
+}
+
 /* Unlike a number, a string has its first byte lowest. */
 static void put_string(const ecc_core *core, uint32_t offset, const uint8_t *bytes, size_t size) {
   uint32_t word = 0;
@@ -163,11 +170,16 @@ static int take_turn(const ecc_core *core) {
   return status;
 }
 
-/* Check what the core would refuse or misread, take a turn, and write the key if it has bytes. */
-static int begin(const ecc_core *core, scheme curves, uint32_t op, ecc_key key) {
+/* Check what the core would refuse or misread. */
+static int check_request(const ecc_core *core, scheme curves, uint32_t op, ecc_key key) {
   int status = check_scheme(core, curves);
   if (!status && !has(core, op)) status = ECC_UNSUPPORTED;
-  if (!status && key.slot > ECC_SLOTS) status = ECC_BAD_KEY;
+  return !status && key.slot > ECC_SLOTS ? ECC_BAD_KEY : status;
+}
+
+/* Check the request, take a turn, and write the key if it has bytes. */
+static int begin(const ecc_core *core, scheme curves, uint32_t op, ecc_key key) {
+  int status = check_request(core, curves, op, key);
   status = status ? forget(core, status) : take_turn(core);
   if (status || !key.bytes) return status;
   if (core->string_bytes)
@@ -277,16 +289,10 @@ static void lower_s(uint8_t *s) {
   if (is_less) copy(s, other, 32);
 }
 
-/* Wait for the end of this caller's command, if it gives this kind of result, and fetch that. */
-static int finish(const ecc_core *core, result_kind kind, uint8_t *result) {
-  if (core->record.awaited != kind) return ECC_NOT_FOUND;
-  uint32_t word;
-  int status = settle(core, &word);
-  if (status == ECC_CUT_SHORT && kind <= SECRET && holds_ticket(core)) return ECC_TIMEOUT;
-  if (forget(core, status)) return status;
-  if (!(word & ECC_STATUS_DONE_MASK)) return ECC_NOT_FOUND;
+/* Fetch and dismiss the result that a STATUS with `done` stands for. */
+static int collect(const ecc_core *core, uint32_t word, result_kind kind, uint8_t *result) {
   int code = (int)FIELD(word, ECC_STATUS_CODE);
-  status = fetch(core, code ? STEP : kind, result);
+  int status = fetch(core, code ? STEP : kind, result);
   if (status)
     dismiss(core);
   else
@@ -294,6 +300,16 @@ static int finish(const ecc_core *core, result_kind kind, uint8_t *result) {
   if (!status && !code && kind == SIGNATURE && core->curve == ECC_CURVE_SECP256K1)
     lower_s(result + core->order_bytes);
   return status ? status : code;
+}
+
+/* Wait for the end of this caller's command, if it gives this kind of result, and fetch that. */
+static int finish(const ecc_core *core, result_kind kind, uint8_t *result) {
+  if (core->record.awaited != kind) return ECC_NOT_FOUND;
+  uint32_t word;
+  int status = settle(core, &word);
+  if (status == ECC_CUT_SHORT && kind <= SECRET && holds_ticket(core)) return ECC_TIMEOUT;
+  if (forget(core, status)) return status;
+  return word & ECC_STATUS_DONE_MASK ? collect(core, word, kind, result) : ECC_NOT_FOUND;
 }
 
 /* Finish a command, unless `status` says that it has not been started. */
@@ -306,19 +322,32 @@ static int run(const ecc_core *core, uint32_t op, uint32_t fields, result_kind k
   return then(core, start(core, op, fields, kind), kind, NULL);
 }
 
-/* Finish a verification. Status 0 is what a blank register reads as, so the core also has to give
- * back the signature's r, and that must not be what a blank or a stuck one reads as. */
-static int finish_verdict(const ecc_core *core) {
-  uint8_t given[ECC_MAX_ORDER_BYTES], differences = 0, any = 0, all = 0xff;
-  int status = finish(core, VERDICT, given);
-  if (status) return status;
+/* The verdict on a signature with this r, for which the core has given status 0. That is what a
+ * blank register reads as, so the core also has to give back the r, and that must not be what a
+ * blank or a stuck one reads as. */
+static int judge(const ecc_core *core, const uint8_t *given, const uint8_t *r) {
+  uint8_t differences = 0, any = 0, all = 0xff;
   for (size_t i = shape_of(core, VERDICT).bytes; i--;) {
-    differences |= given[i] ^ core->record.r[i];
+    differences |= given[i] ^ r[i];
     any |= given[i];
     all &= given[i];
   }
   if (differences) return ECC_FAULT;
   return any && all != 0xff ? ECC_OK : ECC_BAD_SIGNATURE;
+}
+
+static int finish_verdict(const ecc_core *core) {
+  uint8_t given[ECC_MAX_ORDER_BYTES];
+  int status = finish(core, VERDICT, given);
+  return status ? status : judge(core, given, core->record.r);
+}
+
+/* Give a command that no core has. That drops all earlier results, and zeroes the operands. It
+ * names a slot, so that a core without slots refuses it at once. */
+static int start_afresh(const ecc_core *core) {
+  int status = take_turn(core);
+  if (!status) status = run(core, ECC_NO_OPERATION, SLOT(ECC_SLOTS), STEP);
+  return status < 0 ? status : ECC_OK;
 }
 
 /* ---- Finding the core ---- */
@@ -382,11 +411,9 @@ int ecc_init_limited(ecc_core *core, volatile void *base, uint32_t (*random)(voi
   core->string_bytes = core->form == ECC_FORM_MONTGOMERY ? core->field_bytes : 0;
   if (core->form == ECC_FORM_EDWARDS) /* There is room for y, and for a bit of x. */
     core->string_bytes = core->field_bits / 8 + 1;
-  /* An earlier program may have left a command running, or operands half written. A command that
-   * no core has zeroes those. It names a slot, so that a core without slots refuses it at once. */
-  int status = take_turn(core);
-  if (!status) status = run(core, ECC_NO_OPERATION, SLOT(ECC_SLOTS), STEP);
-  if (status < 0) return status;
+  /* An earlier program may have left a command running, or operands half written. */
+  int status = start_afresh(core);
+  if (status) return status;
   core->operations = found.operations;
   core->more_operations = found.more_operations;
   return ECC_OK;
@@ -553,11 +580,8 @@ static int begin_with_signature(const ecc_core *core, uint32_t op, const uint8_t
                                 size_t digest_bytes, const uint8_t *signature) {
   int status = check_digest(core, digest_bytes);
   if (!status) status = begin(core, WEIERSTRASS, op, NO_KEY);
-  if (status) return status;
-  put_digest(core, ECC_REG_K, digest, digest_bytes);
-  put(core, ECC_REG_X2, signature, core->order_bytes);
-  put(core, ECC_REG_Y2, signature + core->order_bytes, core->order_bytes);
-  return ECC_OK;
+  if (!status) put_signature(core, digest, digest_bytes, signature);
+  return status;
 }
 
 int ecc_start_verify(const ecc_core *core, const uint8_t *point, const uint8_t *digest,
@@ -979,6 +1003,132 @@ int ecc_sign_sealed(const ecc_core *core, unsigned slot, const uint8_t *digest, 
     status = seed(core, STEP); /* A reset or a clear leaves the generator unseeded. */
   }
   return status;
+}
+
+/* ---- Many signatures, through the bus's queue ---- */
+
+/* While a job has this status, it has yet to be sent or to be answered. */
+#define OPEN ECC_CUT_SHORT
+
+/* The jobs of one call: either of these. */
+typedef struct {
+  ecc_verify_job *verifications;
+  ecc_sign_job *signatures;
+  size_t count;
+} job_list;
+
+static int *status_of(job_list jobs, size_t i) {
+  return jobs.signatures ? &jobs.signatures[i].status : &jobs.verifications[i].status;
+}
+
+/* The first open job from this one on, or the count if there is none. */
+static size_t next_open(job_list jobs, size_t i) {
+  while (i < jobs.count && *status_of(jobs, i) != OPEN) i++;
+  return i;
+}
+
+static uint32_t signing_op(const ecc_sign_job *job) {
+  return job->key.slot && !job->nonce ? ECC_OP_SIGN_SEALED : ECC_OP_SIGN;
+}
+
+/* Write a job's operands, and return its command. */
+static uint32_t put_job(const ecc_core *core, job_list jobs, size_t i) {
+  if (!jobs.signatures) {
+    const ecc_verify_job *job = &jobs.verifications[i];
+    put_signature(core, job->digest, job->digest_bytes, job->signature);
+    put_point(core, job->point);
+    return ECC_OP_VERIFY;
+  }
+  const ecc_sign_job *job = &jobs.signatures[i];
+  if (job->key.bytes) put(core, ECC_REG_K, job->key.bytes, core->order_bytes);
+  put_digest(core, ECC_REG_X2, job->digest, job->digest_bytes);
+  if (job->nonce) put(core, ECC_REG_Y2, job->nonce, core->order_bytes);
+  return signing_op(job) | SLOT(job->key.slot);
+}
+
+static int take_result(const ecc_core *core, uint32_t word, job_list jobs, size_t i) {
+  uint8_t given[ECC_MAX_ORDER_BYTES];
+  if (jobs.signatures) return collect(core, word, SIGNATURE, jobs.signatures[i].signature);
+  int status = collect(core, word, VERDICT, given);
+  return status ? status : judge(core, given, jobs.verifications[i].signature);
+}
+
+/* Send the open jobs as soon as the core takes them, and give each its result.
+ *
+ * Results are told apart only by their order, so a reset must not go unnoticed. Each ticket is
+ * checked after the next job's operands are written, and only then replaced. A reset before that
+ * check fails it. One after it takes those operands, so the very next result is ECC_FAULT. */
+static int run_queue(const ecc_core *core, job_list jobs) {
+  size_t oldest = next_open(jobs, 0), unsent = oldest;
+  uint32_t word = ecc_read(core->base, ECC_REG_STATUS), left = core->limit;
+  uint32_t queue = word & ECC_STATUS_QUEUES_MASK ? ECC_COMMAND_QUEUE_MASK : 0;
+  if (oldest == jobs.count) return ECC_OK;
+  if (word & (ECC_STATUS_BUSY_MASK | ECC_STATUS_DONE_MASK | ECC_STATUS_OWES_MASK)) {
+    int status = start_afresh(core);
+    if (status) return status;
+  }
+  for (int has_sent = 0; oldest < jobs.count;) {
+    word = ecc_read(core->base, ECC_REG_STATUS);
+    if (word == ALL_ONES) return ECC_NOT_FOUND;
+    if (!(word & ECC_STATUS_BUSY_MASK) && unsent < jobs.count && (queue || unsent == oldest)) {
+      uint32_t command = put_job(core, jobs, unsent);
+      if (has_sent && !holds_ticket(core)) return ECC_NOT_FOUND;
+      draw_ticket(core);
+      start(core, command, queue, FORGOTTEN);
+      unsent = next_open(jobs, unsent + 1);
+      has_sent = 1;
+    } else if (word & ECC_STATUS_DONE_MASK && has_sent) {
+      int status = take_result(core, word, jobs, oldest);
+      if (status < 0 || status == ECC_FAULT) return status;
+      *status_of(jobs, oldest) = status;
+      oldest = next_open(jobs, oldest + 1);
+    } else {
+      if (has_sent && !holds_ticket(core)) return ECC_NOT_FOUND;
+      if (core->limit && !--left) return ECC_CUT_SHORT;
+      continue;
+    }
+    left = core->limit;
+  }
+  return ECC_OK;
+}
+
+/* Give the jobs that are still open this error, and return the first status that is not ECC_OK. */
+static int close_jobs(const ecc_core *core, job_list jobs, int error) {
+  int first = ECC_OK;
+  for (size_t i = 0; i < jobs.count; i++) {
+    if (error && *status_of(jobs, i) == OPEN) *status_of(jobs, i) = error;
+    if (!first) first = *status_of(jobs, i);
+  }
+  return forget(core, jobs.count ? first : ECC_BAD_DATA);
+}
+
+int ecc_verify_many(const ecc_core *core, ecc_verify_job *jobs, size_t count) {
+  job_list list = {jobs, NULL, count};
+  for (size_t i = 0; i < count; i++) {
+    int status = check_request(core, WEIERSTRASS, ECC_OP_VERIFY, NO_KEY);
+    if (!status) status = check_digest(core, jobs[i].digest_bytes);
+    jobs[i].status = status ? status : OPEN;
+  }
+  return close_jobs(core, list, run_queue(core, list));
+}
+
+int ecc_sign_many(const ecc_core *core, ecc_sign_job *jobs, size_t count) {
+  job_list list = {NULL, jobs, count};
+  for (size_t i = 0; i < count; i++) {
+    int status = check_request(core, WEIERSTRASS, signing_op(&jobs[i]), jobs[i].key);
+    if (!status && !jobs[i].key.bytes && !jobs[i].key.slot) status = ECC_BAD_KEY;
+    if (!status && !jobs[i].key.slot && !jobs[i].nonce) status = ECC_BAD_NONCE;
+    if (!status) status = check_digest(core, jobs[i].digest_bytes);
+    jobs[i].status = status ? status : OPEN;
+  }
+  int error = run_queue(core, list), is_unseeded = 0;
+  for (size_t i = 0; !error && i < count; i++) {
+    if (jobs[i].status != ECC_NO_ENTROPY) continue;
+    jobs[i].status = OPEN;
+    is_unseeded = 1;
+  }
+  if (is_unseeded) error = seed(core, STEP);
+  return close_jobs(core, list, error ? error : run_queue(core, list));
 }
 
 /* ---- X25519 and Ed25519 ---- */

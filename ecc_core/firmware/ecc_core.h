@@ -100,6 +100,27 @@ int ecc_sign(const ecc_core *core, ecc_key key, const uint8_t *digest, size_t di
 int ecc_verify(const ecc_core *core, const uint8_t *point, const uint8_t *digest,
                size_t digest_bytes, const uint8_t *signature);
 
+/* ecc_verify or ecc_sign for each job, with as many under way as the core has room for. Each job
+ * gets its own `status`, and the call gives ECC_OK only if all have that. With no jobs it gives
+ * ECC_BAD_DATA. A slot with a NULL nonce signs as ecc_sign_sealed does, with fresh randomness.
+ * After a reset, a fault or the limit, every job that has not been answered has that error. */
+typedef struct {
+  const uint8_t *point, *digest;
+  size_t digest_bytes;
+  const uint8_t *signature;
+  int status;
+} ecc_verify_job;
+typedef struct {
+  ecc_key key;
+  const uint8_t *digest;
+  size_t digest_bytes;
+  const uint8_t *nonce;
+  uint8_t *signature;
+  int status;
+} ecc_sign_job;
+int ecc_verify_many(const ecc_core *core, ecc_verify_job *jobs, size_t count);
+int ecc_sign_many(const ecc_core *core, ecc_sign_job *jobs, size_t count);
+
 /* The public key for which this is a signature of the digest. Bit 0 of the id is the parity of R's
  * y, and the bits above say how often n was taken from its x: Ethereum's v is 27 more. If no key
  * fits, the status is ECC_BAD_SIGNATURE. Any other signature gives some key, so compare that.

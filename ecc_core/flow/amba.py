@@ -4,15 +4,15 @@ The attributes are those of AMD's UG1118 and UG994. Without them Vivado goes by 
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import InputError
 
 
 class _Interface(NamedTuple):
-    name: str
-    """The interface's name. Each port is this, an underscore, and the standard's name for it."""
+    names: tuple[str, ...]
+    """The interfaces' names. A port is one of these, an underscore, and its standard name."""
     definition: str
     parameters: str
     clock: str
@@ -20,8 +20,9 @@ class _Interface(NamedTuple):
 
 
 _INTERFACES = {
-    "axi-lite": _Interface("s_axi", "aximm", "PROTOCOL AXI4LITE", "aclk", "aresetn"),
-    "apb": _Interface("s_apb", "apb", "", "pclk", "presetn"),
+    "axi-lite": _Interface(("s_axi",), "aximm", "PROTOCOL AXI4LITE", "aclk", "aresetn"),
+    "apb": _Interface(("s_apb",), "apb", "", "pclk", "presetn"),
+    "axi-stream": _Interface(("s_axis", "m_axis"), "axis", "", "aclk", "aresetn"),
 }
 
 
@@ -35,7 +36,7 @@ def clock_and_reset(bus: str | None, resetn: bool) -> tuple[str, str]:
 
 
 def with_interfaces(
-    verilog: str, name: str, bus: str | None, ports: Iterable[str], resetn: bool
+    verilog: str, name: str, bus: str | None, ports: Sequence[str], resetn: bool
 ) -> str:
     """``name`` is the top module, which has ``clk``, ``rst`` and these ports."""
     if bus not in _INTERFACES:
@@ -57,18 +58,20 @@ def with_interfaces(
 
 
 def _attributes(
-    bus: _Interface, ports: Iterable[str], clock: str, reset: str
+    bus: _Interface, ports: Sequence[str], clock: str, reset: str
 ) -> dict[str, tuple[str, str]]:
     """For each port: what it is part of, and any parameters of that."""
     polarity = "ACTIVE_LOW" if reset == bus.reset else "ACTIVE_HIGH"
-    associated = f"ASSOCIATED_BUSIF {bus.name}, ASSOCIATED_RESET {reset}"
+    associated = f"ASSOCIATED_BUSIF {':'.join(bus.names)}, ASSOCIATED_RESET {reset}"
     attributes = {
         clock: (f"signal:clock:1.0 {clock} CLK", associated),
         reset: (f"signal:reset:1.0 {reset} RST", f"POLARITY {polarity}"),
-        "irq": ("signal:interrupt:1.0 irq INTERRUPT", "SENSITIVITY LEVEL_HIGH"),
     }
-    for i, port in enumerate(port for port in ports if port.startswith(bus.name)):
-        pin = port.removeprefix(f"{bus.name}_").upper()
-        info = f"interface:{bus.definition}:1.0 {bus.name} {pin}"
-        attributes[port] = info, "" if i else bus.parameters
+    if "irq" in ports:
+        attributes["irq"] = "signal:interrupt:1.0 irq INTERRUPT", "SENSITIVITY LEVEL_HIGH"
+    for name in bus.names:
+        for i, port in enumerate(port for port in ports if port.startswith(name)):
+            pin = port.removeprefix(f"{name}_").upper()
+            info = f"interface:{bus.definition}:1.0 {name} {pin}"
+            attributes[port] = info, "" if i else bus.parameters
     return attributes

@@ -9,6 +9,7 @@ from math import ceil, log
 
 from ..compiler.microcode import Program
 from ..designs.plan import Plan
+from ..gateware.batch.datapath import BatchDatapath
 from ..gateware.bus.window import has_window
 from ..gateware.datapath import Datapath
 from ..gateware.processor import datapath_for
@@ -16,8 +17,9 @@ from ..gateware.register_file import RamFile
 from ..gateware.sequencer import ControlStore
 from ..gateware.serial_datapath import SerialDatapath
 from ..ir.script import WITNESS_HASH, HashEngine
+from ..ir.unit import WRITE
 from ..protocol.sealing import hash_for
-from ..rtl.targets import LUT_SIZES, mux_luts, target_luts
+from ..rtl.targets import LUT_SIZES, lut_ram_luts, mux_luts, target_luts
 
 ROUTABLE = 0.85
 """The share of a part's LUTs beyond which routing fails, or takes hours."""
@@ -39,14 +41,17 @@ class Estimate:
 def estimate(plan: Plan, bus: str | None = None) -> Estimate:
     """The estimated size of a plan whose target is not the generic one."""
     program, target = plan.program, plan.target
-    context, datapath = replace(program.context, target=target), datapath_for(program, target)
+    context = replace(program.context, target=target)
+    datapath = (BatchDatapath if program.is_batched else datapath_for)(program, target)
     costs = [used.unit.cost(used.functions, context) for used in program.units.values()]
     luts = sum(cost.luts for cost in costs) + _sequencer(program, datapath, LUT_SIZES[target])
     windowed = bus is not None and has_window(plan)
     if isinstance(datapath, Datapath):
         luts += sum(_selector(program, name, datapath, target) for name in program.selectors)
-        if isinstance(datapath.registers, RamFile):
-            luts += _ram(datapath.registers, context.width, target)
+        if isinstance(file := datapath.registers, RamFile):
+            luts += lut_ram_luts(file.depth, context.width, target, len(file.read_ports))
+    elif isinstance(datapath, BatchDatapath):
+        luts += _batch(program, datapath, target)
     elif not windowed:  # It picks each word from a wide register.
         luts += mux_luts(sum(program.request_fields.values()), target) * 1.5
     if (cores := plan.design.cores) > 1:  # The responses meet in a multiplexer.
@@ -94,20 +99,20 @@ def _selector(program: Program, name: str, datapath: Datapath, target: str) -> f
     return len(multiplexer.netlist(LUT_SIZES[target], datapath.levels, 1).luts) * width
 
 
-def _ram(file: RamFile, width: int, target: str) -> int:
-    depth, ports = file.depth, len(file.read_ports)
-    if target == "ecp5":  # 16 x 4 bits take six LUTs, and a multiplexer joins the banks.
-        banks = ceil(depth / 16)
-        return ports * (6 * ceil(width / 4) * banks + width * (banks - 1))
-    bits = 2 if depth <= 32 else 1  # for each of the three read ports of four LUTs
-    return (
-        4
-        * ceil(depth / 64)
-        * min(ports * ceil(width / 3 / bits), ceil(ports / 3) * ceil(width / bits))
-    )
+def _batch(program: Program, datapath: BatchDatapath, target: str) -> float:
+    """The multiplexers before and behind the block RAM, and its addresses."""
+    context, selectors = program.context, program.selectors
+    operands = [selectors[name] for name in datapath.multiplexers]
+    reads = {source for selector in operands for source in selector.sources}
+    inputs = len(selectors[WRITE].sources) + 1
+    wide = inputs / (3 if LUT_SIZES[target] == 6 else 1.5) + len(reads) * (context.pace == 1)
+    wide += sum(len(selector.sources) > 1 for selector in operands)
+    return wide * context.width + target_luts(150 + 30 * len(reads) + 5 * program.registers, target)
 
 
-def _sequencer(program: Program, datapath: Datapath | SerialDatapath, size: int) -> float:
+def _sequencer(
+    program: Program, datapath: Datapath | SerialDatapath | BatchDatapath, size: int
+) -> float:
     store = ControlStore(program, datapath.fields)
     columns = {tuple(word >> bit & 1 for word in store.bits) for bit in range(store.layout.size)}
     # A column takes a LUT for each block of addresses, or fewer if it has few ones or few zeros.
@@ -118,5 +123,4 @@ def _sequencer(program: Program, datapath: Datapath | SerialDatapath, size: int)
     )
     rom = len(columns) if store.in_block_ram else rom
     steered = sum(datapath.fields[name].width for name, flags in store.steering.items() if flags)
-    holding = 1.5 * len(columns) * (program.context.lanes > 1)
-    return rom + 2 * steered + holding + 8 * log(len(store.bits), 2)
+    return rom + 2 * steered + 8 * log(len(store.bits), 2)

@@ -19,6 +19,7 @@ from ..schemes.catalogue import named_operations, offered
 from ..units.digit_serial import DigitSerialUnit
 from .clock import estimated_mhz
 from .estimate import estimate
+from .route import is_known_not_to_route
 from .synthesis import area_of
 
 _LUTS_FOR_A_DSP = 250  # about their ratio in the Artix-7 parts
@@ -27,6 +28,7 @@ _TEETH = (0, 6, 9)  # no table, the largest that is kept in LUTs, and one that f
 _PRIME_SPREADS: dict[str, dict[str, tuple[int, ...]]] = {
     "balanced": {"dsps": (16, 24, 32, 48, 80)},
     "fast": {"dsps": (80, 120, 240)},
+    "throughput": {"dsps": (40, 120)},
     "compact": {"digit": (24, 48, 68), "dsps": (3, 4, 8)},
 }
 _NORMAL_STEPS = (1, 2, 3, 4, 5, 7, 10, 16, 32, 64)
@@ -78,7 +80,7 @@ class Candidate:
     @property
     def interval(self) -> int:
         """The cycles from one such result to the next."""
-        return self.plan.interval(self.cycles, self.bus)
+        return self.plan.interval(self.cycles)
 
     @cached_property
     def clock_mhz(self) -> float:
@@ -108,7 +110,8 @@ def plans(
 ) -> list[Plan]:
     """Our designs for Xilinx 7, or the one named, with a spread of settings, slowest first.
 
-    Those that cannot have the operations or be hardened are left out. It is an error if all are.
+    Those that are known not to route, or cannot have the operations or be hardened, are left out.
+    It is an error if all are.
     """
     named = named_operations(operations, curve=curve)  # An unknown one is no design's fault.
     has_use_for_comb = any(e.on_generator for e in offered(curve).values() if e.name in named)
@@ -122,7 +125,8 @@ def plans(
             options: dict[str, Any] = dict(zip(choices, values, strict=True))
             try:
                 plan = Plan.of(curve, design, "xc7", operations, harden=harden, **options)
-                found.append((plan.program.cycles, plan))
+                if not is_known_not_to_route(plan):
+                    found.append((plan.program.cycles, plan))
             except DesignError as refusal:  # Or the digit may need more DSP blocks than there are.
                 refusals.append(refusal)
     if not found:

@@ -18,6 +18,7 @@ from ..designs.plan import Plan
 from ..errors import DesignError, ToolError, choose
 from ..tools.cache import cached, find_cached
 from ..tools.external import cause, find_tool, require_tool, run_tool, watch_tool
+from ..units.karatsuba import KaratsubaUnit
 from . import xray
 from .estimate import ROUTABLE, estimate
 from .nextpnr import CirclingError, RouterLog, first_seed
@@ -25,6 +26,7 @@ from .synthesis import yosys, yosys_version
 from .verilog import convert, top_module
 
 _MOST_LUTS_FOR_ROUTER1 = 30_000
+_UNROUTED_BITS = 163
 LIMIT_MINUTES = 40
 """The time limit for one seed of the benchmark's, from the start of nextpnr."""
 
@@ -182,6 +184,13 @@ def too_large(plan: Plan, bus: str | None = None) -> str:
     return ""
 
 
+def is_known_not_to_route(plan: Plan) -> bool:
+    """Three binary multipliers of one stage: on B-163, neither of nextpnr's routers converges."""
+    multiplier = plan.design.units[0]
+    is_deep = isinstance(multiplier, KaratsubaUnit) and multiplier.stages == 1
+    return is_deep and multiplier.copies > 2 and plan.curve.field.m >= _UNROUTED_BITS
+
+
 def route(plan: Plan, bus: str | None = None) -> Routed:
     """Place and route a core for its target, with the first seed that routes, however slowly."""
     routing, found = Routing(plan, bus), []
@@ -312,7 +321,7 @@ def _by_unit(path: list[dict[str, Any]], units: list[str]) -> list[tuple[str, fl
         local = name.rpartition("datapath.")[2]
         if selector := re.match(r"select_(\w+?)_\d+\.", local):
             return f"multiplexer for {selector[1]}"
-        if re.match(r"register|read_", local):
+        if re.match(r"register|read_|products|merged|writ|address", local):
             return "registers"
         return max((unit for unit in units if local.startswith(unit)), key=len, default="handshake")
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib import resources
@@ -17,6 +18,7 @@ from ..errors import InputError, check_flag, choose, excerpt
 from ..files.curves import CurveLike
 from ..files.reading import FileName
 from ..gateware.bus.buses import BUSES
+from ..gateware.bus.packets import AxiStream, request_words, response_words
 from ..gateware.top import Top
 from ..model.curve_table import fingerprint
 from ..model.strength import labelled
@@ -69,7 +71,8 @@ def generate_verilog(
     ----------
     curve, design, target, operations, config, options : as for ``Core``.
     name : the top module's, by default ``"ecc_core"``.
-    bus : ``"wishbone"``, ``"axi-lite"`` or ``"apb"``; or None, the default, for the core's ports.
+    bus : ``"wishbone"``, ``"axi-lite"``, ``"apb"`` or ``"axi-stream"``; or None, the default,
+        for the core's ports.
     resetn : give an AXI or APB core that standard's clock and active-low reset.
     """
     top = {"name": name, "bus": bus, "resetn": resetn}
@@ -160,7 +163,7 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         parameters["G"] = "{:#x}, {:#x} at the ports".format(*map(basis.to_normal, curve.generator))
     if plan.design.caution:
         parameters["WARNING"] = plan.design.caution
-    if not isinstance(top, Top):
+    if not isinstance(top, Top | AxiStream):
         parameters["CURVE"] = f"{fingerprint(curve):#010x}, as that register reads"
     notes = dict(_PORT_NOTES)
     if len(plan.operations) > 1:
@@ -196,18 +199,25 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         "Latency",
         f"  {plan.program.cycles} cycles {spread}: the clock edges after the one",
         "  that accepts a job, up to and including the one that raises out_valid.",
-        f"  After a reset, it first wipes itself, for about {plan.program.wipe.cycles} cycles.",
+        f"  After a reset, it first wipes itself, for about {plan.program.wiping_cycles} cycles.",
     ]
-    if (jobs := plan.design.lanes * plan.design.cores) > 1:
+    if (jobs := plan.jobs_at_once) > 1:
         interval = plan.interval(plan.program.cycles)
         lines += [
             f"  {jobs} jobs run at once and are answered in order. An answer that is not taken",
             f"  delays those behind it. At best there is one every {interval} cycles.",
         ]
+    if plan.design.is_batched:
+        lines += [
+            "  The latency is that of a lone job, which waits for others to join its batch.",
+            f"  A batch is a run of up to {plan.program.context.lanes} requests for one operation.",
+        ]
     if plan.hashes:
         lines += [f"  The hash is {hash_for(plan.curve).name}. Its memories take longer to wipe."]
     if len(plan.operations) > 1:
         lines += ["", "Operations", *_operations(plan)]
+    if isinstance(top, AxiStream):
+        lines += ["", "Packets, in 32-bit words, with each number's lowest first", *_packets(plan)]
     chosen = {key: value for key, value in {"bus": bus, "resetn": resetn}.items() if value}
     lines += ["", *header_section(settings_of(plan) | {"name": name} | chosen)]
     if plan.target == "asic":
@@ -218,6 +228,15 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         ]
         lines += ["", "Licence", *(f"  {line}" for line in licence())]
     return "".join(f"// {line}".rstrip() + "\n" for line in lines) + "\n"
+
+
+def _packets(plan: Plan) -> Iterator[str]:
+    for name, first, words in (
+        ("request", "command", request_words(plan)),
+        ("response", "status", response_words(plan)),
+    ):
+        counts = Counter(register.name for register, _ in words)
+        yield f"  {name:10}" + ", ".join(f"{n} {each}" for each, n in {first: 1, **counts}.items())
 
 
 def _operations(plan: Plan) -> Iterator[str]:

@@ -2,25 +2,27 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
+from amaranth.lib.wiring import Out
 
 from ..designs.plan import Plan
 from ..protocol.operation import SlotRole
 from ..rtl.logic import named, one_of
-from .keys import KeyStore
-from .processor import Processor, stream_members
-from .reset import ResetWiper
-from .vault.vault import Vault
+from .batch.processor import BatchProcessor
+from .keys import KeyStore, sealing_signature
+from .processor import Processor
+from .streams import ProcessorStreams, stream_members
 
 
-def processors(plan: Plan) -> ResetWiper:
-    """As many as the plan has, with what stands before them."""
-    if plan.hashes:
-        return ResetWiper(Vault(plan))
-    if plan.design.cores > 1:
-        return ResetWiper(Cluster(plan))
-    return ResetWiper(Processor(plan.program, plan.target))
+def cluster_or_processor(plan: Plan) -> "ProcessorStreams | Cluster":
+    """As many processors as the plan has, behind one pair of streams."""
+    return Cluster(plan) if plan.design.cores > 1 else _processor(plan)
+
+
+def _processor(plan: Plan, *, shares_keys: bool = False) -> ProcessorStreams:
+    kind = BatchProcessor if plan.design.is_batched else Processor
+    return kind(plan.program, plan.target, shares_keys=shares_keys)
 
 
 class Cluster(wiring.Component):
@@ -36,16 +38,21 @@ class Cluster(wiring.Component):
     ----------
     answering : a bit for each processor, high while that offers a response.
     muted : a signal that zeroes every processor's response while it is high.
+
+    Ports
+    -----
+    request, response, sealing : as a processor with its own key store has them.
     """
 
     def __init__(self, plan: Plan) -> None:
         self._plan, program = plan, plan.program
-        self._cores = [
-            Processor(program, plan.target, shares_keys=True) for _ in range(plan.design.cores)
-        ]
+        self._cores = [_processor(plan, shares_keys=True) for _ in range(plan.design.cores)]
         self.answering = Cat(core.response.valid for core in self._cores)
         self.muted = Signal(name="muted")
-        super().__init__(stream_members(program))
+        members = stream_members(program)
+        if plan.operations.lends_keys:
+            members["sealing"] = Out(sealing_signature(program.context))
+        super().__init__(members)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -84,20 +91,23 @@ class Cluster(wiring.Component):
         (clear,) = self._plan.operations.with_role(SlotRole.CLEARS)
         keys = KeyStore(program, self._plan.target)
         m.submodules.keys = keys
+        if self._plan.operations.lends_keys:
+            wiring.connect(m, wiring.flipped(self.sealing), keys.sealing)
+        all_idle = named(m, "all_idle", idle.all() & self._owes_nothing(m, keys))
         waiting = Signal()  # A request to clear has been taken, and not yet passed on.
         is_open = named(m, "is_open", (idle & taking).any() & ~waiting & ~clearing)
         clears = named(m, "clears", waiting | (request.payload.op == clear.code))
         offered = named(m, "offered", waiting | request.valid & is_open)
         m.d.comb += [
             request.ready.eq(is_open & keys.i.ready),
-            keys.i.valid.eq(offered & (~clears | idle.all())),
+            keys.i.valid.eq(offered & (~clears | all_idle)),
             keys.i.payload.eq(request.payload),
             keys.o.ready.eq(1),
         ]
         with m.If(waiting):
             m.d.comb += keys.i.payload.op.eq(clear.code)
         with m.If(offered & clears & keys.i.ready):
-            m.d.sync += [waiting.eq(~idle.all()), clearing.eq(idle.all())]
+            m.d.sync += [waiting.eq(~all_idle), clearing.eq(all_idle)]
         with m.Elif(self.response.valid & self.response.ready):
             m.d.sync += clearing.eq(0)
 
@@ -108,3 +118,13 @@ class Cluster(wiring.Component):
             if program.context.hardening:
                 m.d.comb += core.upset.eq(keys.upset)
         return Mux(keys.o.valid, taking | clears.replicate(len(taking)), 0), keys.o.payload
+
+    def _owes_nothing(self, m: Module, keys: KeyStore) -> Value:
+        """Whether every job has been answered. A batch's processor is ready long before that."""
+        if not self._plan.design.is_batched:
+            return Const(1)
+        owed, response = Signal(range(self._plan.most_owed + 1), name="owed"), self.response
+        m.d.sync += owed.eq(
+            owed + (keys.i.valid & keys.i.ready) - (response.valid & response.ready)
+        )
+        return ~owed.any()

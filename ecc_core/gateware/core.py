@@ -12,7 +12,7 @@ from ..errors import DesignError
 from ..files.curves import CurveLike
 from ..files.reading import FileName
 from ..protocol.operation import OperationNames
-from .cluster import processors
+from .whole import processors
 
 
 class Core(wiring.Component):

@@ -1,5 +1,6 @@
 """The registers, the units, and the multiplexers between them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,19 +12,30 @@ from ..compiler.microcode import Program
 from ..ir.functions import Multiply
 from ..protocol.schema import ASKED
 from ..rtl.fanout import Fanout
-from ..rtl.logic import delay, index_width, widened
-from ..rtl.parity import ring_upset
-from ..rtl.ring import Ring
+from ..rtl.logic import delay, widened
+from ..rtl.parity import next_upset
+from ..rtl.register import Register
 from .register_file import FlipFlopFile, RamFile
 from .selector import Multiplexer
 from .sequencer import ControlField, control_layout
 
 
+def unit_fields(program: Program, components: Mapping[str, Any]) -> dict[str, ControlField]:
+    """The control fields for those of ``start``, ``wipe`` and ``mode`` that each unit has."""
+    fields: dict[str, ControlField] = {}
+    for name, used in program.units.items():
+        pins = components[name].signature.members
+        fields |= {f"{name}_{pin}": ControlField(1) for pin in ("start", "wipe") if pin in pins}
+        if "mode" in pins:
+            modes = [used.unit.mode(f, used.functions, program.context) for f in used.functions]
+            fields[f"{name}_mode"] = ControlField(len(components[name].mode), modes.__getitem__)
+    return fields
+
+
 class Datapath(wiring.Component):
     """Builds the wiring that a program describes. It does what ``control`` says in each cycle.
 
-    It treats every unit alike: see ``Unit`` for the ports that a component may have. With several
-    lanes, every delay is that many times as long. The extra registers go where they shorten paths.
+    It treats every unit alike: see ``Unit`` for the ports that a component may have.
 
     Attributes
     ----------
@@ -33,15 +45,14 @@ class Datapath(wiring.Component):
 
     Ports
     -----
-    control, upcoming, planned : In(a struct of ``fields``), as the sequencer gives them.
-    lane : In, whose turn it is.
+    control, upcoming : In(a struct of ``fields``), as the sequencer gives them.
     capture : In(1), the input registers take ``inputs``.
     capture_soon : In(1), ``capture`` a cycle early.
     capture_k, capture_k_soon : In(1), the same for ``k``, which a key slot supplies later.
     inputs : In(a struct of the program's inputs)
     outputs : Out(a struct of its outputs), meaningful while ``control.respond`` is high.
     flags : Out(len(program.flags))
-    asked : Out, the ``op`` and ``infinity`` of the lane's request, if the program has them.
+    asked : Out, the ``op`` and ``infinity`` of the request, if the program has them.
     upset : Out(1), a bit has flipped in a register, an input or a flag. Only in a hardened core.
     """
 
@@ -65,18 +76,11 @@ class Datapath(wiring.Component):
         for name, multiplexer in self.multiplexers.items():
             if multiplexer.control_width:
                 self.fields[name] = ControlField(multiplexer.control_width, multiplexer.code)
-        for name, used in program.units.items():
-            component = self.components[name]
-            for pin in ("start", "wipe"):
-                if pin in component.signature.members:
-                    self.fields[f"{name}_{pin}"] = ControlField(1)
-            if "mode" in component.signature.members:
-                modes = [used.unit.mode(f, used.functions, context) for f in used.functions]
-                self.fields[f"{name}_mode"] = ControlField(len(component.mode), modes.__getitem__)
+        self.fields |= unit_fields(program, self.components)
 
         inputs = program.datapath_fields
         outputs = dict.fromkeys(program.outputs, context.operand_bits)
-        optional = {"planned": In(control_layout(self.fields))} if context.lanes > 1 else {}
+        optional = {}
         if program.has_opcodes:
             optional["asked"] = Out(context.asked_bits)
         if context.hardening:
@@ -85,7 +89,6 @@ class Datapath(wiring.Component):
             {
                 "control": In(control_layout(self.fields)),
                 "upcoming": In(control_layout(self.fields)),
-                "lane": In(index_width(context.lanes)),
                 "capture": In(1),
                 "capture_soon": In(1),
                 "capture_k": In(1),
@@ -112,10 +115,13 @@ class Datapath(wiring.Component):
         program, control, context = self._program, self.control, self._program.context
         sources, sinks = self.registers.build(m, self)
         shared = {f"request_{name}": self.inputs[name] for name, _ in self.inputs.shape()}
-        shared |= {"lane": self.lane, "begin": control.begin if context.lanes > 1 else self.capture}
-        shared |= {"capture": self.capture, "capture_soon": self.capture_soon}
+        shared |= {
+            "begin": self.capture,
+            "capture": self.capture,
+            "capture_soon": self.capture_soon,
+        }
         if program.has_opcodes:
-            asked = Ring(m, context.lanes, context.asked_bits, "asked")
+            asked = Register(m, context.asked_bits, "asked")
             m.d.comb += self.asked.eq(asked.now)
             with m.If(control.idle):
                 m.d.comb += asked.next.eq(Cat(self.inputs[name] for name in ASKED))
@@ -133,7 +139,7 @@ class Datapath(wiring.Component):
             for port in used.ports:
                 selector = f"{name}_{port.name}"
                 sinks[selector] = Signal(context.width, name=selector)
-                offered[port.name] = delay(m, sinks[selector], selector, port.early * context.lanes)
+                offered[port.name] = delay(m, sinks[selector], selector, port.early)
             for pin, member in component.signature.members.items():
                 signal = getattr(component, pin)
                 if member.flow == In and pin in offered:
@@ -151,13 +157,13 @@ class Datapath(wiring.Component):
             pieces = (multiplexer.build(m, bits, c, sources, self.levels) for bits, c in copies)
             m.d.comb += sinks[name].eq(Cat(pieces))
 
-        flags = [Ring(m, context.lanes, 1, f"flag_{n}") for n in range(len(program.flags))]
+        flags = [Register(m, 1, f"flag_{n}") for n in range(len(program.flags))]
         for number, (name, flag) in enumerate(zip(program.flags, flags, strict=True)):
             m.d.comb += self.flags[number].eq(flag.now)
             with m.If(control[f"flag_{number}_enable"]):
                 m.d.comb += flag.next.eq(self.components[name].flag)
         if context.hardening:
             units = (c.upset for c in self.components.values() if "upset" in c.signature.members)
-            upsets = Cat(*self.registers.upsets, *units, ring_upset(m, *flags))
+            upsets = Cat(*self.registers.upsets, *units, next_upset(m, *flags))
             m.d.comb += self.upset.eq(upsets.any())
         return m

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal, Value
-from amaranth.lib import data, memory, stream, wiring
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..compiler.microcode import Program
@@ -16,6 +16,7 @@ from ..protocol.schema import ASKED
 from ..rtl.fanout import Fanout
 from ..rtl.logic import any_set, delay, in_range, named, one_of, widened
 from ..rtl.parity import settled_parity
+from ..rtl.rams import lut_ram
 
 KEY_DELAY = 3
 """The cycles from a request to its stored key. They pass while the sequencer dispatches it."""
@@ -88,8 +89,8 @@ class KeyStore(wiring.Component):
         lends, hardened = self._operations.lends_keys, bool(context.hardening)
         entry = data.StructLayout({"key": context.key_bits} | ({"parity": 1} if hardened else {}))
         use = Signal(len(self.o.payload.infinity))  # of the key that is given
-        m.submodules.slots = slots = _slot_memory(entry)
-        m.submodules.uses = uses = _slot_memory(len(use))
+        m.submodules.slots = slots = lut_ram(entry, 1 << SLOT_BITS)
+        m.submodules.uses = uses = lut_ram(len(use), 1 << SLOT_BITS)
         read, write = slots.read_port(domain="comb"), slots.write_port()
         read_use, write_use = uses.read_port(domain="comb"), uses.write_port()
         # This port answers in the cycle of the request, so that its routine can be told.
@@ -233,9 +234,3 @@ class KeyStore(wiring.Component):
                 for bits, is_late in fanout.copies(m, f"late_{name}", late, late_soon):
                     passed = Mux(is_late, instead[bits], self.i.payload[name][bits])
                     m.d.comb += self.o.payload[name][bits].eq(passed)
-
-
-def _slot_memory(shape: Any) -> memory.Memory:
-    return memory.Memory(
-        shape=shape, depth=1 << SLOT_BITS, init=[], attrs={"ram_style": "distributed"}
-    )

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from amaranth import Cat, Const, Module, Signal, Value
-from amaranth.lib import memory
+from amaranth import Const, Module, Signal, Value
 
-from ..compiler.microcode import WRITE, Program
+from ..compiler.microcode import Program
+from ..ir.unit import WRITE
 from ..rtl.fanout import Fanout
-from ..rtl.logic import delay, index_width
+from ..rtl.logic import index_width
 from ..rtl.parity import RamParity, register_upset
+from ..rtl.rams import lut_ram
 from .sequencer import ControlField
 
 
@@ -34,46 +35,32 @@ class RegisterFile(ABC):
 
 
 class RamFile(RegisterFile):
-    """With several lanes, each has its own part of it."""
+    """A LUT-RAM with one write port, which is read in the cycle of the address."""
 
     def __init__(self, program: Program, fanout: Fanout) -> None:
         super().__init__(program, fanout)
         sources = {source for selector in program.selectors.values() for source in selector.sources}
         self.read_ports = sorted(source for source in sources if source.startswith("read_"))
-        self.depth = program.registers << (program.context.lanes - 1).bit_length()
+        self.depth = program.registers
         address = ControlField(index_width(program.registers))
         self.fields = {f"{name}_address": address for name in (*self.read_ports, WRITE)}
 
     def build(self, m: Module, ports: Any) -> tuple[dict[str, Value], dict[str, Value]]:
-        fanout, lanes = self._fanout, self._program.context.lanes
+        fanout, control, upcoming = self._fanout, ports.control, ports.upcoming
         written = Signal(self._width, name="written")
         read = {name: Signal(self._width, name=name) for name in self.read_ports}
-        # With lanes, a lane's last write is over a cycle old, so its reads can be a cycle early.
-        early = lanes > 1
 
-        def address(field: str, now: Any, soon: Any, cycles_ahead: int) -> list[Value]:
-            """A copy for each slice, with the lane whose turn it is so many cycles ahead."""
-            now, soon = now[field], soon[field]
-            if early:
-                turns = [
-                    delay(m, ports.lane, f"{field}_lane_{n}", -(cycles_ahead + n) % lanes)
-                    for n in (0, 1)
-                ]
-                now, soon = Cat(turns[0], now), Cat(turns[1], soon)
-            return [copy for _, copy in fanout.copies(m, field, now, soon)]
+        def address(field: str) -> list[Value]:
+            """A copy for each slice."""
+            return [copy for _, copy in fanout.copies(m, field, control[field], upcoming[field])]
 
-        control, upcoming = ports.control, ports.upcoming
-        write_address = address("write_address", control, upcoming, 0)
+        write_address = address("write_address")
         write_enable = fanout.copies(m, "write_enable", control.write_enable, upcoming.write_enable)
-        timing = (upcoming, ports.planned, 1) if early else (control, upcoming, 0)
-        read_addresses = {name: address(f"{name}_address", *timing) for name in read}
+        read_addresses = {name: address(f"{name}_address") for name in read}
 
         for i, bits in enumerate(fanout.slices):
-            m.submodules[f"registers_{bits.start}"] = registers = memory.Memory(
-                shape=bits.stop - bits.start,
-                depth=max(self.depth, 2),
-                init=[],
-                attrs={"ram_style": "distributed"},
+            m.submodules[f"registers_{bits.start}"] = registers = lut_ram(
+                bits.stop - bits.start, max(self.depth, 2)
             )
             port = registers.write_port()
             m.d.comb += [
@@ -90,7 +77,7 @@ class RamFile(RegisterFile):
             for name, word in read.items():  # Register 0 is read only for want of another.
                 at = control[f"{name}_address"]
                 self.upsets.append(parities.upset(at, word, at.any()))
-        return {name: delay(m, word, name, early) for name, word in read.items()}, {WRITE: written}
+        return dict(read), {WRITE: written}
 
 
 class FlipFlopFile(RegisterFile):

@@ -1,7 +1,9 @@
 """Plays a program's control words."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -10,8 +12,8 @@ from amaranth.lib.wiring import In, Out
 
 from ..compiler.microcode import ControlWord, Jump, Program, Setting
 from ..rtl.logic import index_width, mux_tree, named, one_of
-from ..rtl.parity import ring_upset, settled_parity
-from ..rtl.ring import Ring
+from ..rtl.parity import next_upset, settled_parity
+from ..rtl.register import Register
 from ..rtl.targets import BLOCK_DEPTH, ROM_IN_LOGIC
 
 _IDLE = ControlWord({"idle": Setting(1, 1), "begin": Setting(1, 1)}, cycles=1)
@@ -73,6 +75,21 @@ class ControlStore:
         self.bits = [self.layout.const(word).as_bits() for word in self.words]
 
 
+def played_layout(program: Program, fields: Mapping[str, ControlField]) -> data.StructLayout:
+    """What the sequencer gives the datapath: the fields, and in a batch what may steer them."""
+    if not program.is_batched:
+        return control_layout(fields)
+    members = ControlStore(program, fields).layout.members
+    return data.StructLayout({n: shape for n, shape in members.items() if n not in _COUNTING})
+
+
+def steered(word: Any, name: str, flags: Sequence[Value]) -> Value:
+    """A field of a stored word, given the values of the flags that may steer it."""
+    if not flags:
+        return word[name]
+    return word[name] ^ Mux(mux_tree(word[f"{name}_flag"], flags), word[f"{name}_toggle"], Const(0))
+
+
 def landmarks(program: Program) -> dict[str, set[int]]:
     """The sets of addresses after which the next word may not be the following one, by name.
 
@@ -87,14 +104,6 @@ def landmarks(program: Program) -> dict[str, set[int]]:
     if program.has_opcodes:  # Multiplication's words follow those that all operations share.
         marks["dispatches"].add(program.main.word - 1)
     return dict(marks)
-
-
-def counts_ahead(program: Program) -> bool:
-    """Whether the address after the present one is a register of its own, ``following``.
-
-    The control store of several operations is many block RAMs, and their address has far to go.
-    """
-    return program.has_opcodes and program.context.lanes == 1
 
 
 def _jumps(program: Program) -> tuple[Jump, ...]:
@@ -113,31 +122,28 @@ class Sequencer(wiring.Component):
     and on the operation that was asked for. The flags, which hold all that is known of the data,
     only choose between field values, unless the program has a conditional jump.
     A reset leads to the wipe, by way of a word that begins a request but does not wait for one.
-    With several lanes, each has its own place in the program, and they take turns cycle by cycle.
+    In a batch, each lane has its own flags, so ``control`` leaves the choice to the datapath.
 
     All that the choice of the next address needs to know of the address and the counters is worked
     out a cycle ahead. A store in block RAM is read at the address that is being chosen, so it adds
-    no cycle. Its output is slow, so that passes only through multiplexers on its way to a register.
+    no cycle. A program with a ``prefetch`` is read two words sooner, from a register and into one.
 
     Ports
     -----
     hold : In(1), keeps the word that is in force. The idle word lasts only as long as that.
-        With one lane, no other word may be held.
+        No other word may be held.
     flags : In(len(program.flags))
     op : In, the request's, in the cycle in which it is accepted. Only if there are several entries.
-    control : Out(a struct of ``fields``)
+    control : Out(``played_layout``)
     upcoming : Out(the same), ``control`` a cycle early.
-    planned : Out(the same), two cycles early. Only with several lanes.
     upset : Out(1), a bit of the word or of ``control`` has flipped. Only in a hardened core.
     """
 
     def __init__(self, program: Program, fields: Mapping[str, ControlField], target: str) -> None:
-        self._program, self._lanes, self._target = program, program.context.lanes, target
+        self._program, self._target = program, target
         self._store = ControlStore(program, fields)
-        control = control_layout(fields)
+        control = played_layout(program, fields)
         ports = {"control": Out(control), "upcoming": Out(control)}
-        if self._lanes > 1:
-            ports["planned"] = Out(control)
         if program.has_opcodes:
             ports["op"] = In(program.context.operations.asked["op"])
         if program.context.hardening:
@@ -146,41 +152,40 @@ class Sequencer(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        store, lanes, start = self._store, self._lanes, self._program.wipe.word
+        store, start = self._store, self._program.wipe.word
         first = store.words[-1] | {"idle": 0}
-        if store.in_block_ram:  # Its output is unknown after a reset, until it has been read.
+        if (
+            store.in_block_ram or self._program.prefetch
+        ):  # Its output is unknown after a reset, until it has been read.
             first |= {"again": 1, "repeats": 1}
-        address = Ring(m, lanes, range(len(store.words)), "address", init=start)
-        word = Ring(m, lanes, store.layout, "word", init=first)
-        control = Ring(m, lanes, self.control.shape(), "control")
-        m.d.comb += [self.control.eq(control.now), self.upcoming.eq(control.soon)]
-        if lanes > 1:
-            m.d.comb += self.planned.eq(control.sooner)
+        address = Register(m, range(len(store.words)), "address", init=start)
+        word = Register(m, store.layout, "word", init=first)
+        control = Register(m, self.control.shape(), "control")
+        m.d.comb += [self.control.eq(control.now), self.upcoming.eq(control.next)]
 
-        for name, numbers in store.steering.items():
-            value = word.now[name]
-            if numbers:
-                flag = mux_tree(word.now[f"{name}_flag"], [self.flags[n] for n in numbers])
-                value ^= Mux(flag, word.now[f"{name}_toggle"], Const(0))
+        for name in self.control.shape().members:
+            numbers = [] if self._program.is_batched else store.steering[name]
+            value = steered(word.now, name, [self.flags[n] for n in numbers])
             with m.If(self._is_free(-1, name, f"{name}_toggle")):
                 m.d.comb += control.next[name].eq(value)
 
-        fetched, repeats = store.layout(self._fetch(m, address)), word.now.repeats
-        if lanes == 1 and store.words[0]["repeats"]:
-            # While the lane is held, word 0 is next. As that repeats, nothing is fetched anyway.
-            advances = named(m, "advances", ~repeats)
+        advances, repeats = Signal(name="advances"), word.now.repeats
+        fetched = store.layout(self._fetch(m, address, advances))
+        if store.words[0]["repeats"]:
+            # While the core is held, word 0 is next. As that repeats, nothing is fetched anyway.
+            m.d.comb += advances.eq(~repeats)
             self._next_word(m, word, fetched, lambda _: advances)
         else:
             self._next_word(m, word, fetched, lambda name: ~repeats & self._is_free(1, name))
-            advances = named(m, "advances", ~repeats & ~self.hold)
+            m.d.comb += advances.eq(~repeats & ~self.hold)
         self._move(m, address, advances)
         if self._program.context.hardening:
             fixed = Cat(word.now[name] for name in store.layout.members if name not in _COUNTING)
-            m.d.comb += self.upset.eq(settled_parity(m, fixed) | ring_upset(m, control))
+            m.d.comb += self.upset.eq(settled_parity(m, fixed) | next_upset(m, control))
         return m
 
     def _next_word(
-        self, m: Module, word: Ring, fetched: Any, takes: Callable[[str], Value]
+        self, m: Module, word: Register, fetched: Any, takes: Callable[[str], Value]
     ) -> None:
         """Take each member of the fetched word when ``takes`` says so, or count a repeat off."""
         for name in self._store.layout.members:
@@ -193,60 +198,74 @@ class Sequencer(wiring.Component):
     def _is_free(self, other: int, *members: str) -> Value:
         """Whether a register may take its next value. ``hold`` is late, so few should wait for it.
 
-        One lane is held only while the idle word is in force, with word 0 next and word 1 fetched.
+        The core is held only while the idle word is in force, with word 0 next and word 1 fetched.
         So it makes no difference to the members that word 0 has in common with its neighbour.
         """
         words = self._store.words
         alike = all(words[0].get(name, 0) == words[other].get(name, 0) for name in members)
-        return Const(1) if alike and self._lanes == 1 else ~self.hold
+        return Const(1) if alike else ~self.hold
 
-    def _ahead(
-        self, m: Module, ring: Ring, logic: Callable[[Any], Value], name: str, *, at_reset: int
-    ) -> Value:
-        """Logic on a ring's value, done a cycle early if there are lanes to hide that."""
-        if self._lanes == 1:
-            return logic(ring.now)
-        value = logic(ring.soon)
-        register = Signal(len(value), name=name, init=at_reset)
-        m.d.sync += register.eq(value)
-        return register
+    def _fetch(self, m: Module, address: Register, advances: Value) -> Value:
+        """The word that is to follow the one in force."""
+        store = self._store
+        if self._program.prefetch:
+            return self._prefetch(m, address.now, advances)
+        depth = max(len(store.bits), BLOCK_DEPTH * self._program.is_serial)
+        read = self._rom(m, "rom", store.bits, depth, "sync" if store.in_block_ram else "comb")
+        m.d.comb += read.addr.eq(address.next if store.in_block_ram else address.now)
+        return read.data
 
-    def _fetch(self, m: Module, address: Ring) -> Value:
-        """The word at the address."""
+    def _prefetch(self, m: Module, address: Value, advances: Value) -> Value:
+        """The word whose address was two advances ago. After a reset, the first two are empty.
+
+        On the ECP5, the store is two banks if that saves blocks. Each has its own register, which
+        is 0 unless the word is that bank's.
+        """
+        words = self._store.bits
+        half = 1 << len(address) - 1
+        splits = self._target == "ecp5" and 4 * BLOCK_DEPTH < len(words) <= 3 * half // 2
+        banks = [words[:half], words[half:]] if splits else [words]
+        fetched = []
+        for number, bank in enumerate(banks):
+            name = f"rom_{number}"
+            read, is_read = (
+                self._rom(m, name, bank, len(bank), "sync"),
+                Signal(name=f"{name}_is_read"),
+            )
+            fetched.append(Signal(len(read.data), name=f"{name}_fetched"))
+            m.d.comb += [read.addr.eq(address), read.en.eq(advances)]
+            with m.If(advances):
+                m.d.sync += is_read.eq(address[-1] == number if splits else 1)
+                m.d.sync += fetched[-1].eq(Mux(is_read, read.data, 0))
+        return reduce(or_, fetched)
+
+    def _rom(self, m: Module, name: str, words: Sequence[int], depth: int, domain: str) -> Any:
+        """Add a memory of these words, and return its read port."""
         store = self._store
         # Synthesisers choose block RAM by themselves, and fail if told to where it is turned off.
         attrs = {} if store.in_block_ram else ROM_IN_LOGIC
         # Any depth but a power of two is made of banks, with a multiplexer behind their outputs.
         # The ECP5's block RAM is too slow for that.
-        padded = store.in_block_ram and self._target == "ecp5"
-        depth = 1 << len(address.now) if padded else len(store.bits)
-        depth = max(depth, BLOCK_DEPTH) if self._program.is_serial else depth
-        m.submodules.rom = rom = memory.Memory(
-            shape=store.layout.size, depth=depth, init=store.bits, attrs=attrs
+        if store.in_block_ram and self._target == "ecp5":
+            depth = 1 << index_width(depth)
+        m.submodules[name] = rom = memory.Memory(
+            shape=store.layout.size, depth=depth, init=words, attrs=attrs
         )
-        read = rom.read_port(domain="sync" if store.in_block_ram else "comb")
-        read.addr.name, read.data.name = "rom_address", "rom_word"
-
-        def fetch(at: Value) -> Value:
-            m.d.comb += read.addr.eq(at)
-            return read.data
-
-        if store.in_block_ram:
-            return fetch(address.soon)
-        at_reset = store.bits[self._program.wipe.word]
-        return self._ahead(m, address, fetch, "fetched", at_reset=at_reset)
+        read = rom.read_port(domain=domain)
+        read.addr.name, read.data.name = f"{name}_address", f"{name}_word"
+        return read
 
     def _decode(self, m: Module) -> dict[int, Value]:
         """For the first word of each routine, whether the latest request wants it."""
         opcodes: dict[int, list[int]] = defaultdict(list)
         for op in range(1 << len(self.op)):
             opcodes[self._program.entries.get(op, self._program.main).word].append(op)
-        wanted = Ring(m, self._lanes, len(opcodes), "wanted", init=1)
+        wanted = Register(m, len(opcodes), "wanted", init=1)
         with m.If(self.control.idle):
             m.d.comb += wanted.next.eq(Cat(self.op.matches(*ops) for ops in opcodes.values()))
         return dict(zip(opcodes, wanted.now, strict=True))
 
-    def _move(self, m: Module, address: Ring, advances: Value) -> None:
+    def _move(self, m: Module, address: Register, advances: Value) -> None:
         """Choose the next address, as an OR of cases that exclude each other."""
         program, start = self._program, self._program.wipe.word
         marks = landmarks(program)
@@ -261,8 +280,8 @@ class Sequencer(wiring.Component):
                 if loop.depth == depth
             }
             most = max(loop.passes for loop in loops.values())
-            passes = Ring(m, self._lanes, range(most), f"passes_{depth}")
-            final = Ring(m, self._lanes, 1, f"final_pass_{depth}")
+            passes = Register(m, range(most), f"passes_{depth}")
+            final = Register(m, 1, f"final_pass_{depth}")
             nearly = (at[name] & (passes.now == loop.passes - 2) for name, loop in loops.items())
             with m.If(advances & at[f"ends_pass_{depth}"]):
                 m.d.comb += passes.next.eq(Mux(final.now, 0, passes.now + 1))
@@ -280,15 +299,13 @@ class Sequencer(wiring.Component):
 
         leaps = [(named(m, f"leaps_to_{to}", case), to) for case, to in leaps]
         steps = named(m, "steps", ~Cat(leaving).any())
-        if counts_ahead(program):
+        if program.has_opcodes:  # The store is many blocks, and their address has far to go.
             following = Signal(len(address.now), name="following", init=start + 1)
             beyond = [(case, to + 1) for case, to in leaps]
             with m.If(advances):
                 m.d.sync += following.eq(one_of([(steps, following + 1), *beyond]))
         else:
-            following = self._ahead(
-                m, address, lambda a: (a + 1)[:-1], "following", at_reset=start + 1
-            )
+            following = (address.now + 1)[:-1]
         with m.If(advances):
             m.d.comb += address.next.eq(one_of([(steps, following), *leaps]))
 
@@ -298,8 +315,5 @@ class Sequencer(wiring.Component):
             return Cat(steps & before, *(case for case, to in leaps if to in addresses)).any()
 
         for name, addresses in marks.items():
-            if self._lanes > 1:
-                m.d.sync += at[name].eq(address.soon.matches(*sorted(addresses)))
-            else:
-                with m.If(advances):
-                    m.d.sync += at[name].eq(comes_to(addresses))
+            with m.If(advances):
+                m.d.sync += at[name].eq(comes_to(addresses))

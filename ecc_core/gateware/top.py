@@ -8,9 +8,9 @@ from amaranth.lib.wiring import In, Out
 
 from ..designs.plan import Plan
 from ..protocol.schema import REQUEST, Tier
-from .cluster import processors
 from .processor import Processor
 from .vault.pins import connect_pins, sealing_pins
+from .whole import processors
 
 _BASIC = {f"in_{name}" for name, member in REQUEST.items() if member.tier is Tier.MULTIPLIES}
 

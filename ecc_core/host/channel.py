@@ -54,21 +54,36 @@ class Channel(ABC):
         self, name: str, key: KeyLike = 0, point: PointLike = (0, 0), **others: Any
     ) -> Response:
         """The response to one request for the operation of this name."""
+        (response,) = self._ask_many(name, [self._request(key, point, **others)])
+        return response
+
+    def _request(self, key: KeyLike = 0, point: PointLike = (0, 0), **others: Any) -> Request:
         if isinstance(key, Slot):
             self._require("load_key")
             request = Request(0, *self._finite(point), slot=key.number)
         else:
             request = Request(self._scalar(key), *self._finite(point))
-        (response,) = self._serve(name, [request := request._replace(**others)])
+        return request._replace(**others)
+
+    def _ask_many(self, name: str, requests: list[Request]) -> list[Response]:
+        """The responses to requests that the core may work on side by side."""
+        responses = list(self._serve(name, requests))
+        self.cycles = sum(response.cycles for response in responses)
+        for request, response in zip(requests, responses, strict=True):
+            self._check_slot(name, request, response)
+        return responses
+
+    def _check_slot(self, name: str, request: Request, response: Response) -> None:
+        """Raise an error if the response says that the request's slot is in the wrong state."""
         if response.status is Status.OCCUPIED:
             raise SlotOccupiedError(
                 f"slot {request.slot} already holds a key: choose another slot, or destroy that "
                 "key with --force (in Python, force=True)"
             )
-        if isinstance(key, Slot) and response.status is Status.BAD_KEY:
-            causes = ", or ".join(["it is empty", *self._wrong_use(self._offered[name])])
-            raise RefusedError(f"the hardware refused slot {key.number}: {causes}")
-        return response
+        operation = self._offered[name]
+        if request.slot and operation.slot.reads and response.status is Status.BAD_KEY:
+            causes = ", or ".join(["it is empty", *self._wrong_use(operation)])
+            raise RefusedError(f"the hardware refused slot {request.slot}: {causes}")
 
     def _wrong_use(self, operation: Operation) -> list[str]:
         """How a key that a slot does hold may be wrong for the operation, if it can be."""
@@ -163,6 +178,11 @@ class Channel(ABC):
                 "fault, or is a board that has to be flashed again with this release"
             )
         return 0 < r < (1 << bits) - 1
+
+    def _verdict_among_many(self, response: Response, r: int, bits: int) -> bool:
+        """``_verdict``, but False for a key that is not valid: that must not cost the others."""
+        has_bad_key = response.status in (Status.NOT_ON_CURVE, Status.WRONG_ORDER)
+        return not has_bad_key and self._verdict(response, r, bits)
 
     @abstractmethod
     def _exchange(self, operation: Operation, requests: list[Request]) -> Iterator[Response]:

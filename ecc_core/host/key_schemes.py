@@ -5,7 +5,7 @@ Every scheme does that alike. They differ in whether a key is a number or raw by
 
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from ..errors import InputError, RefusedError, check_flag
@@ -19,10 +19,12 @@ from ..schemes.catalogue import OPERATIONS
 from ..schemes.keys.uses import SIGNING
 from .channel import Channel, KeyLike
 from .messages import Bytes, MessageSender, Pieces, data_members
-from .request import Slot
+from .request import Slot, job_list
 
 Private = TypeVar("Private", int, bytes)
 Public = TypeVar("Public", Point, bytes)
+Verification = tuple[bytes, Pieces, bytes]
+"""A public key, a message and a signature."""
 
 
 class KeyScheme(ABC, Generic[Private, Public]):
@@ -214,6 +216,27 @@ class RawKeys(KeyScheme[bytes, bytes]):
         r, s = self._numbers("signature", signature, 2)
         (x,) = self._numbers("public key", public)
         return MessageSender(self._device, message).read_by(name, x=x, x2=r, y2=s), r
+
+    def _check_many(self, name: str, jobs: Iterable[Verification]) -> list[bool]:
+        """Whether each signature is good. A key or a signature of the wrong length is not."""
+        device, sent = self._device, []
+        for public, message, signature in job_list(jobs, "public", "message", "signature"):
+            strings = (public, self._size), (signature, 2 * self._size)
+            if any(isinstance(each, Bytes) and len(bytes(each)) != n for each, n in strings):
+                public, signature = bytes(self._size), bytes(2 * self._size)  # Never a good one.
+            r, s = self._numbers("signature", signature, 2)
+            (x,) = self._numbers("public key", public)
+            sender = MessageSender(device, message)
+            sent.append((sender, list(sender.requests(x=x, x2=r, y2=s))))
+        responses = iter(device._ask_many(name, [each for _, pieces in sent for each in pieces]))
+        verdicts = []
+        for sender, pieces in sent:
+            for request in pieces:
+                sender.check(name, request, response := next(responses))
+            verdicts.append(
+                device._verdict_among_many(response, pieces[0].x2, self.curve.scalar_bits)
+            )
+        return verdicts
 
 
 def can_sign(device: Channel, slot: Slot) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import DeviceError, InputError
 from ..protocol.codes import NAME_BITS, Flag, Status
-from ..protocol.schema import Response
+from ..protocol.schema import Request, Response
 from .channel import Channel, KeyLike
 
 Bytes = bytes | bytearray | memoryview
@@ -30,21 +30,33 @@ class MessageSender:
         self._name = next(_names) % (1 << min(NAME_BITS, device.curve.coordinate_bits))
 
     def read_by(self, operation: str, key: KeyLike = 0, **operands: int) -> Response:
-        """Send it in portions, the first with the key and operands. The last is answered."""
-        device, flags = self._device, Flag.NAMED
-        for data, is_last in _portions(self._message, device._digest_bytes):
-            flags |= 0 if is_last else Flag.MORE
-            members = data_members(data) | operands
-            response = device._ask(operation, key, (0, self._name), flags=flags, **members)
-            if response.status is Status.BAD_DATA:
-                is_compared = is_last and device._offered[operation].rereads
-                raise DeviceError(_DROPPED + (_CHANGED if is_compared else ""))
-            if not is_last:
-                device._point(response)
-            flags, key, operands = Flag.NAMED | Flag.CONTINUES, 0, {}
+        """Send it in portions, each when the one before has been answered."""
+        device = self._device
+        for request in self.requests(key, **operands):
+            (response,) = device._ask_many(operation, [request])
+            self.check(operation, request, response)
             self._cycles += response.cycles
         device.cycles = self._cycles
         return response
+
+    def requests(self, key: KeyLike = 0, **operands: int) -> Iterator[Request]:
+        """One for each portion, the first with the key and operands. The last gets the answer."""
+        device, flags = self._device, Flag.NAMED
+        for data, is_last in _portions(self._message, device._digest_bytes):
+            flags |= 0 if is_last else Flag.MORE
+            yield device._request(
+                key, (0, self._name), flags=flags, **data_members(data) | operands
+            )
+            flags, key, operands = Flag.NAMED | Flag.CONTINUES, 0, {}
+
+    def check(self, operation: str, request: Request, response: Response) -> None:
+        """Raise an error unless the core has taken this portion."""
+        is_last = not request.flags & Flag.MORE
+        if response.status is Status.BAD_DATA:
+            is_compared = is_last and self._device._offered[operation].rereads
+            raise DeviceError(_DROPPED + (_CHANGED if is_compared else ""))
+        if not is_last:
+            self._device._point(response)
 
 
 def data_members(data: bytes) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from ..errors import InputError, discreet
 from ..model.curve import Curve, Point
@@ -82,3 +83,14 @@ def nonces(curve: Curve, given: int | None, otherwise: Iterator[int]) -> Iterabl
     if given is None:
         return islice(otherwise, _TRIES)
     return [fitted(curve, "the nonce", given, curve.scalar_bits)]
+
+
+def job_list(jobs: Iterable[Any], *members: str) -> list[tuple[Any, ...]]:
+    """A caller's jobs, each of which has to have these members."""
+    if not isinstance(jobs, Iterable) or isinstance(jobs, str | bytes):
+        raise InputError(f"the jobs must be a list or an iterator, not {type(jobs).__name__}")
+    listed = list(jobs)
+    for number, job in enumerate(listed):
+        if not isinstance(job, tuple | list) or len(job) != len(members):
+            raise InputError(f"job {number} must be a tuple: ({', '.join(members)})")
+    return list(map(tuple, listed))

@@ -1,5 +1,6 @@
 """How a scalar's bits are grouped into signed digits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -49,3 +50,18 @@ class Recoding:
 def constant_digit(index: int, size: int) -> Digit:
     """A positive one, for going through a table in a fixed order."""
     return *(bool(index >> i & 1) for i in range(size - 1)), True
+
+
+def in_windows(bits: Sequence[ScalarBit | bool], size: int) -> list[Digit]:
+    """These bits as digits of this size, the lowest first."""
+    return [tuple(bits[i : i + size]) for i in range(0, len(bits), size)]
+
+
+def odd_windows(bits: int, size: int) -> tuple[Digit, list[Digit]]:
+    """A digit that is negative if the scalar is even; and windows that spell it, made odd.
+
+    With each bit standing for +1 or -1, the bits of k above its lowest, with a 1 on top, spell k or
+    k + 1, whichever is odd.
+    """
+    odd: Digit = (*map(ScalarBit, range(1, bits)), *[False] * (-bits % size), True)
+    return (*[False] * (size - 1), ScalarBit(0)), in_windows(odd, size)

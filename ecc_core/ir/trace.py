@@ -62,6 +62,8 @@ class Repeat:
     outer: Repeat | None
     overlaps: bool = True
     """Whether the compiler should try to overlap its iterations."""
+    pieces: int = 1
+    """The most pieces that the compiler may cut it into, to start long instructions in between."""
     updated: Sequence[Node] = ()
 
     @property
@@ -312,18 +314,24 @@ class Tracer:
         return cast(Coordinates, tuple(self.select(flag, *pair) for pair in pairs))
 
     def repeat(
-        self, count: int, step: Callable[..., Sequence[Node]], *initial: Node, overlaps: bool = True
+        self,
+        count: int,
+        step: Callable[..., Sequence[Node]],
+        *initial: Node,
+        overlaps: bool = True,
+        pieces: int = 1,
     ) -> tuple[Node, ...]:
         """Apply ``step`` to the state ``count`` times. It may have loops of its own.
 
         A loop whose iterations would gain little by overlapping can forgo that. It then compiles
-        sooner, and to fewer control words.
+        sooner, and to fewer control words. Each of its ``pieces`` takes words of its own.
         """
         if type(count) is not int or count < 0:
             raise DesignError(f"a loop's count must be a whole number, not {count!r}")
         if count == 0:
             return initial
-        loop = self._loop = Repeat(count, tuple(map(self.checked, initial)), self._loop, overlaps)
+        checked = tuple(map(self.checked, initial))
+        loop = self._loop = Repeat(count, checked, self._loop, overlaps, pieces)
         state = [self.node(LoopState(index)) for index in range(len(initial))]
         if not isinstance(updated := step(*state), Sequence):
             raise DesignError("a loop's step must give a tuple, even of one value")

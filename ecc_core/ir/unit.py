@@ -21,6 +21,9 @@ from ..protocol.operation_set import OperationSet
 from ..protocol.request_sets import truth_table
 from .functions import Function
 
+WRITE = "write"
+"""The register file's write port, as the name of a multiplexer."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
@@ -39,7 +42,10 @@ class Context:
     operations: OperationSet = dataclasses.field(default_factory=OperationSet)
     hardening: Hardening | None = None
     lanes: int = 1
-    """How many jobs take turns, cycle by cycle. Timings count one job's turns."""
+    """How many jobs a batch has room for. With more than one, they run in *steps*: in each, every
+    lane takes its turn at one control word."""
+    pace: int = 1
+    """The cycles of a lane's turn."""
     units: tuple[Unit, ...] = ()
     packed: bool = True
     """Whether the generator packs LUTs for a target, or leaves all of that to the synthesiser."""
@@ -58,6 +64,10 @@ class Context:
     def truth_table(self, requests: int) -> int:
         """A ``request_set``, with a bit for each value of those ``asked_bits``."""
         return truth_table(requests, self.operations.asked)
+
+    @property
+    def step_cycles(self) -> int:
+        return self.lanes * self.pace
 
     @property
     def is_serial(self) -> bool:
@@ -109,6 +119,11 @@ class Timing:
     """If not 0, the core waits for it: the cycle of its issue lasts so many of the clock's."""
     keeps_word: bool = False
     """Whether the control word of that cycle stays in force for all of them."""
+    steps: int = 0
+    """If not 0, the unit takes so many steps over a batch, and an operand in each of the first.
+    ``latency`` is then the cycles in which it shows a lane's result."""
+    write_port: str = WRITE
+    """Set by the compiler: the port of the register file that takes the result."""
 
     @property
     def lead(self) -> int:
@@ -143,12 +158,14 @@ class Unit(ABC):
     ``start``                    high in the cycle of an issue
     ``mode``                     with ``start``: what the method ``mode`` gives for the function
     ``wipe``                     high for its ``wipe_cycles`` in a row, when the core is wiped
-    ``lane``                     whose turn it is
-    ``begin``                    high when that lane may be taking a request
+    ``begin``                    high when the core may be taking a request
     ``capture``                  high while a request's operands are to be kept
     ``capture_soon``             the same, a cycle early
     ``request_<member>``         a member of the request at the core's ports
-    ``asked``                    the ``op`` and ``infinity`` of the lane's request
+    ``asked``                    the request's ``op`` and ``infinity``
+    ``lane``                     in a batch: whose turn it is
+    ``turn``, ``last_lane``      in a batch: a turn begins; it is the last of its step
+    ``filing``, ``bank``         in a batch: see ``QueuedInputs``
     ``result``, ``flag``         outputs, for functions that give a word or a flag
     ``response_<member>``        outputs, for the response
     ============================ ==============================================================
@@ -200,11 +217,6 @@ class Unit(ABC):
     def suited_to(self, curve: Curve) -> Self:
         """This unit, with the defaults that depend on the curve."""
         return self
-
-    @property
-    def lanes(self) -> int:
-        """How many jobs it needs to keep it busy."""
-        return 1
 
     @property
     def names(self) -> list[str]:

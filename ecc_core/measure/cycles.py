@@ -5,14 +5,17 @@ from contextlib import closing
 from dataclasses import replace
 from math import ceil, log2
 from random import Random
+from statistics import fmean
 from typing import Any
 
 from ..designs.plan import Plan
 from ..errors import DeviceError
+from ..gateware.vault.ledger import runs_alone
 from ..protocol.codes import Flag, Status
 from ..protocol.operation import Operation
 from ..protocol.schema import Request
-from ..sim.simulator import Simulator, is_worth_compiling, open_core
+from ..schemes.points.operations import MULTIPLY
+from ..sim.simulator import Simulator, is_worth_compiling
 from ..tools.progress import waiting
 from ..verify.harness import Harness
 from ..verify.jobs import example
@@ -20,6 +23,10 @@ from ..verify.netlist import ProofError
 
 _CERTAINTY = 10  # bits, that one of several jobs has had no candidate refused
 _MESSAGE = bytes(32)
+_ROUNDS = 2  # of as many jobs as run at once. The first fills the core.
+_MIXED_JOBS = 40
+
+MIXED = "mixed"
 
 
 def simulator_for(plan: Plan, **settings: Any) -> Simulator:
@@ -83,17 +90,51 @@ def _draws(plan: Plan, operation: Operation) -> int:
 
 
 def counted_interval(plan: Plan, backend: str = "builtin") -> float:
-    """The cycles from one response to the next when requests never run out, on the clock."""
-    plan, jobs = replace(plan, target="generic"), plan.design.lanes * plan.design.cores
-    k, (x, y) = (1 << plan.curve.scalar_bits) - 1, plan.curve.generator
-    with closing(open_core(plan, backend)) as bench:
-        bench.poke(in_valid=1, in_k=k, in_x=x, in_y=y, out_ready=1)
-        gaps = []
-        for _ in range(2 * jobs):
-            gaps.append(
-                bench.run()
-                + bench.run(2 * plan.program.cycles + plan.program.wipe.cycles, until="out_valid")
-            )
-            if not bench.peek("out_valid"):
-                raise DeviceError(f"the simulated core for {plan} has stopped answering")
-    return sum(gaps[jobs:]) / jobs
+    """The cycles from one product to the next when requests never run out, on the clock."""
+    return counted_intervals(plan, plan.operations.public[:1], backend)["multiply"]
+
+
+def counted_intervals(
+    plan: Plan, operations: Iterable[Operation] = (), backend: str = "auto"
+) -> dict[str, float]:
+    """By name, the same for these operations, or for all whose jobs can follow each other closely.
+
+    If there are several beside multiplication, ``MIXED`` is for those in a random order.
+    """
+    plan, rng = replace(plan, target="generic"), Random(0)
+    chosen = list(operations) or [each for each in plan.operations if _streams(plan, each)]
+    intervals, samples = {}, []
+    with waiting(f"simulating {plan}"):
+        harness = Harness(plan, backend)
+        with closing(harness.bench):
+            for operation in chosen:
+                *preparing, job = example(plan, operation, rng, _MESSAGE)
+                harness.run_quickly(preparing)
+                rounds = _ROUNDS + bool(
+                    operation.script
+                )  # The vault may leave a first batch short.
+                intervals[operation.name] = _interval(harness, [job] * rounds * plan.jobs_at_once)
+                samples += [job] if operation.routine and operation is not MULTIPLY else []
+            if len(samples) > 1:
+                intervals[MIXED] = _interval(
+                    harness, rng.choices(samples, k=_MIXED_JOBS), whole=True
+                )
+    return intervals
+
+
+def _streams(plan: Plan, operation: Operation) -> bool:
+    """Whether an operation multiplies or signs, and the next job need not wait for its answer."""
+    if operation.script:
+        return bool(operation.results) and not (
+            operation.rereads or runs_alone(plan.script, operation)
+        )
+    return operation is MULTIPLY or operation.on_generator or operation.on_public_key
+
+
+def _interval(harness: Harness, jobs: list[Request], *, whole: bool = False) -> float:
+    """The mean over the ``whole`` of these jobs, or over the last that run side by side."""
+    try:
+        responses = harness.stream(jobs)
+    except ProofError as error:
+        raise DeviceError(f"the simulated core for {harness.plan} is wrong: {error}") from None
+    return fmean(each.cycles for each in responses[0 if whole else -harness.plan.jobs_at_once :])

@@ -16,7 +16,8 @@ from ..flow.synthesis import Area, area_of
 from ..gateware.bus.buses import BUSES
 from ..protocol.operation import OperationNames
 from ..tools.progress import waiting
-from .cycles import counted_operations
+from .cycles import counted_intervals, counted_operations
+from .profile import busy_shares
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Report:
     """None unless it was asked for."""
     estimated_clock_mhz: float
     """On the ECP5, from a model that is fitted to routed cores."""
+    intervals: dict[str, float]
+    """If jobs overlap: the cycles between results when requests never run out, by operation, and
+    as ``"mixed"`` for all but multiplication in a random order."""
+    busy: dict[str, dict[str, float]]
+    """By operation, each unit's share of the cycles."""
 
 
 def report(
@@ -61,4 +67,8 @@ def report_on(plan: Plan, device: str | None, bus: str | None = None) -> Report:
     with waiting(f"synthesising {plan}"):
         area = area_of(plan, bus)
     latencies = counted_operations(plan)
-    return Report(latencies["multiply"], latencies, area, routed, round(estimated_mhz(plan, bus)))
+    intervals = counted_intervals(plan) if plan.design.overlaps_jobs else {}
+    clock = round(estimated_mhz(plan, bus))
+    return Report(
+        latencies["multiply"], latencies, area, routed, clock, intervals, busy_shares(plan)
+    )

@@ -56,14 +56,34 @@ def add_up(
     latency: int,
     limb_bits: int,
     target: str,
+    constant: int = 0,
 ) -> Value:
     """The sum as a signed word of ``width`` bits. ``sum_latency`` gives the least ``latency``."""
-    words, constant = _unsigned(terms)
-    words += _constant(constant % (1 << width))
+    words, correction = _unsigned(terms)
+    words += _constant((constant + correction) % (1 << width))
     spans, tree = limbs(width, limb_bits), _Tree(m, name, width)
     totals = tree.add(words, spans)
     if len(spans) == 1:
         return tree.finish(totals, latency)[0].as_signed()
+    return _settled(m, name, tree, totals, spans, latency, target)
+
+
+def carry_limbs(
+    m: Module, name: str, totals: Sequence[Value], spans: Sequence[Span], latency: int, target: str
+) -> Value:
+    """A signed word from its redundant form: a positive total for each of its limbs."""
+    return _settled(m, name, _Tree(m, name, spans[-1].stop), totals, spans, latency, target)
+
+
+def _settled(
+    m: Module,
+    name: str,
+    tree: "_Tree",
+    totals: Sequence[Value],
+    spans: Sequence[Span],
+    latency: int,
+    target: str,
+) -> Value:
     # Only in a miniature can an overlap reach beyond the next limb.
     while any(own.start + len(totals[i]) > up.stop for i, (own, up) in enumerate(pairwise(spans))):
         totals = tree.add(list(map(Addend, totals, (span.start for span in spans))), spans)

@@ -66,7 +66,7 @@ class Blinder(wiring.Component):
         skew = Skew(m, _limbs(self._hardening))
         low = Signal(steps, reset_less=True)  # r leaves it as the result comes in.
         high = HalvingRegister(m, skew, "high")
-        stored = Cat(ring.now for ring in high.rings)
+        stored = Cat(register.now for register in high.registers)
         left, stepping = Signal(range(steps + 1)), Signal()
         stops = [self.start] * len(skew.spans)
         waves = skew.wave("wave", named(m, "wave", Cat(stepping, stepping & low[0])), stops).now
@@ -76,7 +76,7 @@ class Blinder(wiring.Component):
         high.take(total, halves)
         m.d.comb += self.blinded.eq(Cat(low, stored))
         with m.If(self.start):
-            m.d.comb += Cat(ring.next for ring in high.rings).eq(self.k)
+            m.d.comb += Cat(register.next for register in high.registers).eq(self.k)
             m.d.sync += [left.eq(steps), stepping.eq(1)]
         with m.Elif(stepping):
             m.d.sync += [low.eq(Cat(low[1:], total.limbs[0][0])), left.eq(left - 1)]

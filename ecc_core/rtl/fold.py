@@ -75,6 +75,9 @@ class Fold:
     def bounds(self) -> Bounds:
         return self.rounds[-1].bounds
 
+    def latency(self, limb_bits: int) -> int:
+        return sum(each.latency(limb_bits) for each in self.rounds)
+
     @property
     def cost(self) -> int:
         """The bits that are added up."""

@@ -92,7 +92,7 @@ class MultiplierShape:
     def reducing(self) -> int:
         """The cycles from a whole product to its reduction, unless that ``streams``."""
         if isinstance(self.reduction, Fold):
-            return sum(each.latency(self.limb_bits) for each in self.reduction.rounds)
+            return self.reduction.latency(self.limb_bits)
         return self.reduction.quotient.latency + self.reduction.multiple.latency + self.subtracting
 
     @property

@@ -1,10 +1,10 @@
 """Checks that notice a flipped bit in a register or a RAM. Each is high two cycles later."""
 
 from amaranth import Cat, Module, Value
-from amaranth.lib import memory
 
 from .logic import delay, parity
-from .ring import Ring
+from .rams import lut_ram
+from .register import Register
 
 _LATE_GROUP = 4  # the bits of a signal that comes late in its cycle, which take one more LUT
 
@@ -20,9 +20,12 @@ def register_upset(m: Module, register: Value, written: Value) -> Value:
     return (changed != delay(m, changed, "parity_before")) & ~delay(m, written, "written", 3)
 
 
-def ring_upset(m: Module, *rings: Ring) -> Value:
+def next_upset(m: Module, *registers: Register) -> Value:
     """Whether a register holds something other than it was given. A reset may look like that."""
-    given, held = Cat(ring.next for ring in rings), Cat(ring.now for ring in rings)
+    given, held = (
+        Cat(register.next for register in registers),
+        Cat(register.now for register in registers),
+    )
     groups = (given[i : i + _LATE_GROUP].xor() for i in range(0, len(given), _LATE_GROUP))
     return settled_parity(m, Cat(delay(m, Cat(groups), "given"), held))
 
@@ -32,9 +35,7 @@ class RamParity:
 
     def __init__(self, m: Module, depth: int, address: Value, word: Value, writes: Value) -> None:
         self._m = m
-        m.submodules.parities = self._bits = memory.Memory(
-            shape=1, depth=depth, init=[], attrs={"ram_style": "distributed"}
-        )
+        m.submodules.parities = self._bits = lut_ram(1, depth)
         port = self._bits.write_port()
         m.d.comb += [
             port.addr.eq(delay(m, address, "parity_address", 2)),

@@ -2,7 +2,7 @@
 
 A carry then has a register at each limb's edge, and so have the controls, which travel up the
 number with it. A whole step can still begin in every cycle, and the values stay in two's
-complement. With lanes, read "turn" for "cycle".
+complement.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from .adder_tree import plus
 from .logic import named
-from .ring import Ring
+from .register import Register
 from .tree_shape import Span, limbs
 
 _LOWEST_BITS = 2
@@ -52,22 +52,24 @@ class Wave(NamedTuple):
 class Skew:
     """Adds registers, controls and adders with these limbs to a module."""
 
-    def __init__(self, m: Module, spans: Sequence[Span], lanes: int = 1) -> None:
-        self._m, self.spans, self._lanes = m, spans, lanes
+    def __init__(self, m: Module, spans: Sequence[Span]) -> None:
+        self._m, self.spans = m, spans
 
     def wave(self, name: str, control: Any, stops: Sequence[Value]) -> Wave:
         """The lowest limb's control, passed up the limbs. It is 0 after a limb's stop."""
         wave = Wave([control], [])
         for i in range(1, len(self.spans)):
-            ring = Ring(self._m, self._lanes, control.shape(), f"{name}_{i}")
-            self._m.d.comb += Value.cast(ring.next).eq(Mux(stops[i], 0, Value.cast(wave.now[-1])))
-            wave.now.append(ring.now)
-            wave.soon.append(ring.soon)
+            register = Register(self._m, control.shape(), f"{name}_{i}")
+            self._m.d.comb += Value.cast(register.next).eq(
+                Mux(stops[i], 0, Value.cast(wave.now[-1]))
+            )
+            wave.now.append(register.now)
+            wave.soon.append(register.next)
         return wave
 
-    def rings(self, name: str) -> list[Ring]:
+    def registers(self, name: str) -> list[Register]:
         """A register for each limb."""
-        return [Ring(self._m, self._lanes, s.bits, f"{name}_{s.start}") for s in self.spans]
+        return [Register(self._m, s.bits, f"{name}_{s.start}") for s in self.spans]
 
     def add(
         self, name: str, a: Skewed, b: Sequence[Value], carry: Value, *, folds: bool = True
@@ -82,9 +84,9 @@ class Skew:
             total.lowest.append(lowest ^ other[0])
             total.carried.append(carried ^ limb[-1])
             if span is not self.spans[-1]:
-                ring = Ring(m, self._lanes, 1, f"{name}_carry_{span.stop}")
-                m.d.comb += ring.next.eq(limb[-1])
-                carry = ring.now
+                register = Register(m, 1, f"{name}_carry_{span.stop}")
+                m.d.comb += register.next.eq(limb[-1])
+                carry = register.now
         return total
 
 
@@ -99,27 +101,27 @@ class HalvingRegister:
     Attributes
     ----------
     value : the number, to compute with.
-    rings : its registers. They hold it whole once the last step has reached the highest limb.
+    registers : its registers. They hold it whole once the last step has reached the highest limb.
     """
 
     def __init__(self, m: Module, skew: Skew, name: str) -> None:
         if any(span.bits < 2 for span in skew.spans[:-1]):
             raise ValueError("a limb's lowest bit cannot also be the top bit that it lacks")
-        self._m, self.rings = m, skew.rings(name)
+        self._m, self.registers = m, skew.registers(name)
         limbs: list[Value] = [Signal(s.bits, name=f"{name}_limb_{s.start}") for s in skew.spans]
-        lowest = [ring.now[0] for ring in self.rings]
+        lowest = [register.now[0] for register in self.registers]
         self.value = Skewed(limbs, lowest, [Const(0)] * len(limbs))
 
     def take(self, total: Skewed, enables: Sequence[Value]) -> None:
         """Each limb that is enabled takes its part of half the total."""
         m = self._m
-        for i, (ring, limb) in enumerate(zip(self.rings, self.value.limbs, strict=True)):
-            m.d.comb += limb.eq(ring.now)
+        for i, (register, limb) in enumerate(zip(self.registers, self.value.limbs, strict=True)):
+            m.d.comb += limb.eq(register.now)
             half = total.limbs[i].as_signed().shift_right(1)
-            if ring is not self.rings[-1]:
+            if register is not self.registers[-1]:
                 half = Cat(half, total.carried[i])
                 with m.If(enables[i + 1]):
-                    m.d.comb += limb[-1].eq(ring.now[-1] ^ total.lowest[i + 1])
-            m.d.comb += ring.next.eq(limb)
+                    m.d.comb += limb[-1].eq(register.now[-1] ^ total.lowest[i + 1])
+            m.d.comb += register.next.eq(limb)
             with m.If(enables[i]):
-                m.d.comb += ring.next.eq(half)
+                m.d.comb += register.next.eq(half)

@@ -1,5 +1,7 @@
 """The kinds of Verilog that can be generated."""
 
+from math import ceil
+
 from ..errors import DesignError, choose
 
 FPGA_TARGETS = ("generic", "xc7", "ecp5")
@@ -18,6 +20,19 @@ def check_target(target: str) -> str:
 def mux_luts(inputs: float, target: str) -> float:
     """The LUTs of a one-bit multiplexer. A LUT6 chooses among four, and two LUT4s among three."""
     return (inputs - 1) / 3 if LUT_SIZES[target] == 6 else inputs - 1
+
+
+def lut_ram_luts(depth: int, width: int, target: str, ports: int = 1) -> int:
+    """The LUTs of a LUT-RAM with so many read ports."""
+    if target == "ecp5":  # 16 x 4 bits take six LUTs, and a multiplexer joins the banks.
+        banks = ceil(depth / 16)
+        return ports * (6 * ceil(width / 4) * banks + width * (banks - 1))
+    bits = 2 if depth <= 32 else 1  # for each of the three read ports of four LUTs
+    return (
+        4
+        * ceil(depth / 64)
+        * min(ports * ceil(width / 3 / bits), ceil(ports / 3) * ceil(width / bits))
+    )
 
 
 def target_luts(lut6s: float, target: str) -> float:

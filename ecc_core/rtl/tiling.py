@@ -24,7 +24,13 @@ class Factor(NamedTuple):
 _XILINX_BLOCK = Factor(17, 18), Factor(24, 25)
 _BLOCKS = {"ecp5": (Factor(18, 18), Factor(18, 18))}
 
-_BLOCK_LATENCY = 2  # It has registers at its inputs and at its output.
+BLOCK_STAGES = 2
+"""A block has registers at its inputs and at its product."""
+
+
+def blocks_of(target: str) -> tuple[Factor, Factor]:
+    """The two factors of a target's DSP block."""
+    return _BLOCKS.get(target, _XILINX_BLOCK)
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,7 @@ class Tiling:
 
     def factors(self, target: str = "xc7") -> tuple[list[Span], list[Span]]:
         """The parts of a segment and those of b. A block multiplies one of each."""
-        block = self.block or _BLOCKS.get(target, _XILINX_BLOCK)
+        block = self.block or blocks_of(target)
         ways = ((s.cut(self.segment_bits), t.cut(self.b_bits)) for s, t in (block, block[::-1]))
         return min(ways, key=lambda way: len(way[0]) * len(way[1]))
 
@@ -101,7 +107,7 @@ class Tiling:
     @property
     def row_latency(self) -> int:
         """Cycles from a segment in its register to its row in the accumulator."""
-        return _BLOCK_LATENCY + self.tree_stages + 1
+        return BLOCK_STAGES + self.tree_stages + 1
 
     @property
     def digit_latency(self) -> int:

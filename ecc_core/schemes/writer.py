@@ -33,9 +33,11 @@ ANSWER = Operation(name="answer", routine=acknowledge)
 """The vault asks for this to give a response that it has settled itself."""
 
 
-def vault_script(curve: Curve, operations: Sequence[Operation], *, hardened: bool) -> Script:
+def vault_script(
+    curve: Curve, operations: Sequence[Operation], *, hardened: bool, overlaps_jobs: bool
+) -> Script:
     """The script of a core that has these operations: empty, if none has a procedure."""
-    writer = ScriptWriter(curve, operations, hardened=hardened)
+    writer = ScriptWriter(curve, operations, hardened=hardened, overlaps_jobs=overlaps_jobs)
     return Script(**{each.name: getattr(writer, each.name) for each in fields(Script)})
 
 
@@ -49,11 +51,14 @@ class ScriptWriter(Script):
     ----------
     key_bytes, digest_bytes : the size of a key or a nonce, and that of a digest of the main hash.
     data : the request's data.
+    overlaps_jobs : whether the core could take the next request while the processor works.
     """
 
-    def __init__(self, curve: Curve, operations: Sequence[Operation], *, hardened: bool) -> None:
+    def __init__(
+        self, curve: Curve, operations: Sequence[Operation], *, hardened: bool, overlaps_jobs: bool
+    ) -> None:
         super().__init__(ANSWER)
-        self.curve, self.hardened = curve, hardened
+        self.curve, self.hardened, self.overlaps_jobs = curve, hardened, overlaps_jobs
         self.operations = {operation.name: operation for operation in operations}
         self.key_bytes = curve.raw_key_bytes or order_bytes(curve)
         self.digest_bytes = hash_for(curve).digest_bytes

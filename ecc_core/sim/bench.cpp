@@ -10,9 +10,9 @@ struct Port {
   size_t size;
 };
 
-// `cycles` and `level` are for RUN, which stops early once `port` is at that level.
+// The last three are for RUN, which stops early once `port` or `other` is at that level.
 struct Command {
-  uint64_t action, port, cycles, level;
+  uint64_t action, port, other, cycles, level;
 };
 enum { POKE, PEEK, RUN };
 
@@ -38,7 +38,8 @@ int main(int argc, char **argv) {
       fwrite(port.data, port.size, 1, stdout);
     } else {
       uint64_t elapsed = 0;
-      for (; elapsed < command.cycles && *(uint8_t *)port.data != command.level; elapsed++) {
+      auto is_there = [&](const Port &each) { return *(uint8_t *)each.data == command.level; };
+      for (; elapsed < command.cycles && !is_there(port) && !is_there(ports[command.other]); elapsed++) {
         top.clk = 1;
         top.eval();
         top.clk = 0;

@@ -13,6 +13,13 @@ from amaranth.sim import Simulator
 _PERIOD = 10e-9
 _MOMENT = 1e-9
 
+Until = str | tuple[str, str] | tuple[()]
+"""The ports to wait for: one, either of two, or none."""
+
+
+def port_names(until: Until) -> tuple[str, ...]:
+    return (until,) if isinstance(until, str) else until
+
 
 class Bench(ABC):
     """Between calls the clock is low and all logic has settled. ``rst`` is one of the inputs."""
@@ -25,8 +32,8 @@ class Bench(ABC):
     def peek(self, port: str) -> int: ...
 
     @abstractmethod
-    def run(self, cycles: int = 1, *, until: str | None = None, level: int = 1) -> int:
-        """Give rising edges, stopping early once the one-bit port ``until`` is at ``level``.
+    def run(self, cycles: int = 1, *, until: Until = (), level: int = 1) -> int:
+        """Give rising edges, stopping early once a one-bit port of ``until`` is at ``level``.
 
         Returns how many were given: none, if the port is there already.
         """
@@ -69,14 +76,14 @@ class BuiltinBench(Bench):
 
         return self._perform(task)
 
-    def run(self, cycles: int = 1, *, until: str | None = None, level: int = 1) -> int:
+    def run(self, cycles: int = 1, *, until: Until = (), level: int = 1) -> int:
         async def task(ctx: Any) -> int:
             # Sleeping through the cycles is quicker than waking for each.
-            port = None if until is None else self._ports[until]
+            ports = [self._ports[name] for name in port_names(until)]
             first, elapsed = ctx.get(self._edges), 0
-            while elapsed < cycles and (port is None or ctx.get(port) != level):
+            while elapsed < cycles and all(ctx.get(port) != level for port in ports):
                 wait = ctx.delay((cycles - elapsed) * _PERIOD)
-                timed_out, *_ = await (wait if port is None else wait.changed(port))
+                timed_out, *_ = await (wait.changed(*ports) if ports else wait)
                 if not timed_out:  # It changed at a rising edge.
                     await ctx.delay(_PERIOD / 2 + _MOMENT)
                 elapsed = ctx.get(self._edges) - first

@@ -24,7 +24,6 @@ from ..files.reading import FileName
 from ..flow.verilog import DEFAULT_NAME, convert
 from ..gateware.top import Top
 from ..host.device import Device
-from ..protocol.codes import Status
 from ..protocol.operation import Operation, OperationNames
 from ..protocol.schema import Request, Response
 from ..protocol.sealing import ROOT_BYTES, SEED_SAMPLES, root_number
@@ -33,7 +32,7 @@ from ..tools.external import find_tool
 from ..tools.outputs import WAVEFORM, Outputs
 from ..tools.progress import progress_bar, waiting
 from .bench import Bench, BuiltinBench
-from .noise import feed_noise
+from .requests import run_request, stream_requests
 from .verilator import VerilatorBench, port_widths
 
 BACKENDS = ("auto", "builtin", "verilator")
@@ -42,7 +41,6 @@ BACKENDS = ("auto", "builtin", "verilator")
 # longer than that, but only once: the result is cached.
 _WORTH_COMPILING = 1_000_000
 _LEAST_BITS = 50  # A narrower field is no quicker.
-_STRIDE = 128  # the built-in simulator's cycles between updates of the progress bar
 
 
 def is_worth_compiling(plan: Plan, cycles: int) -> bool:
@@ -104,37 +102,6 @@ def open_core(plan: Plan, backend: str, vcd: TextIO | None = None, *, recipe: st
     bench.run()
     bench.poke(rst=0)
     return bench
-
-
-def run_request(
-    bench: Bench, plan: Plan, request: Request, *, noise: int | None = None, progress: bool = False
-) -> Response:
-    """Put a request to an idle core, and count the cycles to its response.
-
-    ``noise`` has the samples for it to take, if it takes any. With None, the source is silent.
-    """
-    operation, patience = plan.operation(request), plan.patience
-    inputs = {f"in_{name}": int(getattr(request, name)) for name in plan.request_fields}
-    bench.poke(in_valid=1, out_ready=1, **inputs)
-    if bench.run(patience, until="in_ready") == patience:
-        raise DeviceError("the simulated core does not accept a request")
-    stride = _STRIDE * (256 if isinstance(bench, VerilatorBench) else 1)
-    bench.run()
-    bench.poke(in_valid=0)
-    cycles, total = 0, plan.latencies.get(operation.name)
-    if noise is not None and plan.draws_noise(operation):
-        cycles = feed_noise(bench, noise, until="out_valid")
-    with progress_bar("simulating", enabled=progress, total=total, unit="cycle") as bar:
-        while not bench.peek("out_valid"):
-            if cycles > patience:
-                raise DeviceError(f"the simulated core has not answered in {cycles} cycles")
-            elapsed = bench.run(stride, until="out_valid")
-            cycles += elapsed
-            bar.update(elapsed)
-    status, x, y = (bench.peek(f"out_{name}") for name in ("status", "x", "y"))
-    digest = bench.peek("out_digest") if plan.hashes else 0
-    bench.run()
-    return Response(Status(status), x, y, cycles, digest)
 
 
 class Simulator(Device):
@@ -211,21 +178,31 @@ class Simulator(Device):
     def _exchange(self, operation: Operation, requests: list[Request]) -> Iterator[Response]:
         expected = self._plan.about(operation)
         self._work += expected * len(requests)
-        for request in requests:
+        streams = self._plan.design.overlaps_jobs and not self._plan.draws_noise(operation)
+        # Jobs that overlap all run before any is answered, as a caller may stop at a refusal.
+        for together in [requests] if streams and requests else ([request] for request in requests):
             if self._closed:
                 raise DeviceError("the simulator is closed")
             try:
-                bench, noise = self._ready_bench(), secrets.randbits(SEED_SAMPLES)
-                response = run_request(
-                    bench, self._plan, request, noise=noise, progress=self._progress
-                )
+                responses = self._run(together, noise := secrets.randbits(SEED_SAMPLES))
             except BaseException:
                 self._bench, self._history = None, []  # That job must not answer for the next.
                 raise
-            self._work += max(response.cycles - expected, 0)  # as in hashing
+            self._work += sum(max(each.cycles - expected, 0) for each in responses)  # as in hashing
             if self._may_change and (self._plan.program.has_slots or self._plan.hashes):
-                self._history.append((request, noise))
-            yield response
+                self._history += [(request, noise) for request in together]
+            yield from responses
+
+    def _run(self, requests: list[Request], noise: int) -> list[Response]:
+        bench, plan, shown = self._ready_bench(), self._plan, self._progress
+        if len(requests) == 1:
+            return [run_request(bench, plan, requests[0], noise=noise, progress=shown)]
+        responses = []
+        with progress_bar("simulating", enabled=shown, total=len(requests), unit="job") as bar:
+            for response in stream_requests(bench, plan, requests):
+                responses.append(response)
+                bar.update()
+        return responses
 
     def _ready_bench(self) -> Bench:
         """The simulator for the next request. ``auto`` changes to Verilator once that pays."""

@@ -20,7 +20,7 @@ from amaranth.lib import wiring
 from ..errors import ToolError
 from ..tools.cache import cached
 from ..tools.external import require_tool, run_tool
-from .bench import Bench
+from .bench import Bench, Until, port_names
 
 # Short functions in a single file compile fastest. bench.cpp joins that file as one of the model's
 # own, since reading Verilator's headers a second time takes as long as compiling a small core.
@@ -31,7 +31,7 @@ _FLAGS = shlex.split(
 )
 
 # As in bench.cpp.
-_COMMAND = struct.Struct("4Q")
+_COMMAND = struct.Struct("5Q")
 _POKE, _PEEK, _RUN = range(3)
 _NO_LEVEL = 2
 
@@ -81,15 +81,18 @@ class VerilatorBench(Bench):
     def poke(self, **inputs: int) -> None:
         for name, value in inputs.items():
             index, size = self._ports[name]
-            self._unsent += _COMMAND.pack(_POKE, index, 0, 0) + value.to_bytes(size, sys.byteorder)
+            self._unsent += _COMMAND.pack(_POKE, index, 0, 0, 0) + value.to_bytes(
+                size, sys.byteorder
+            )
 
     def peek(self, port: str) -> int:
         index, size = self._ports[port]
-        return self._ask(_COMMAND.pack(_PEEK, index, 0, 0), size)
+        return self._ask(_COMMAND.pack(_PEEK, index, 0, 0, 0), size)
 
-    def run(self, cycles: int = 1, *, until: str | None = None, level: int = 1) -> int:
-        index, level = (0, _NO_LEVEL) if until is None else (self._ports[until][0], level)
-        return self._ask(_COMMAND.pack(_RUN, index, cycles, level), 8)
+    def run(self, cycles: int = 1, *, until: Until = (), level: int = 1) -> int:
+        indices = [self._ports[name][0] for name in port_names(until)] or [0]
+        level = level if until else _NO_LEVEL
+        return self._ask(_COMMAND.pack(_RUN, indices[0], indices[-1], cycles, level), 8)
 
     def close(self) -> None:
         self._stop()

@@ -28,7 +28,8 @@ class AddingUnit(Unit):
         if function not in (*self.sums, IsBelow(), IsZero()):
             return None
         # The sign comes a cycle early, which gives it time to reach every limb.
-        sign = [Port("c", (2,), offset=-1)] if isinstance(function, Correct) else []
+        is_early = isinstance(function, Correct) and context.lanes == 1
+        sign = [Port("c", (2,), offset=-1)] if is_early else []
         return Timing(self.latency(context), (Port("a", (2,)), Port("b", (3,)), *sign))
 
     def mode(self, function: Function, functions: Sequence[Function], context: Context) -> int:

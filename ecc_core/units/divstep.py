@@ -15,7 +15,7 @@ from ..ir.unit import Context, Cost, Port, Timing, Unit
 from ..model.bounds import Bounds
 from ..rtl.fanout import own_copy
 from ..rtl.logic import delay, index_width, mux_tree, named
-from ..rtl.ring import Ring
+from ..rtl.register import Register
 from ..rtl.skew import HalvingRegister, Skew, Wave, constant_limb
 from ..rtl.targets import LUT_SIZES
 from ..rtl.tree_shape import Span
@@ -46,7 +46,7 @@ class DivstepUnit(Unit):
             for i, name in enumerate(names)
         )
         cycles = self.shape([function], context).latency(function)
-        return Timing(cycles, ports, interval=cycles, holds=context.lanes == 1)
+        return Timing(cycles, ports, interval=cycles, holds=True)
 
     def bounds(self, function: Function, context: Context, *operands: Bounds) -> Bounds:
         return Bounds(0, self.shape([function], context).modulus(function) - 1)
@@ -58,7 +58,7 @@ class DivstepUnit(Unit):
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
         shape, together = self.shape(functions, context), _in_lockstep(context)
-        return DivstepArithmetic(shape, context.lanes, context.packing, together=together)
+        return DivstepArithmetic(shape, context.packing, together=together)
 
 
 def _in_lockstep(context: Context) -> bool:
@@ -77,18 +77,17 @@ class DivstepArithmetic(wiring.Component):
 
     It takes ``b`` and ``mode`` with ``start``; and ``a`` and then ``c`` in the cycles after, or
     ``together`` with them. ``result`` is right after the shape's latency, and holds until the next
-    start. With lanes, cycles are turns.
+    start.
     """
 
     def __init__(
         self,
         shape: DivstepShape,
-        lanes: int = 1,
         target: str = "generic",
         *,
         together: bool = False,
     ) -> None:
-        self._shape, self._lanes, self._target, self._together = shape, lanes, target, together
+        self._shape, self._target, self._together = shape, target, together
         self._stages = [shape.stages(function) for function in shape.functions]
         self._multiples = sorted({s.multiple for each in self._stages for s in each} - {0})
         multiplies = any(isinstance(function, Product) for function in shape.functions)
@@ -98,12 +97,12 @@ class DivstepArithmetic(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        skew, stage = Skew(m, self._shape.limbs, self._lanes), self._sequence(m)
-        f, d = skew.rings("f"), skew.rings("d")
+        skew, stage = Skew(m, self._shape.limbs), self._sequence(m)
+        f, d = skew.registers("f"), skew.registers("d")
         g, e = HalvingRegister(m, skew, "g"), HalvingRegister(m, skew, "e")
-        negative = Ring(m, self._lanes, 1, "negative")
-        m.d.comb += negative.next.eq(e.rings[-1].now[-1])
-        lowest = f[0].now, g.rings[0].now, d[0].now, e.rings[0].now
+        negative = Register(m, 1, "negative")
+        m.d.comb += negative.next.eq(e.registers[-1].now[-1])
+        lowest = f[0].now, g.registers[0].now, d[0].now, e.registers[0].now
         loads = self._loading(m, skew.spans)
         first = self._decide(m, stage.now, negative.now, *lowest)
         wave = skew.wave("step", first, [load.begins for load in loads])
@@ -124,24 +123,24 @@ class DivstepArithmetic(wiring.Component):
         operand = self._operand(m, stage.now.actions.BEGIN)
         for i, (span, step, load) in enumerate(zip(skew.spans, steps, loads, strict=True)):
             with m.If(step.clears):
-                m.d.comb += e.rings[i].next.eq(0)
+                m.d.comb += e.registers[i].next.eq(0)
             with m.If(load.begins):
                 m.d.comb += f[i].next.eq(_surely_chosen(load.modulus, self._moduli, span))
-                m.d.comb += g.rings[i].next.eq(operand[span.start : span.stop])
+                m.d.comb += g.registers[i].next.eq(operand[span.start : span.stop])
             with m.If(load.loads):
-                m.d.comb += e.rings[i].next.eq(operand.shift_left(1)[span.start : span.stop])
+                m.d.comb += e.registers[i].next.eq(operand.shift_left(1)[span.start : span.stop])
             with m.If(load.loads | step.swaps):
                 m.d.comb += d[i].next.eq(e.value.limbs[i])
             with m.If(load.alone):
                 m.d.comb += d[i].next.eq(0)
-        m.d.comb += self.result.eq(Cat(ring.now for ring in e.rings))
+        m.d.comb += self.result.eq(Cat(register.now for register in e.registers))
         return m
 
     @property
     def _moduli(self) -> list[int]:
         return sorted({stages[0].multiple for stages in self._stages})
 
-    def _sequence(self, m: Module) -> Ring:
+    def _sequence(self, m: Module) -> Register:
         """The stage that is in force, from a table of every function's."""
         longest = max(stage.cycles for stages in self._stages for stage in stages)
         actions = data.StructLayout({action.name: 1 for action in Action})
@@ -157,8 +156,8 @@ class DivstepArithmetic(wiring.Component):
         for stages in self._stages:
             entries.append(len(table))
             table += [*map(encoded, stages[1:]), Const(0, layout.size)]
-        stage = Ring(m, self._lanes, layout, "stage")
-        following = Ring(m, self._lanes, index_width(len(table)), "following")
+        stage = Register(m, layout, "stage")
+        following = Register(m, index_width(len(table)), "following")
         with m.If(self.start):
             m.d.comb += stage.next.eq(mux_tree(self.mode, [encoded(s[0]) for s in self._stages]))
             m.d.comb += following.next.eq(mux_tree(self.mode, list(map(Const, entries))))
@@ -177,7 +176,7 @@ class DivstepArithmetic(wiring.Component):
         layout = data.StructLayout(dict.fromkeys(names, 1) | {"multiple": len(self._multiples)})
         step, does = Signal(layout, name="step"), stage.actions
         most = max(map(divsteps, self._moduli))
-        delta = Ring(m, self._lanes, range(-most - 1, most + 1), "delta")  # less a half
+        delta = Register(m, range(-most - 1, most + 1), "delta")  # less a half
         with m.If(does.BEGIN):
             m.d.comb += delta.next.eq(0)
         with m.Elif(does.DIVIDE):
@@ -203,7 +202,7 @@ class DivstepArithmetic(wiring.Component):
         return step
 
     def _addends(
-        self, m: Module, spans: Sequence[Span], wave: Wave, d: Sequence[Ring], *, early: bool
+        self, m: Module, spans: Sequence[Span], wave: Wave, d: Sequence[Register], *, early: bool
     ) -> tuple[list[Value], list[Value]]:
         """The limbs that a step adds to e: those of +-d or 0, and those of a multiple of M.
 
@@ -219,7 +218,7 @@ class DivstepArithmetic(wiring.Component):
         terms, multiples = [], []
         for i, span in enumerate(spans):
             if early and i:
-                term, multiple = choose(wave.soon[i - 1], d[i].soon, span)
+                term, multiple = choose(wave.soon[i - 1], d[i].next, span)
                 term = delay(m, term, f"d_term_{span.start}")
                 multiple = delay(m, multiple, f"multiple_{span.start}")
             else:
@@ -244,11 +243,11 @@ class DivstepArithmetic(wiring.Component):
             return Value.cast(layout.const(row)).replicate(stage.cycles)
 
         queues = [Cat(encoded(s) for s in each if s.action in LOADING) for each in self._stages]
-        loading = Ring(m, self._lanes, layout, "loading")
-        queue = Ring(m, self._lanes, max(map(len, queues)) - layout.size, "loading_later")
+        loading = Register(m, layout, "loading")
+        queue = Register(m, max(map(len, queues)) - layout.size, "loading_later")
         both = Cat(loading.next, queue.next)
         m.d.comb += both.eq(Mux(self.start, mux_tree(self.mode, queues), queue.now))
-        now, soon = Value.cast(loading.now), Value.cast(loading.soon)
+        now, soon = Value.cast(loading.now), Value.cast(loading.next)
         return [layout(own_copy(m, f"loading_{s.start}", now, soon, self._target)) for s in spans]
 
     def _operand(self, m: Module, second: Value) -> Value:
@@ -256,7 +255,7 @@ class DivstepArithmetic(wiring.Component):
         later = delay(m, self.a, "a", self._together)
         if "c" in self.signature.members:
             later = Mux(second, later, delay(m, self.c, "c", 2 * self._together))
-        operand = Ring(m, self._lanes, len(self.a), "operand")
+        operand = Register(m, len(self.a), "operand")
         m.d.comb += operand.next.eq(Mux(self.start, self.b, later))
         return Cat(operand.now, Const(0, self._shape.width - len(self.a)))
 

@@ -98,9 +98,9 @@ class Expander(wiring.Component):
                 first.lowest.append(Mux(now.divides, ~a.value.lowest[i], own.value.lowest[i]))
                 second.append(Mux(now.divides, other[i], addend))
             own.take(skew.add(f"{name}_sum", first, second, step.divides), [s.runs for s in steps])
-            for ring, span, now in zip(own.rings, self._spans, steps, strict=True):
+            for register, span, now in zip(own.registers, self._spans, steps, strict=True):
                 with m.If(~now.runs):
-                    m.d.comb += ring.next.eq(constant_limb(signs.start[index], span))
+                    m.d.comb += register.next.eq(constant_limb(signs.start[index], span))
 
         remainders = Signal(signs.length, reset_less=True)
         divided, remainder = delay(m, Cat(step.divides, a.value.lowest[0]), "division")

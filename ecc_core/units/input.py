@@ -16,7 +16,7 @@ from ..rtl.parity import register_upset
 
 @dataclass(frozen=True, kw_only=True)
 class InputUnit(Unit):
-    """With several lanes, it keeps its value only for a request's first few turns."""
+    """A register that keeps one member until the next request."""
 
     member: str
 

@@ -38,8 +38,7 @@ class KaratsubaUnit(MultiplyingUnit):
     copies_in_loops_only = True
 
     def product_timing(self, context: Context) -> Timing:
-        latency = self.stages // context.lanes
-        return Timing(latency, with_addend(latency) if self.accumulates else FACTORS)
+        return Timing(self.stages, with_addend(self.stages) if self.accumulates else FACTORS)
 
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
         netlist = self.build(functions, context).netlist(LUT_SIZES[context.target])
@@ -53,17 +52,7 @@ class KaratsubaUnit(MultiplyingUnit):
             late_addend=True,
             target=context.packing,
             _cuts=self.cuts,
-            _lanes=context.lanes,
         )
-
-
-@dataclass(frozen=True, kw_only=True)
-class DeepKaratsubaUnit(KaratsubaUnit):
-    """One with so many stages that several jobs take turns, each as if there were two."""
-
-    @property
-    def lanes(self) -> int:
-        return self.stages // 2
 
 
 class Multiplier(wiring.Component):
@@ -93,13 +82,12 @@ class Multiplier(wiring.Component):
         late_addend: bool = False,
         target: str = "generic",
         _cuts: Sequence[int] | None = None,
-        _lanes: int = 1,
     ) -> None:
         check_type(field, BinaryField)
         check_choice("stages", stages, range(1, 9))
         target, late_addend = check_target(target), check_flag("late_addend", late_addend)
         self._field, self._target, self._cuts = field, target, _cuts
-        self._addend_delay = _lanes if late_addend else stages  # With lanes, it comes a turn early.
+        self._addend_delay = 1 if late_addend else stages
         self.latency = stages
         self.interval = 1
         width = field.m

@@ -28,7 +28,7 @@ class LazyAdderUnit(AddingUnit):
     sums = (Add(1), Add(-1), Add(2), Add(-2), Correct(-1), Correct(0))
 
     def latency(self, context: Context) -> int:
-        return 1 + sum_latency(2, context.width, self.limb_bits)
+        return 1 + (context.lanes > 1) + sum_latency(2, context.width, self.limb_bits)
 
     def bounds(self, function: Function, context: Context, *operands: Bounds) -> Bounds:
         assert isinstance(function, Add | Correct)
@@ -46,24 +46,29 @@ class LazyAdderUnit(AddingUnit):
         return Cost(luts, depth=4, carry=min(context.width, self.limb_bits))
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        return LazyAdder(context.width, self.limb_bits, context.packing)
+        return LazyAdder(context.width, self.limb_bits, context.packing, batched=context.lanes > 1)
 
 
 class LazyAdder(AdderPorts):
-    """Adds signed integers, limb by limb. Of ``c``, it takes the sign, a cycle before the rest."""
+    """Adds signed integers, limb by limb. Of ``c``, it takes the sign, a cycle before the rest.
 
-    def __init__(self, width: int, limb_bits: int, target: str) -> None:
-        self._limb_bits, self._target = limb_bits, target
-        super().__init__(width, "abc")
+    If it is ``batched``, it has no ``c``: the other operands wait a cycle for the sign of ``a``.
+    """
+
+    def __init__(self, width: int, limb_bits: int, target: str, *, batched: bool = False) -> None:
+        self._limb_bits, self._target, self._waits = limb_bits, target, int(batched)
+        super().__init__(width, "ab" if batched else "abc")
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        mode, width = ADDER_MODE(self.mode), len(self.a)
-        negative = delay(m, self.c[-1], "negative")
+        waits, width = self._waits, len(self.a)
+        mode = ADDER_MODE(delay(m, self.mode, "mode", waits))
+        negative = delay(m, (self.a if waits else self.c)[-1], "negative")
         skips = mode.correct & ~mode.subtract & ~negative
         subtracts = mode.subtract & ~(mode.correct & negative)
         soon = named(m, "factor", Cat(~skips & ~mode.double, mode.double, subtracts))
-        a, b, factor = delay(m, self.a, "a"), delay(m, self.b, "b"), delay(m, soon, "factor")
+        a, b = delay(m, self.a, "a", 1 + waits), delay(m, self.b, "b", 1 + waits)
+        factor = delay(m, soon, "factor")
 
         copies, parts = Fanout(width, self._target).copies(m, "factor", factor, soon), []
         for bits, (once, twice, subtract) in copies:

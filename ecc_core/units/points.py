@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 from amaranth import Cat, Module, Signal
@@ -25,7 +26,7 @@ class PointsUnit(Unit):
     name: str = "points"
 
     def timing(self, function: Function, context: Context) -> Timing | None:
-        if context.lanes > 1 or not isinstance(function, OnPoint):
+        if not isinstance(function, OnPoint):
             return None
         if isinstance(function, Fetch):
             return Timing(_FETCH_LATENCY, (Port("a"),))
@@ -37,22 +38,28 @@ class PointsUnit(Unit):
         return _MODE.const(fields).as_bits()
 
     def bounds(self, function: Function, context: Context, *operands: Bounds) -> Bounds:
-        """The memory has room for a sum or a difference of two products, and nothing larger."""
-        product = context.units[0].bounds(Multiply(), context)
-        return Bounds.covering(product.plus(sign, product) for sign in (1, -1))
+        """The memory has room for two products, added or subtracted; in a batch, for four."""
+        room = context.units[0].bounds(Multiply(), context)
+        for _ in range(1 + (context.lanes > 1)):
+            room = Bounds.covering([room.plus(1, room), room.plus(-1, room)])
+        return room
 
     def wipe_cycles(self, functions: Sequence[Function], context: Context) -> int:
-        return _words(functions) + 1
+        return (1 << index_width(prod(_shape(functions, context)))) + 1
 
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
-        return Cost(20, table_bits=_words(functions) * context.width)
+        return Cost(20, table_bits=prod(_shape(functions, context)) * context.width)
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        return PointStore(_words(functions), context.width, parity=bool(context.hardening))
+        return PointStore(
+            *_shape(functions, context), context.width, parity=bool(context.hardening)
+        )
 
 
-def _words(functions: Sequence[Function]) -> int:
-    return max(f.points for f in functions if isinstance(f, OnPoint)) << _MODE["coordinate"].width
+def _shape(functions: Sequence[Function], context: Context) -> tuple[int, int, int]:
+    """The memory's lanes, the coordinates of a point, and the points of a lane."""
+    uses = [function for function in functions if isinstance(function, OnPoint)]
+    return context.lanes, 1 + max(f.coordinate for f in uses), max(f.points for f in uses)
 
 
 class PointStore(wiring.Component):
@@ -60,12 +67,17 @@ class PointStore(wiring.Component):
 
     A fetch may follow a store at once. Its ``result`` comes three cycles later. While ``wipe`` is
     high, a word is zeroed in each cycle. If digits have a ``parity``, it is checked.
+    With several lanes, each ``lane`` has its own points.
     """
 
-    def __init__(self, words: int, width: int, *, parity: bool) -> None:
-        self._words, self._parity = words, parity
-        digit = 1 + index_width(words) - _MODE["coordinate"].width + parity
-        inputs = {"start": 1, "wipe": 1, "mode": _MODE.size, "a": digit, "b": width}
+    def __init__(
+        self, lanes: int, coordinates: int, points: int, width: int, *, parity: bool
+    ) -> None:
+        self._coordinates, self._index_bits, self._parity = coordinates, index_width(points), parity
+        self._words = lanes * coordinates * points
+        inputs = {"start": 1, "wipe": 1, "mode": _MODE.size}
+        inputs |= {"a": 1 + self._index_bits + parity, "b": width}
+        inputs |= {"lane": index_width(lanes)} if lanes > 1 else {}
         super().__init__({name: In(bits) for name, bits in inputs.items()} | {"result": Out(width)})
 
     def elaborate(self, platform: Any) -> Module:
@@ -79,7 +91,10 @@ class PointStore(wiring.Component):
         with m.If(wiping):
             m.d.sync += [address.eq(address + 1), word.eq(0)]
         with m.Elif(self.start):
-            m.d.sync += address.eq(Cat(mode.coordinate, self.a[1:]))
+            row = mode.coordinate
+            if "lane" in self.signature.members:
+                row += self.lane * self._coordinates
+            m.d.sync += address.eq(Cat(self.a[1 : 1 + self._index_bits], row))
         m.d.comb += [write.addr.eq(address), write.data.eq(word), write.en.eq(writes)]
         m.d.comb += [read.addr.eq(address), read.en.eq(~writes)]
         fetched = delay(m, read.data, "fetched")

@@ -32,7 +32,7 @@ class RomUnit(Unit):
         return Cost(len(columns) * ceil(len(functions) / 2 ** LUT_SIZES[context.target]))
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        return Rom(_values(functions), context.width, self.latency, context.lanes, context.target)
+        return Rom(_values(functions), context.width, self.latency, context.target)
 
 
 def _values(functions: Sequence[Function]) -> list[int]:
@@ -45,12 +45,10 @@ def _columns(values: Sequence[int], width: int) -> list[int]:
 
 
 class Rom(wiring.Component):
-    """``result`` is ``values[mode]``, ``latency`` turns later."""
+    """``result`` is ``values[mode]``, ``latency`` cycles later."""
 
-    def __init__(
-        self, values: Sequence[int], width: int, latency: int, lanes: int, target: str
-    ) -> None:
-        self._values, self._latency, self._lanes, self._target = values, latency, lanes, target
+    def __init__(self, values: Sequence[int], width: int, latency: int, target: str) -> None:
+        self._values, self._latency, self._target = values, latency, target
         super().__init__({"mode": In(index_width(len(values))), "result": Out(width)})
 
     def elaborate(self, platform: Any) -> Module:
@@ -62,5 +60,5 @@ class Rom(wiring.Component):
             word = Cat(mux_tree(mode, [each[bits] for each in words]) for bits, mode in modes)
         else:
             word = mux_tree(self.mode, words)
-        m.d.comb += self.result.eq(delay(m, word, "word", self._latency * self._lanes - early))
+        m.d.comb += self.result.eq(delay(m, word, "word", self._latency - early))
         return m

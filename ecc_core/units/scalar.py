@@ -13,7 +13,7 @@ from ..ir.recoding import Recoding
 from ..ir.unit import Context, Cost, Port, Timing, Unit
 from ..model.bounds import Bounds
 from ..rtl.blinder import Blinder, blinding_cycles, tallying_cycles
-from ..rtl.logic import delay, held, index_width, mux_tree, named, one_of
+from ..rtl.logic import delay, held, index_width, named, one_of
 from ..rtl.scalar_reader import ScalarReader
 from ..rtl.targets import mux_luts, target_luts
 from ..rtl.tree_shape import LIMB_BITS
@@ -55,7 +55,7 @@ class ScalarUnit(Unit):
 
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
         bits, target = context.scalar_bits, context.target
-        luts = context.lanes * (mux_luts(bits, target) + 25)
+        luts = mux_luts(bits, target) + 25
         luts += sum(mux_luts(len(r.bits), target) + 25 for r in _recodings(functions))
         if context.hardening:
             return Cost(luts + target_luts(3 * bits, target), carry=min(bits + 2, LIMB_BITS))
@@ -90,7 +90,7 @@ def _mode_layout(functions: Sequence[Function]) -> data.StructLayout:
 
 
 class ScalarStore(wiring.Component):
-    """A reader for each lane. ``flag`` answers for the lane whose turn it is, in the same cycle.
+    """A scalar and its readers. ``flag`` answers in the cycle of ``start``.
 
     If it can ``Scan``, its scalar is ``a``. Otherwise it takes ``request_k`` at ``begin``.
     If it has recodings, ``result`` is a digit.
@@ -99,7 +99,7 @@ class ScalarStore(wiring.Component):
     def __init__(self, functions: Sequence[Function], context: Context, readings: int) -> None:
         self._functions, self._context, self._readings = functions, context, readings
         self._layout = _mode_layout(functions)
-        ports = {"lane": index_width(context.lanes), "begin": 1, "start": 1}
+        ports = {"begin": 1, "start": 1}
         ports["a" if Scan() in functions else "request_k"] = context.scalar_bits
         if self._layout.size:
             ports["mode"] = self._layout.size
@@ -142,14 +142,13 @@ class ScalarStore(wiring.Component):
             if hardening:
                 m.d.comb += [blinder.tallies.eq(tallies), blinder.tally.eq(tally)]
 
-        flags = []
-        for lane in range(self._context.lanes):
-            reader = ScalarReader(len(k), readings=self._readings, copies=not hardening)
-            m.submodules[f"reader_{lane}"] = reader
-            turn = self.lane == lane
-            m.d.comb += [reader.k.eq(k), reader.load.eq(turn & load), reader.start.eq(turn & step)]
-            flags.append(Mux(mode["swap"], reader.swap, reader.bit))
-        m.d.comb += self.flag.eq(flag := named(m, "read", mux_tree(self.lane, flags)))
+        m.submodules.reader = reader = ScalarReader(
+            len(k), readings=self._readings, copies=not hardening
+        )
+        m.d.comb += [reader.k.eq(k), reader.load.eq(load), reader.start.eq(step)]
+        m.d.comb += self.flag.eq(
+            flag := named(m, "read", Mux(mode["swap"], reader.swap, reader.bit))
+        )
 
         if hardening:  # It checks the bits that the flags imply, which is what the method saw.
             last = Signal(reset_less=True)

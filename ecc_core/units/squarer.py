@@ -25,7 +25,7 @@ from .multiplying import binary_field, stage_depth
 
 @dataclass(frozen=True, kw_only=True)
 class SquarerUnit(Unit):
-    """A squarer of one cycle. The multiplexer before it can add terms, so squaring 0 times adds."""
+    """A squarer. The multiplexer before it can add terms, so squaring 0 times adds."""
 
     name: str = "squarer"
     cascade: Cascade | None = None
@@ -35,6 +35,7 @@ class SquarerUnit(Unit):
     stored_terms: int = 1
     """How many of those can come from registers."""
     bypasses_itself: bool = True
+    stages: int = 1
 
     copies_in_loops_only = True
 
@@ -58,7 +59,7 @@ class SquarerUnit(Unit):
         if function != IsZero() and times_of(function) not in totals:
             return None
         own = frozenset(self.names if self.bypasses_itself else ())
-        return Timing(1, (Port("a", (2, 3)[: self.stored_terms], own, self.terms),))
+        return Timing(self.stages, (Port("a", (2, 3)[: self.stored_terms], own, self.terms),))
 
     def mode(self, function: Function, functions: Sequence[Function], context: Context) -> int:
         used, wanted = used_times(functions), times_of(function)
@@ -73,13 +74,11 @@ class SquarerUnit(Unit):
         field, size = binary_field(context), LUT_SIZES[context.target]
         netlist = circuits.squarings(field, self.build(functions, context).steps, size)
         luts = len(netlist.luts) + field.m / (size - 1) * (IsZero() in functions)
-        return Cost(luts, stage_depth(netlist, context.lanes, context))
+        return Cost(luts, stage_depth(netlist, self.stages, context))
 
     def build(self, functions: Sequence[Function], context: Context) -> Any:
         cascade, times = self.squarings(context), used_times(functions)
-        return SquaringCascade(
-            binary_field(context), cascade, times, context.lanes, context.packing
-        )
+        return SquaringCascade(binary_field(context), cascade, times, self.stages, context.packing)
 
 
 def times_of(function: Function) -> int | None:

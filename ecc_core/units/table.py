@@ -26,9 +26,7 @@ class TableUnit(Unit):
     name: str = "table"
 
     def timing(self, function: Function, context: Context) -> Timing | None:
-        if isinstance(function, Lookup) and context.lanes == 1:
-            return Timing(_LATENCY, (Port("a"),))
-        return None
+        return Timing(_LATENCY, (Port("a"),)) if isinstance(function, Lookup) else None
 
     def bounds(self, function: Function, context: Context, *operands: Bounds) -> Bounds:
         return Bounds(0, context.field.size - 1)

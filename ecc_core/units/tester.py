@@ -18,37 +18,34 @@ _STAGES = 3  # the operand, its groups of bits, and the flag
 
 @dataclass(frozen=True, kw_only=True)
 class TesterUnit(Unit):
-    """``InRange``, ``Parity`` and ``IsNegative``, one at a time, in three cycles."""
+    """``InRange``, ``Parity`` and ``IsNegative``, in three cycles."""
 
     name: str = "tester"
 
     def timing(self, function: Function, context: Context) -> Timing | None:
         if not isinstance(function, InRange | Parity | IsNegative):
             return None
-        # The flag has to outlast a wait for a unit in lockstep, so tests do not overlap.
-        return Timing(_turns(context), (Port("a"),), interval=_turns(context), holds=True)
+        # A flag has to outlast a wait for a unit in lockstep, so a lone job's tests do not overlap.
+        return Timing(
+            _STAGES, (Port("a"),), interval=1 if context.lanes > 1 else _STAGES, holds=True
+        )
 
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
         return Cost(target_luts(0.8 * context.operand_bits, context.target))
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        latency = _turns(context) * context.lanes
-        return Tester(context.operand_bits, context.order, functions, latency)
-
-
-def _turns(context: Context) -> int:
-    return -(-_STAGES // context.lanes)
+        return Tester(context.operand_bits, context.order, functions)
 
 
 class Tester(wiring.Component):
     """Says whether a word is a valid scalar or a negative digit, or gives a parity of its bits.
 
     It takes ``a`` and ``mode``, an index into ``functions``, with ``start``. ``flag`` comes
-    ``latency`` cycles later, which is 3 or more, and holds until the next start reaches it.
+    three cycles later, and holds until the next start reaches it.
     """
 
-    def __init__(self, width: int, order: int, functions: Sequence[Function], latency: int) -> None:
-        self._order, self._functions, self._latency = order, functions, latency
+    def __init__(self, width: int, order: int, functions: Sequence[Function]) -> None:
+        self._order, self._functions = order, functions
         inputs = {"start": In(1), "a": In(width), "mode": In(index_width(len(functions)))}
         super().__init__({**inputs, "flag": Out(1)})
 
@@ -65,5 +62,5 @@ class Tester(wiring.Component):
 
         flags = list(map(test, self._functions))
         flag = mux_tree(delay(m, mode, "mode"), flags)
-        m.d.comb += self.flag.eq(delay(m, flag, "flag", self._latency - 2))
+        m.d.comb += self.flag.eq(delay(m, flag, "flag"))
         return m

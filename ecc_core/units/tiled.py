@@ -14,11 +14,14 @@ from ..model.bounds import Bounds
 from ..model.curve import Curve
 from ..rtl.adder_tree import Addend, add_two, add_up
 from ..rtl.fold import Fold
+from ..rtl.folding import folded
+from ..rtl.karatsuba_shape import KaratsubaShape, karatsuba_shape
 from ..rtl.logic import delay, mux_tree, relayed
 from ..rtl.multiplier_shape import Montgomery, MultiplierShape, multiplier_shape
 from ..rtl.product import SerialProduct, multiply, segments
 from ..rtl.targets import carrying_luts, mux_luts
 from ..rtl.tiling import Tiling
+from .karatsuba_multiplier import KaratsubaMultiplier, karatsuba_cost
 from .multiplying import FACTORS, MultiplyingUnit
 
 _MOST_HEADROOM = 12  # the bits that lazy reduction may add to a register
@@ -36,6 +39,9 @@ class TiledUnit(MultiplyingUnit):
     """The bits of b that it takes in a step. None is for as many as the blocks allow."""
     folding_digit: int | None = None
     """In place of ``digit`` for a prime that is reduced by folding, which takes no blocks."""
+    in_flight: float = 3.3
+    """How many products the design keeps under way: for a lone job, those that a ladder has side by
+    side. Karatsuba's multiplier starts them more often and gives them later, so this decides."""
 
     lazy = True
 
@@ -48,8 +54,17 @@ class TiledUnit(MultiplyingUnit):
         # They are defaults, so they may not replace a user's choice if the unit is suited again.
         return replace(self, dsps=dsps, digit=digit, short_dsps=None, folding_digit=None)
 
-    def shape(self, context: Context) -> MultiplierShape:
-        return multiplier_shape(context.field.size, context.width, self.dsps, self.digit)
+    def shape(self, context: Context) -> MultiplierShape | KaratsubaShape:
+        """The schoolbook's shape, unless Karatsuba's gives the design more products."""
+        sizes = context.field.size, context.width, self.dsps
+        usual, other = multiplier_shape(*sizes, self.digit), karatsuba_shape(*sizes)
+        if other is None or self.digit:
+            return usual
+
+        def pace(shape: MultiplierShape | KaratsubaShape) -> float:
+            return max(shape.interval, shape.latency / self.in_flight)
+
+        return other if pace(other) < pace(usual) else usual
 
     def product_timing(self, context: Context) -> Timing:
         shape = self.shape(context)
@@ -64,6 +79,8 @@ class TiledUnit(MultiplyingUnit):
     def cost(self, functions: Sequence[Function], context: Context) -> Cost:
         """An adder takes a LUT for each bit in which neither operand is 0."""
         shape, width, target = self.shape(context), context.width, context.target
+        if isinstance(shape, KaratsubaShape):
+            return karatsuba_cost(shape, target)
         luts: float = shape.reduction.cost if isinstance(shape.reduction, Fold) else 2 * width
         luts += carrying_luts(width, target) * (2 + (shape.steps > 1))
         for tiling in shape.tilings:
@@ -77,7 +94,9 @@ class TiledUnit(MultiplyingUnit):
         return Cost(luts, depth=4, dsps=dsps, carry=carry)
 
     def build(self, functions: Sequence[Function], context: Context) -> wiring.Component:
-        return TiledMultiplier(self.shape(context), context.packing)
+        if isinstance(shape := self.shape(context), KaratsubaShape):
+            return KaratsubaMultiplier(shape, context.packing)
+        return TiledMultiplier(shape, context.packing)
 
 
 class TiledMultiplier(wiring.Component):
@@ -109,7 +128,7 @@ class TiledMultiplier(wiring.Component):
             if isinstance(shape.reduction, Montgomery):
                 result = self._streamed(m, shape.reduction, product)
             else:
-                result = self._fold(m, shape.reduction, product.whole())
+                result = folded(m, shape.reduction, product.whole(), shape.limb_bits, self._target)
         m.d.comb += self.result.eq(result)
         return m
 
@@ -159,7 +178,7 @@ class TiledMultiplier(wiring.Component):
 
         total = Signal(signed(shape.total_bits))
         if isinstance(reduction, Fold):
-            reduced = self._fold(m, reduction, total)
+            reduced = folded(m, reduction, total, shape.limb_bits, self._target)
         else:
             reduced = self._montgomery(m, reduction, added, total)
         waits = shape.period - shape.carrying - shape.reducing
@@ -170,22 +189,6 @@ class TiledMultiplier(wiring.Component):
             add_two(m, "total", row, carried, len(total), shape.limb_bits, self._target)
         )
         return reduced
-
-    def _fold(self, m: Module, fold: Fold, total: Value) -> Value:
-        limb_bits = self._shape.limb_bits
-        for i, each in enumerate(fold.rounds):
-            word = Signal(each.input_bits, name=f"unfolded_{i}")
-            m.d.comb += word.eq(total)
-            terms = []
-            for piece in each.pieces:
-                bits = word[piece.bits.start : piece.bits.stop]
-                bits = bits.as_signed() if piece.bits.stop == len(word) else bits
-                terms.append(Addend(bits, piece.span.start, piece.sign))
-            latency = each.latency(limb_bits)
-            total = add_up(
-                m, f"fold_{i}", terms, each.bounds.bits, latency, limb_bits, self._target
-            )
-        return total
 
     def _montgomery(self, m: Module, reduction: Montgomery, ready: Value, total: Value) -> Value:
         shape, size, target = self._shape, self._shape.digit, self._target

@@ -190,22 +190,21 @@ def prove_units(subject: Subject) -> Iterator[str]:
 
 
 def _prove(subject: Subject, space: Representation, name: str, function: Function) -> None:
-    program, m = subject.plan.program, space.field.m
-    used, lanes = program.units[name], program.context.lanes
-    latency, interval = in_clock_cycles(used.timings[function], lanes)
+    used, m = subject.plan.program.units[name], space.field.m
+    latency, interval = in_clock_cycles(timing := subject.timing(name, function))
     start, mode = subject.controls(name, function)
     feeds: list[Feed] = [
         (start, {cycle: [int(cycle == 0)] for cycle in range(interval)}),
         (list(mode), {0: list(mode.values())}),
     ]
     fixed = {"c": 0}
-    for port in used.timings[function].ports:
+    for port in timing.ports:
         nets = subject.wire(f"datapath.{name}_{port.name}")
         fixed.pop(port.name, None)
         if max(nets) < 2:
             fixed[port.name] = sum(net << i for i, net in enumerate(nets))
         else:
-            feeds.append((nets, {port.offset * lanes: variables(port.name, m)}))
+            feeds.append((nets, {port.offset: variables(port.name, m)}))
     found = run(subject.netlist, feeds, subject.wire(f"datapath.{name}_result"), latency)
     if None in found and isinstance(used.unit, CustomUnit):
         raise UndecidedError(

@@ -92,7 +92,9 @@ def an_answer_holds_until_it_is_taken(harness: Harness) -> None:
 def a_reset_in_any_cycle_drops_the_job_and_spoils_no_other(harness: Harness) -> None:
     curve = harness.plan.curve
     choices, ones = list(curve.points()), (1 << curve.scalar_bits) - 1
-    for delay in range(harness.latency + 3):
+    # A batch is too long for that. This stride comes to each cycle of a step in turn.
+    stride = 1 + harness.plan.program.context.step_cycles * harness.plan.design.is_batched
+    for delay in range(0, harness.latency + 3, stride):
         job = (delay % (1 << curve.scalar_bits), *choices[delay % len(choices)])
         harness.submit((ones, *choices[3]))
         harness.bench.poke(in_valid=0, out_ready=0)
@@ -104,14 +106,14 @@ def a_reset_in_any_cycle_drops_the_job_and_spoils_no_other(harness: Harness) -> 
 
 
 def the_wipe_after_a_reset_takes_its_time(harness: Harness) -> None:
-    """A wipe that ends early may leave a secret. It is a turn shorter with its words in logic."""
+    """A wipe that ends early may leave a secret. It is a step shorter with its words in logic."""
     program = harness.plan.program
     harness.cycle(reset=True)
     harness.bench.poke(rst=0)
-    stated = 1 + program.wipe.cycles  # It starts afresh in the cycle after the reset.
+    stated, step = 1 + program.wiping_cycles, program.context.step_cycles  # It starts afresh.
     cycles = harness.bench.run(stated + 1, until="in_ready")
     harness.now += cycles
-    if cycles not in (stated, stated - program.context.lanes):
+    if cycles not in (stated, stated - step):
         raise ProofError(f"the wipe takes {cycles} cycles, not {stated}")
 
 

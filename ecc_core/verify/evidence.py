@@ -137,6 +137,9 @@ def _only_tested(subject: Subject) -> Iterator[Finding]:
         yield from _only_tested_units(subject)
     if not program.constant_time:
         yield tested("programs", "that the cycles which are skipped for a zero bit do nothing")
+    if plan.design.is_batched:
+        yield tested("ports", "that each request gets one response, in order")
+        yield tested("the whole", "that the lanes keep apart, in the queues and the registers")
     if plan.hashes:
         yield tested("the whole", "that the vault's hash and script compute what the standards say")
         yield tested("ports", "that the vault gives one response to each request")
@@ -149,7 +152,7 @@ def _not_reached(subject: Subject, programme: trials.Programme) -> Iterator[Find
         what = "that this file's wiring and integer units are right: install Verilator to run it"
         yield unexamined("the whole", what)
         if subject.bus:
-            yield unexamined("ports", "the registers and their refusals, for the same reason")
+            yield unexamined("ports", "the bus and its refusals, for the same reason")
     if programme.left_out:
         topics = "; ".join(trial.topic for trial in programme.left_out)
         yield unexamined("refusals", f"these take too long without Verilator: {topics}")

@@ -12,8 +12,8 @@ from functools import cache
 from math import prod
 from typing import NamedTuple
 
-from ..compiler.machine import FLAG_DELAY
-from ..compiler.microcode import WRITE, Entry, Program, Setting
+from ..compiler.machine import flag_delay
+from ..compiler.microcode import Entry, Program, Setting
 from ..ir.functions import (
     Add,
     AddTerms,
@@ -46,7 +46,7 @@ from ..ir.functions import (
     Store,
     ToInteger,
 )
-from ..ir.unit import Unit
+from ..ir.unit import WRITE, Unit
 from ..model.binary_field import set_bits
 from ..model.bounds import Bounds
 from ..rtl.blinder import blinding_cycles
@@ -132,7 +132,7 @@ class Execution:
         """A flag's register as of that cycle; by default, as the response's status finds it."""
         if cycle is None:
             cycle = self.cycles - 2 - self._program.status_lead
-            # A lane that has to wait to respond reads it again.
+            # A batch reads it while it responds.
             if any(at > cycle for at, _ in self._flag_writes[number]):
                 raise ProofError(f"flag {number} is set after the status has read it")
         value = next((v for at, v in reversed(self._flag_writes[number]) if at <= cycle), None)
@@ -192,7 +192,7 @@ class Execution:
         now, used, earlier = self._now, self._program.units[name], self._issues[name]
         function = used.functions[settings.get(f"{name}_mode", _UNSET).if_clear]
         timing = used.timings[function]
-        latency, interval = in_clock_cycles(timing, lanes=1)
+        latency, interval = in_clock_cycles(timing)
         if earlier and now < earlier[-1].free:
             raise ProofError(f"{name} is started while it is busy")
         offsets = {port.name: port.offset for port in timing.ports}
@@ -294,6 +294,7 @@ class Execution:
         self, unit: Unit, function: Function, operand: Callable[[str], HeldValue]
     ) -> HeldValue:
         algebra, context, a, b = self._algebra, self._context, operand("a"), operand("b")
+        sign_of = operand("c") if isinstance(function, Correct) and context.lanes == 1 else a
         match function:
             case Constant(value):
                 return self._constant(value)
@@ -303,8 +304,6 @@ class Execution:
                 entry = algebra.times(self._scale, algebra.atom(elements, self.integer(a)))
                 return HeldValue(entry, Bounds(min(entries), max(entries)))
             case Load(member):
-                if context.lanes > 1 and self._now >= self._program.loading:
-                    raise ProofError(f"{member} is read when another request may have replaced it")
                 return self._input(member)
             case Multiply():
                 product = algebra.add(algebra.multiply(a.element, b.element), operand("c").element)
@@ -330,7 +329,7 @@ class Execution:
                 total = algebra.add(a.element, algebra.times(factor, b.element))
                 moved = a.integer if b.integer == 0 else None
                 return self._fitting(total, a.bounds.plus(factor, b.bounds))._replace(integer=moved)
-            case Correct(factor) if b.element == algebra.zero and operand("c") == a:
+            case Correct(factor) if b.element == algebra.zero and sign_of == a:
                 low, high = a.bounds
                 sides = [Bounds(low, min(high, -1)).plus(1, b.bounds)] if low < 0 else []
                 sides += [Bounds(max(low, 0), high).plus(factor, b.bounds)] if high >= 0 else []
@@ -394,7 +393,7 @@ class Execution:
         for key in (name, *reads):
             number = settings.get(key, _UNSET).flag
             if number is not None and number not in assumed:
-                flag = self.flag(number, self._now - FLAG_DELAY)
+                flag = self.flag(number, self._now - flag_delay(self._context))
                 clear, if_set = (
                     self._select(name, settings, assumed | {number: v}) for v in (0, 1)
                 )
@@ -425,4 +424,8 @@ class Execution:
 
 
 def _destination(sink: str, settings: Mapping[str, Setting]) -> int:
-    return settings.get("write_address", _UNSET)[0] if sink == WRITE else int(sink.split("_")[1])
+    return (
+        settings.get(f"{sink}_address", _UNSET)[0]
+        if sink.startswith(WRITE)
+        else int(sink.split("_")[1])
+    )

@@ -8,7 +8,7 @@ from .netlist import Net, Netlist, ProofError
 from .subject import SECRETS, Subject
 
 _VALUES = [f"out_{name}" for name, member in RESPONSE.items() if not member.public]
-_VALUES += ["wb_dat_r", "s_axi_rdata", "s_apb_prdata"]
+_VALUES += ["wb_dat_r", "s_axi_rdata", "s_apb_prdata", "m_axis_tdata"]
 _VERDICTS = (
     Test.IN_RANGE,
     Test.NOISE_FAILED,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from ..sim.bench import Bench
+from ..sim.bench import Bench, Until, port_names
 from .netlist import Gate, Net, Netlist, cofactor, monomials
 
 _IDIOMS = {(0b1110, 2): "{0} | {1}", (0xCA, 3): "{0} ^ ({0} ^ {1}) & {2}"}
@@ -114,9 +114,9 @@ class GateBench(Bench):
     def peek(self, port: str) -> int:
         return self._copy.peek(port)
 
-    def run(self, cycles: int = 1, *, until: str | None = None, level: int = 1) -> int:
+    def run(self, cycles: int = 1, *, until: Until = (), level: int = 1) -> int:
         for elapsed in range(cycles):
-            if until and self.peek(until) == level:
+            if level in map(self.peek, port_names(until)):
                 return elapsed
             self._copy.tick()
         return cycles

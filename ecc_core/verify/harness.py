@@ -12,14 +12,14 @@ from ..protocol.schema import Request, Response
 from ..protocol.sealing import SEED_SAMPLES
 from ..schemes.points.operations import MULTIPLY
 from ..sim.bench import Bench
-from ..sim.simulator import open_core, run_request
+from ..sim.requests import run_request, stream_requests
+from ..sim.simulator import open_core
 from .jobs import random_jobs
 from .netlist import ProofError
+from .packets import PacketMaster
 from .reference import Reference
 from .references.base import TRIAL_ROOT, Trial, TrialStep
 from .transport import Master
-
-_TAKING_CYCLES = 16  # for an idle processor to take a command
 
 OUTPUTS = ("out_status", "out_x", "out_y")
 
@@ -53,10 +53,15 @@ class Harness:
             self.bench.poke(root_secret=TRIAL_ROOT)
         self.now = self._last_taken = 0
         self._patience = plan.patience
+        # In a batch, or behind a vault that does not wait, a job's time depends on its neighbours.
+        self._is_untimed = plan.design.is_batched or (plan.design.overlaps_jobs and plan.hashes)
         self._stalled = False  # whether an answer has been kept waiting since the core was empty
         self._in_flight: deque[_Due] = deque()
-        self.master = Master(self.bench, bus, plan) if bus else None
-        if self.master:
+        self.master: Master | PacketMaster | None = None
+        if bus == "axi-stream":
+            self.master = PacketMaster(self.bench, plan)
+        elif bus:
+            self.master = Master(self.bench, bus, plan)
             self.master.await_wipe()
 
     def expected(self, request: Request) -> tuple[int | None, tuple[int, ...]]:
@@ -74,7 +79,11 @@ class Harness:
         due = bool(in_flight) and self.now >= in_flight[0].cycle
         if in_flight and not (self.plan.program.constant_time and in_flight[0].is_fixed):
             due |= bool(bench.peek("out_valid"))  # It may be early, but it is never late.
-        if due and self._stalled and self.plan.design.lanes * self.plan.design.cores > 1:
+        if in_flight and self._is_untimed:
+            due = bool(bench.peek("out_valid"))
+            latest = max(in_flight[0].cycle, self._last_taken) + self._patience
+            _require(due or self.now < latest, "an answer does not come")
+        elif due and self._stalled and self.plan.design.cores > 1:
             due = bool(bench.peek("out_valid"))  # It may be late, but it is never early.
             _require(due or self.now < self._last_taken + self.latency, "an answer does not come")
         _require(bench.peek("out_valid") == due, f"out_valid is wrong in cycle {self.now}")
@@ -122,9 +131,38 @@ class Harness:
         self.cycle()
 
     def run_quickly(self, jobs: Iterable[Job]) -> None:
-        """``put`` each job, with random entropy unless it has some."""
-        for request in map(_as_request, jobs):
-            self.put(self._with_entropy(request))
+        """``put`` each job, with random entropy unless it has some.
+
+        A batch takes as long for one job as for many. So there, only the first of each operation
+        is put alone, and the others are streamed.
+        """
+        timed, streamed = set[int](), list[Request]()
+        may_stream = self.plan.design.is_batched and not self.master
+        for request in map(self._with_entropy, map(_as_request, jobs)):
+            if (
+                may_stream
+                and request.op in timed
+                and not self.plan.draws_noise(self.plan.operation(request))
+            ):
+                streamed.append(request)
+            else:
+                self.stream(streamed)
+                self.put(request)
+                timed, streamed = timed | {request.op}, []
+        self.stream(streamed)
+
+    def stream(self, jobs: Sequence[Request]) -> list[Response]:
+        """Keep the idle core busy with these jobs, none of which may need noise."""
+        if not jobs:
+            return []
+        self.bench.poke(rst=0)
+        try:
+            responses = list(stream_requests(self.bench, self.plan, map(self.plan.at_ports, jobs)))
+        except DeviceError as error:
+            raise ProofError(str(error)) from None
+        for job, response in zip(jobs, responses, strict=True):
+            self._compare(job, response)
+        return responses
 
     def put(self, request: Request) -> Response:
         """Put one request to the idle core. Without a bus, its cycles have to be right too."""
@@ -141,19 +179,16 @@ class Harness:
             raise ProofError(f"in the trial of {trial.topic}, {error}") from None
 
     def run_together(self, jobs: Sequence[Request]) -> None:
-        """Give several processors a job each, and only then take their responses."""
+        """Give the core as many jobs as it runs at once, without waiting for any."""
         if not (master := self.master):
-            for job in jobs:
-                self.submit(job, stalls=1)
-            return self.run([])
-        master.dismiss()
-        for request in map(self.plan.at_ports, jobs):
-            master.put_operands(request)
-            master.command(request, queue=True)
-            self.bench.run(_TAKING_CYCLES)
-        for job in jobs:
-            self._compare(job, master.response())
+            self.stream(jobs)
+            return
+        if isinstance(master, Master):
             master.dismiss()
+        for job in jobs:
+            master.submit(self.plan.at_ports(job))
+        for job in jobs:
+            self._compare(job, master.take())
 
     def _take_step(self, step: TrialStep) -> Response:
         plan, job, reference = self.plan, step.request, self.reference

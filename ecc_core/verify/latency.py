@@ -41,6 +41,7 @@ def prove_latencies(subject: Subject) -> Iterator[str]:
             function
             for function, timing in used.timings.items()
             if timing.ports and function.gives is not Sort.NOTHING and not function.state
+            if not subject.timing(name, function).steps  # Its results wait in a memory.
         ]
         try:
             for function in _one_of_each_kind(functions, used):
@@ -64,7 +65,7 @@ def prove_constants(subject: Subject) -> Iterator[str]:
     for name, used in subject.plan.program.units.items():
         constants = [function for function in used.functions if isinstance(function, Constant)]
         for constant in constants:
-            latency, _ = in_clock_cycles(used.timings[constant], subject.plan.design.lanes)
+            latency, _ = in_clock_cycles(subject.timing(name, constant))
             (found,) = islice(_run(subject, name, constant, then_idle=True), latency, latency + 1)
             if found != [constant.value >> i & 1 for i in range(len(found))]:
                 raise ProofError(f"{name} does not always give the constant {constant.value:#x}")
@@ -78,13 +79,10 @@ def _one_of_each_kind(functions: Sequence[Function], used: UsedUnit) -> list[Fun
 
 
 def _check(subject: Subject, name: str, function: Function) -> None:
-    timing = subject.plan.program.units[name].timings[function]
-    latency, interval = in_clock_cycles(timing, lanes := subject.plan.program.context.lanes)
+    latency, interval = in_clock_cycles(timing := subject.timing(name, function))
     claim = f"{name}'s result, after the {latency} cycles that it states,"
 
-    later = islice(
-        _run(subject, name, function, then_idle=True), latency, 2 * latency + interval, lanes
-    )
+    later = islice(_run(subject, name, function, then_idle=True), latency, 2 * latency + interval)
     result = followed = next(later)
 
     # The next start may come as soon as the interval allows, and must not spoil this result.
@@ -113,17 +111,14 @@ def _run(
 ) -> Iterator[list[Dependence]]:
     """The unit's output in each cycle from an issue on. Others may follow, unless ``then_idle``."""
     program, netlist = subject.plan.program, subject.netlist
-    timing, lanes = program.units[name].timings[function], program.context.lanes
-    _, interval = in_clock_cycles(timing, lanes)
+    _, interval = in_clock_cycles(timing := subject.timing(name, function))
     start, mode = subject.controls(name, function)
     given: dict[int, dict[Net, Dependence]] = defaultdict(dict, {0: dict(mode)})
     inputs = {*start, *mode}
     for port in program.units[name].ports:
         nets = [net for net in subject.wire(f"datapath.{name}_{port.name}") if net > 1]
         for own in (own for own in timing.ports if own.name == port.name):
-            given[own.offset * lanes] |= {
-                n: Dependent(1 << len(inputs) + i) for i, n in enumerate(nets)
-            }
+            given[own.offset] |= {n: Dependent(1 << len(inputs) + i) for i, n in enumerate(nets)}
         inputs.update(nets)
 
     output = subject.wire(

@@ -30,6 +30,7 @@ from ..ir.unit import Context, Timing, Unit
 from ..model.bounds import Bounds
 from ..model.prime_field import PrimeField
 from ..rtl.fold import Fold
+from ..rtl.karatsuba_shape import KaratsubaShape
 from ..rtl.multiplier_shape import Montgomery, MultiplierShape, streaming_shape
 from ..rtl.targets import LUT_SIZES
 from ..rtl.tiling import Factor, Tiling
@@ -45,6 +46,8 @@ _P, _ORDER = 13, 23
 _FOLDED = 17
 """The prime 2^4 + 1, whose fold has a piece to subtract, as well as a signed one."""
 _BLOCK = Factor(2, 3), Factor(3, 4)
+_SQUARE_BLOCK = Factor(2, 2), Factor(2, 2)
+_KARATSUBA_WIDTH = 8
 _LIMB_BITS = 4
 
 
@@ -132,8 +135,18 @@ def _small_shape(real: MultiplierShape) -> MultiplierShape:
     return MultiplierShape(p, width, steps, tiling(real.product, width - 1), reduction)
 
 
+def _small_karatsuba(real: KaratsubaShape, target: str) -> KaratsubaShape:
+    """It has a level in turns if the real one has, and another side by side."""
+    block = _SQUARE_BLOCK if real.has_square_blocks(target) else _BLOCK
+    levels, in_turns = min(real.levels, 2), min(real.in_turns, 2 - (real.levels > real.in_turns))
+    return KaratsubaShape(_FOLDED, _KARATSUBA_WIDTH, levels, in_turns, _LIMB_BITS, block)
+
+
 def _tiled(unit: TiledUnit, real: Context) -> Miniature:
-    shape = _small_shape(unit.shape(real))
+    big = unit.shape(real)
+    shape = (
+        _small_karatsuba(big, real.target) if isinstance(big, KaratsubaShape) else _small_shape(big)
+    )
     small = type("Small", (type(unit),), {"shape": lambda *_: shape})(dsps=unit.dsps)
     context, p = _context(shape.p, shape.width), shape.p
 
@@ -166,10 +179,11 @@ def _adder(unit: Unit, function: Function, real: Context) -> Miniature:
         return (a >= _P) | (b >= _P) | _congruent(part.result, total, _P) & (part.result < _P)
 
     what, width = (f"all {real.width} bits", real.width) if unit.lazy else (f"p = {_P}", None)
-    return Miniature(what, unit, _context(_P, width), function, claim)
+    return Miniature(what, unit, replace(_context(_P, width), lanes=real.lanes), function, claim)
 
 
-def _divstep(unit: DivstepUnit, function: Function) -> Miniature:
+def _divstep(function: Function) -> Miniature:
+    """One divider. The queue that a batch has before its own is left to the trials."""
     context = _context(_P)
     modulus = _P if isinstance(function, Divide) else _ORDER
     if isinstance(function, Product):
@@ -188,7 +202,7 @@ def _divstep(unit: DivstepUnit, function: Function) -> Miniature:
         right = Mux(b == 0, part.result == 0, _congruent(whole * b, a, modulus))
         return (a >= modulus) | reduced & ((b >= modulus) | right)
 
-    small = replace(unit, limb_bits=_LIMB_BITS)
+    small = DivstepUnit(limb_bits=_LIMB_BITS)
     return Miniature(f"p = {_P}, n = {_ORDER}", small, context, function, claim)
 
 
@@ -200,16 +214,17 @@ def _of_unit(unit: Unit, functions: Sequence[Function], real: Context) -> list[M
     if isinstance(unit, AddingUnit):
         return [_adder(unit, function, real) for function in functions]
     if isinstance(unit, DivstepUnit):
-        return [_divstep(unit, function) for function in functions]
+        return list(map(_divstep, functions))
     return []
 
 
 def miniatures(plan: Plan) -> Iterator[tuple[str, list[Miniature]]]:
     """For each of our integer units in the core, one for each of its functions.
 
-    Xilinx 7 has logic of its own. The ECP5's is the generic logic, but for the vendor's cells.
+    Xilinx 7 has logic of its own. The ECP5's is generic logic, but for the vendor's cells.
     """
-    real, target = plan.program.context, "xc7" if plan.target == "xc7" else "generic"
+    real = replace(plan.program.context, target=plan.target)
+    target = "xc7" if plan.target == "xc7" else "generic"
 
     def on_target(small: Miniature) -> Miniature:
         return replace(small, context=replace(small.context, target=target, packed=real.packed))
@@ -278,7 +293,27 @@ def check_reduction(shape: MultiplierShape) -> None:
         return
     reach = Bounds(-most << shape.digit, most << shape.digit)
     reach = reach.plus((shape.steps > 1) << shape.digit, shape.bounds)
-    for each in shape.reduction.rounds:
+    _check_fold(shape.reduction, p, reach)
+
+
+def check_karatsuba(shape: KaratsubaShape) -> None:
+    """The same for Karatsuba's, none of whose sums is cut short before the last carries."""
+    most, size, digits = 1 << shape.width - 1, shape.digit_bits, 1 << shape.levels
+    if shape.bounds.bits > shape.width or size * digits < shape.width - 1:
+        raise ProofError("the multiplier's result or its operand does not fit")
+    sums = Bounds(-(1 << size), digits * ((1 << size) - 1))  # of all digits, one of them signed
+    for target in LUT_SIZES:
+        if any(parts[-1].stop < sums.bits for parts in shape.factors(target)):
+            raise ProofError("a sum of digits is too wide for the DSP blocks")
+    bias = sum(1 << (i + 1) * size + shape.overlap_bits - 1 for i in range(2 * digits - 1))
+    reach = _check_fold(shape.fold, shape.p, Bounds(-most * most, most * most + bias))
+    if Bounds.covering((reach.plus(1, Bounds(0, shape.p - 1)), shape.bounds)) != shape.bounds:
+        raise ProofError("the constant that takes the bias away can lead out of the stated range")
+
+
+def _check_fold(fold: Fold, p: int, reach: Bounds) -> Bounds:
+    """Return the range of its results, for inputs within these bounds."""
+    for each in fold.rounds:
         if reach.bits > each.input_bits:
             raise ProofError("a sum is too wide for the fold that takes it")
         weights = [0] * each.input_bits
@@ -291,13 +326,17 @@ def check_reduction(shape: MultiplierShape) -> None:
         reach = Bounds(sum(w for w in weights if w < 0), sum(w for w in weights if w > 0))
         if Bounds.covering((reach, each.bounds)) != each.bounds:
             raise ProofError("the fold can leave its stated range")
+    return reach
 
 
 def prove_bounds(subject: Subject) -> Iterator[str]:
     context = subject.plan.program.context
     for unit in context.units:
         if isinstance(unit, TiledUnit):
-            check_reduction(shape := unit.shape(context))
+            if isinstance(shape := unit.shape(context), KaratsubaShape):
+                check_karatsuba(shape)
+            else:
+                check_reduction(shape)
             if (unit.bounds(Multiply(), context), unit.scale(context)) != (
                 shape.bounds,
                 shape.scale,

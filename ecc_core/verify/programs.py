@@ -42,7 +42,10 @@ def _name(program: Program, routine: Routine) -> str:
 
 
 def _check_cycles(program: Program, name: str, entry: Entry, run: Execution) -> None:
-    if run.cycles * program.context.lanes != entry.cycles:
+    stated: float = entry.cycles
+    if program.is_batched:  # The last of its words is no step.
+        stated = program.stepping(entry.cycles) / program.context.step_cycles + 1
+    if run.cycles != stated:
         raise ProofError(f"{name} does not take the cycles that it is said to")
 
 

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from ..gateware.keys import KEY_DELAY
-from ..gateware.sequencer import counts_ahead, landmarks
+from ..gateware.sequencer import landmarks
 from ..protocol.codes import REPLACE, SLOT_BITS
 from ..protocol.operation import Content, KeyUse, Operation, SlotRole
 from .netlist import Net, ProofError
@@ -33,6 +33,7 @@ def groups(subject: Subject) -> list[ClaimMaker]:
         "wishbone": [_wishbone],
         "axi-lite": [_axi],
         "apb": [_apb],
+        "axi-stream": [_axi_stream],
     }
     slots: list[ClaimMaker] = [_slots] if subject.plan.program.has_slots else []
     return [_streams, *slots, _held_reset, *buses[subject.bus]]
@@ -81,9 +82,10 @@ def _holds(g: Graph, valid: Bit, ready: Bit, reset: Bit, *payload: BitVector) ->
 def _streams(subject: Subject) -> Claims:
     inputs = ("request__valid", "request__payload", "response__ready")
     results = () if subject.is_windowed else ("x", "y")
-    g, reset, wire = _open(
-        subject, *inputs, "datapath.flags", *["datapath.outputs"] * bool(results)
-    )
+    is_batched = subject.plan.design.is_batched
+    inner = ["datapath.flags", *["datapath.outputs"] * bool(results), *["responds"] * is_batched]
+    inner += ["intake.asked"] * (is_batched and subject.plan.program.has_opcodes)
+    g, reset, wire = _open(subject, *inputs, *inner)
     (offered,), (ready,) = wire("request__valid"), wire("request__ready")
     (valid,), (taken,) = wire("response__valid"), wire("response__ready")
     status, values = (
@@ -91,79 +93,80 @@ def _streams(subject: Subject) -> Claims:
         [bit for name in results for bit in wire(f"response__payload.{name}")],
     )
 
-    lanes = subject.plan.design.lanes
+    claims = {"a response holds until it is taken": _holds(g, valid, taken, reset, status, values)}
+    if results:
+        is_blank = (~valid | g.any(status)).implies(~g.any(values))
+        claims["x and y are zero unless a response of status 0 is offered"] = is_blank
+    if is_batched:  # To count its requests takes a whole program, which is left to the trials.
+        return Claims(g, claims, [wire("answers")[0].implies(~valid)], depth=4)
 
     # Bit i is set while more than i requests wait for their responses to be taken.
-    room = lanes + (lanes > 1)
-    waiting, drivers = zip(*(g.register() for _ in range(room + 1)), strict=True)
+    waiting, drivers = zip(*(g.register() for _ in range(2)), strict=True)
     up, down = offered & ready & ~(valid & taken), valid & taken & ~(offered & ready)
     for drive, below, own, above in zip(
         drivers, (g.true, *waiting), waiting, (*waiting[1:], g.false), strict=False
     ):
         drive(~reset & (up & below | down & above | ~up & ~down & own))
-    claims = {
-        "a response holds until it is taken": _holds(g, valid, taken, reset, status, values),
-        "x and y are zero unless a response of status 0 is offered": (
-            ~valid | g.any(status)
-        ).implies(~g.any(values)),
-        "no response comes without a request since the last reset": valid.implies(waiting[0]),
-        f"no more requests are taken than there is room for ({room})": ~waiting[-1],
-    }
-    if not results:
-        del claims["x and y are zero unless a response of status 0 is offered"]
-    return Claims(
-        g,
-        claims,
-        list(_invariants(subject, g, wire, valid, waiting)),
-        depth=2 * lanes + 1,
-    )
+    claims["no response comes without a request since the last reset"] = valid.implies(waiting[0])
+    claims["no more requests are taken than there is room for (1)"] = ~waiting[-1]
+    return Claims(g, claims, list(_invariants(subject, g, wire, valid, waiting)), depth=3)
 
 
 def _invariants(
     subject: Subject, g: Graph, wire: Callable[[str], BitVector], valid: Bit, waiting: BitVector
 ) -> Iterator[Bit]:
-    """How each lane's sequencer stands in its round. The control word follows its ``word``."""
-    program = subject.plan.program
-    lanes, last, busy = program.context.lanes, len(program.words), []
+    """How the sequencer stands in its round. The control word follows its ``word``."""
+    program, address = subject.plan.program, wire("sequencer.address")
+    last, ahead = len(program.words), program.prefetch
     for name, addresses in landmarks(program).items():
-        there = g.any(g.equal(wire("sequencer.address"), at) for at in addresses)
-        yield ~(wire(f"sequencer.{name}")[0] ^ there)
-    if counts_ahead(program):
-        carry = g.true
-        for bit, following in zip(
-            wire("sequencer.address"), wire("sequencer.following"), strict=True
-        ):
+        yield ~(wire(f"sequencer.{name}")[0] ^ g.any(g.equal(address, at) for at in addresses))
+    if program.has_opcodes:
+        carry, wanted = g.true, wire("sequencer.wanted")
+        for bit, following in zip(address, wire("sequencer.following"), strict=True):
             yield ~(following ^ bit ^ carry)
             carry &= bit
-    for turn in range(lanes):
-        ring = f"_in_{turn}" if turn else ""
-        if program.has_opcodes:
-            wanted = wire(f"sequencer.wanted{ring}")
-            yield g.any(wanted) & ~g.any(a & b for a, b in combinations(wanted, 2))
-        control, word = (
-            f"sequencer.control{ring}" if turn else "datapath.control",
-            f"sequencer.word{ring}",
-        )
-        address, (repeats,) = wire(f"sequencer.address{ring}"), wire(f"{word}.repeats")
-        (idle,), (responding,), (idle_next,), (responds_next,) = (
-            wire(f"{stage}.{name}") for stage in (control, word) for name in ("idle", "respond")
-        )
-        yield ~g.any(g.equal(address, beyond) for beyond in range(last + 1, 1 << len(address)))
-        yield ~(idle_next ^ g.equal(address, 0))
-        yield ~(responds_next ^ g.equal(address, last))
-        yield (idle_next | responds_next).implies(~repeats)
-        yield responding.implies(idle_next)
-        yield idle.implies(g.equal(address, 1))
-        yield idle.implies(repeats if program.words[0].cycles > 1 else ~repeats)
-        (unasked,) = wire(f"unasked{ring}")  # It is wiping itself after a reset.
-        yield unasked.implies(~idle & (responding | ~idle_next))
-        busy.append(~unasked & (responding | ~idle & ~idle_next))
-    if lanes == 1:
-        yield valid.implies(idle)
-    else:
-        yield ~g.any(a & b for a, b in combinations(wire("responder"), 2))
-    for count, more in enumerate(waiting, start=1):
-        yield ~(more ^ g.any(map(g.all, combinations([valid, *busy], count))))
+        yield g.any(wanted) & ~g.any(a & b for a, b in combinations(wanted, 2))
+    if (last + 1).bit_length() <= len(address):
+        yield ~g.at_least(address, last + 1)
+
+    # Each stage on the way from the store has the word before that of the stage before it.
+    stages = _prefetched(subject, g, wire)
+    stages.append(lambda name: wire(f"sequencer.word.{name}")[0])
+    for number, stage in enumerate(stages):
+        yield ~(stage("idle") ^ g.equal(address, number))
+        yield ~(stage("respond") ^ g.equal(address, number - 1 if number else last))
+        yield (stage("idle") | stage("respond")).implies(~stage("repeats"))
+    for number, stage in enumerate(stages[:-1]):
+        yield g.equal(address, number + 1).implies(stage("repeats"))
+    idle_next, repeats = stages[-1]("idle"), stages[-1]("repeats")
+    (idle,), (responding,) = wire("datapath.control.idle"), wire("datapath.control.respond")
+    yield responding.implies(idle_next)
+    yield idle.implies(g.equal(address, ahead + 1))
+    yield idle.implies(repeats if program.words[0].cycles > 1 else ~repeats)
+    (unasked,) = wire("unasked")  # It is wiping itself after a reset.
+    yield unasked.implies(~idle & (responding | ~idle_next))
+    yield valid.implies(idle)
+    busy = ~unasked & (responding | ~idle & ~idle_next)
+    yield ~(waiting[0] ^ (valid | busy))
+    yield ~(waiting[1] ^ (valid & busy))
+
+
+def _prefetched(
+    subject: Subject, g: Graph, wire: Callable[[str], BitVector]
+) -> list[Callable[[str], Bit]]:
+    """If the store is read ahead: its output and the register behind it, by a member's name."""
+    if not subject.plan.program.prefetch:
+        return []
+    word, banks = subject.wire("sequencer.word"), ["sequencer.rom_0", "sequencer.rom_1"]
+    banks = [bank for bank in banks if subject.has_wire(f"{bank}_fetched")]
+
+    def place(name: str) -> int:
+        return word.index(*subject.wire(f"sequencer.word.{name}"))
+
+    return [
+        lambda name: g.any(wire(f"{b}_word")[place(name)] & wire(f"{b}_is_read")[0] for b in banks),
+        lambda name: g.any(wire(f"{bank}_fetched")[place(name)] for bank in banks),
+    ]
 
 
 def _slots(subject: Subject) -> Claims:
@@ -333,5 +336,18 @@ def _apb(subject: Subject) -> Claims:
         "APB gives no error and no data unless it is ready": (
             error | g.any(machine["s_apb_prdata"])
         ).implies(ready),
+    }
+    return Claims(g, claims)
+
+
+def _axi_stream(subject: Subject) -> Claims:
+    g, machine = _around_core(subject)
+    valid, ready = machine.bit("m_axis_tvalid"), machine.bit("m_axis_tready")
+    word = [*machine["m_axis_tdata"], machine.bit("m_axis_tlast")]
+    claims = {
+        "a word of a response's packet holds until it is taken": _holds(
+            g, valid, ready, machine.bit("rst"), word
+        ),
+        "the stream's data is zero while no word is offered": g.any(word).implies(valid),
     }
     return Claims(g, claims)

@@ -51,10 +51,13 @@ class Subject:
     def wire(self, path: str) -> list[Net]:
         return self.netlist[self._prefix + path]
 
+    def has_wire(self, path: str) -> bool:
+        return self._prefix + path in self.netlist.wires
+
     @property
     def _prefix(self) -> str:
         own = "" if self.processor is None else f"core_{self.processor}."
-        return self._outermost + ("processor." if self.plan.hashes else own)
+        return self._outermost + "processor." * self.plan.hashes + own
 
     @property
     def _wiper(self) -> str:
@@ -98,15 +101,25 @@ class Subject:
             net for name in names if name in fields for net in self.port(f"request__payload.{name}")
         ]
 
+    def timing(self, name: str, function: Function) -> Timing:
+        """A function's timing in cycles. In a batch, all operands leave the RAM at once."""
+        used, program = self.plan.program.units[name], self.plan.program
+        if not program.is_batched:
+            return used.timings[function]
+        stated = used.unit.timing(function, program.context)
+        assert stated
+        return replace(stated, ports=tuple(replace(port, offset=0) for port in stated.ports))
+
     def controls(self, name: str, function: Function) -> tuple[list[Net], dict[Net, int]]:
         """A unit's ``start``, if it has one; and each bit of its mode for a function."""
         used, context = self.plan.program.units[name], self.plan.program.context
-        prefix = f"{self._prefix}datapath.control.{name}"
-        start, mode = (self.netlist.wires.get(f"{prefix}_{pin}", []) for pin in ("start", "mode"))
+        pins = f"{name}." if self.plan.design.is_batched else f"control.{name}_"
+        prefix = f"{self._prefix}datapath.{pins}"
+        start, mode = (self.netlist.wires.get(prefix + pin, []) for pin in ("start", "mode"))
         code = used.unit.mode(function, used.functions, context) if mode else 0
         return start, {net: code >> i & 1 for i, net in enumerate(mode)}
 
 
-def in_clock_cycles(timing: Timing, lanes: int) -> tuple[int, int]:
+def in_clock_cycles(timing: Timing) -> tuple[int, int]:
     """The latency and the interval, which are stated in the sequencer's steps."""
-    return (timing.lockstep or timing.latency) * lanes, (timing.lockstep or timing.interval) * lanes
+    return timing.lockstep or timing.latency, timing.lockstep or timing.interval

@@ -32,7 +32,7 @@ def prove_tables(subject: Subject) -> Iterator[str]:
             copies = Copies(unit, len(digits))
             code = sum(bit << i for i, bit in enumerate(mode.values()))
             copies.poke(start=1, mode=code, digit=[d | d.bit_count() % 2 << size for d in digits])
-            for _ in range(used.timings[table].latency):
+            for _ in range(subject.timing(name, table).latency):
                 copies.tick()
             for each in digits:
                 if copies.peek("result", each) != table.entries[each >> 1]:

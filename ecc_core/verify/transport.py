@@ -22,6 +22,11 @@ class BusError(DeviceError):
         super().__init__(f"the bus answers {address:#x} with an error")
 
 
+def command_word(request: Request, *, queue: bool = False) -> int:
+    members = {n: int(getattr(request, n)) for n in rm.COMMAND.fields if n in Request._fields}
+    return rm.COMMAND.layout.const(members | {"queue": queue}).as_bits()
+
+
 class Master:
     """The master of a simulated core's bus. Addresses count bytes."""
 
@@ -53,11 +58,8 @@ class Master:
                 self.write(register.address + i // 8, getattr(request, register.name) >> i & _WORD)
 
     def command(self, request: Request, *, queue: bool = False) -> None:
-        members = {n: int(getattr(request, n)) for n in rm.COMMAND.fields if n in Request._fields}
         self.write(rm.CONTROL.address, 1)
-        self.write(
-            rm.COMMAND.address, rm.COMMAND.layout.const(members | {"queue": queue}).as_bits()
-        )
+        self.write(rm.COMMAND.address, command_word(request, queue=queue))
 
     def code(self) -> int:
         """Wait until the command is done, and return its code."""
@@ -79,6 +81,21 @@ class Master:
 
     def dismiss(self) -> None:
         self.write(rm.STATUS.address, rm.STATUS.layout.const({"done": 1}).as_bits())
+
+    def submit(self, request: Request) -> None:
+        """Queue a request behind the earlier ones. The core has to have room for it."""
+        self.put_operands(request)
+        self.command(request, queue=True)
+        for _ in range(self.plan.patience):
+            if not rm.STATUS.layout.from_bits(self.read(rm.STATUS.address)).busy:
+                return
+        raise DeviceError("a queued command is not taken")
+
+    def take(self) -> Response:
+        """The response to the oldest request."""
+        response = self.response()
+        self.dismiss()
+        return response
 
     def run(self, request: Request, noise: int | None = None) -> Response:
         """``noise`` has the samples that the request may take. With None, the source is silent."""

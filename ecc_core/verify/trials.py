@@ -19,6 +19,7 @@ from .bus_trials import try_registers
 from .gates import GateBench
 from .harness import Harness
 from .jobs import accepted_jobs, edge_jobs, random_jobs
+from .packets import PacketMaster, try_packets
 from .references.base import Trial, TrialStep
 from .refusals import directed_trials
 from .subject import Subject
@@ -111,15 +112,19 @@ def run_trials(subject: Subject, programme: Programme) -> Iterator[str]:
         if refusals:
             topics = "; ".join(trial.topic for trial in refusals)
             yield f"{len(refusals)} refusals come when only their own cause holds: {topics}"
-        if plan.design.cores > 1:
-            harness.run_together(_one_for_each_processor(plan))
-            yield "processors that are all at work answer in the order of their requests"
-        if harness.master:
+        if plan.design.overlaps_jobs:
+            harness.run_together(_side_by_side(plan))
+            yield "jobs that run side by side, good and bad, get their own answers, in order"
+        if isinstance(harness.master, PacketMaster):
+            yield from try_packets(harness.master)
+        elif harness.master:
             yield from try_registers(harness.master)
 
 
-def _one_for_each_processor(plan: Plan) -> list[Request]:
-    return [Request(1 + i % 15, *plan.curve.generator) for i in range(plan.design.cores)]
+def _side_by_side(plan: Plan) -> list[Request]:
+    """A multiplication for each lane of each processor. Every third has another y."""
+    x, y = plan.curve.generator
+    return [Request(1 + i % 15, x, y ^ (i % 3 == 2)) for i in range(plan.jobs_at_once)]
 
 
 def _open(subject: Subject, ground: Ground) -> Bench:

@@ -1,10 +1,12 @@
 """Powers, inverses and square roots in GF(p), each in a fixed number of steps."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from operator import mul
 
 from ...ir.trace import BackgroundWork, Node, Pair, Tracer
 from ...model.prime_field import PrimeField
+from .chains import binary_chain
 
 
 def power(
@@ -20,6 +22,25 @@ def power(
         return value if exponent else one
     step = _raising(value.tracer, exponent, times, one)
     return value.tracer.repeat(exponent.bit_length(), step, value, one)[1]
+
+
+def power_by_chain(value: Node, exponent: int) -> Node:
+    """In about half the products of ``power``, each of which waits for the one before.
+
+    That is for an exponent that is nearly all one run of ones, as near a power of two they are.
+    """
+    rest = f"{exponent:b}".lstrip("1")
+    ones = exponent.bit_length() - len(rest)
+    if ones <= 4 * len(rest):
+        return power(value, exponent)
+    runs = {1: value}  # by length
+    for length, total in pairwise(binary_chain(ones)):
+        (shifted,) = value.tracer.repeat(total - length, lambda x: (x * x,), runs[length])
+        runs[total] = shifted * runs[total - length]
+    result = runs[ones]
+    for bit in rest:
+        result = result.square() * value if bit == "1" else result.square()
+    return result
 
 
 def _raising(
@@ -41,12 +62,12 @@ def is_reduced(t: Tracer, member: str) -> Node:
     return t.is_below(t.integer_input(member), t.literal(t.field.size))
 
 
-def square_root(a: Node, field: PrimeField) -> Node:
+def square_root(a: Node, field: PrimeField, raised: Callable[[Node, int], Node]) -> Node:
     """One of a's roots, or garbage if it has none; by the method of Tonelli and Shanks."""
     twos, odd, _ = field.two_adic_parts
     if twos == 1:
-        return power(a, (odd + 1) // 2)
-    return finished_root(a, a, power(a, odd // 2), field)
+        return raised(a, (odd + 1) // 2)
+    return finished_root(a, a, raised(a, odd // 2), field)
 
 
 def background_root(square: Node, field: PrimeField, steps: int) -> BackgroundWork:

@@ -29,11 +29,16 @@ class Scalars:
 
 
 @dataclass(frozen=True)
-class ScalarsInRows(Scalars):
-    """Scalars as rows of words, like every other number. A reciprocal is then a power."""
+class ScalarsInRegisters(Scalars):
+    """Scalars that wait in registers, like every other number, until they are scanned."""
 
     at_once = 1
     holds_k = False
+
+
+@dataclass(frozen=True)
+class ScalarsInRows(ScalarsInRegisters):
+    """Scalars as rows of words, with no divider. A reciprocal is then a power."""
 
     def halvings(self, curve: Curve) -> int:
         return WORD_BITS * row_words(curve.field, curve.scalar_bits)

@@ -43,6 +43,14 @@ class EdwardsForm(MontgomeryLine, ProjectiveForm):
         numerator, denominator = self._x_squared(y)
         return finished_root(numerator, numerator * denominator, search.state[-1], self.curve.field)
 
+    def x_at_once(self, y: Node) -> Node:
+        """``x_for``, with no loop to take the search along."""
+        numerator, denominator = self._x_squared(y)
+        square, field = numerator * denominator, self.curve.field
+        return finished_root(
+            numerator, square, self.power(square, field.two_adic_parts[1] // 2), field
+        )
+
     def negative(self, p: Pair) -> Pair:
         return -p[0], p[1]
 
@@ -77,6 +85,11 @@ class EdwardsForm(MontgomeryLine, ProjectiveForm):
         modulus = self.curve.field.p
         return tuple(n % modulus for n in (p.y + p.x, p.y - p.x, 2 * self.curve.b * p.x * p.y))
 
+    def entry(self, p: Triple) -> tuple[Node, ...]:
+        """The words of ``constant_entry``, over a fourth: for a table that the core makes."""
+        x, y, z = p
+        return (y + x) * z, (y - x) * z, self._factor(2 * self.curve.b) * x * y, z * z
+
     def complete_sum(self, p: Triple, q: Triple) -> Triple:
         (x1, y1, z1), (x2, y2, z2) = p, q
         zz, cross = z1 * z2, self._factor(2 * self.curve.b) * (x1 * y1) * (x2 * y2)
@@ -89,7 +102,8 @@ class EdwardsForm(MontgomeryLine, ProjectiveForm):
     def double_and_add(self, p: Triple, entry: Sequence[Node], negative: Node) -> Triple:
         t, doubled = self.tracer, _double(p)
         (x, y, z), xy = _triple(doubled), doubled[0] * doubled[3]
-        plus, minus, cross = entry
+        plus, minus, cross, *scale = entry
+        z = z * scale[0] if scale else z
         plus, minus, cross = t.pick(negative, (minus, plus, -cross), (plus, minus, cross))
         return _triple(_sum((y + x) * plus, (y - x) * minus, xy * cross, z))
 
@@ -102,7 +116,7 @@ class EdwardsForm(MontgomeryLine, ProjectiveForm):
 def _double(p: Triple) -> _Fractions:
     x, y, z = p
     xx, yy = x.square(), y.square()
-    return (2 * x) * y, (2 * z) * z - (yy - xx), yy - xx, yy + xx
+    return (-2 * x) * y, (xx - yy) + 2 * z.square(), xx - yy, yy + xx
 
 
 def _sum(plus: Node, minus: Node, cross: Node, z: Node) -> _Fractions:

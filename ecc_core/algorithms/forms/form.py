@@ -20,6 +20,8 @@ class Formulas:
     skips_product_by_one: bool = True
     """Whether a coefficient of 1 saves its multiplication."""
     scalars: Scalars = field(default_factory=Scalars)
+    is_batched: bool = False
+    """Whether other jobs fill a job's waits. Then only the number of products and sums counts."""
 
 
 class Multiple(NamedTuple):

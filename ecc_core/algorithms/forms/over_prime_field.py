@@ -1,7 +1,7 @@
 """What the forms over GF(p) share."""
 
 from ...ir.trace import Node, Pair, Triple
-from ..fields.prime import invert_by_fermat, is_reduced
+from ..fields.prime import invert_by_fermat, is_reduced, power, power_by_chain
 from .form import Form
 
 _SMALL = 28
@@ -13,6 +13,9 @@ class PrimeFieldForm(Form):
 
     def inverse(self, value: Node) -> Node:
         return (self.formulas.inversion or invert_by_fermat)(value)
+
+    def power(self, value: Node, exponent: int) -> Node:
+        return (power_by_chain if self.formulas.is_batched else power)(value, exponent)
 
     def range_checks(self, *members: str) -> tuple[Node, ...]:
         return tuple(is_reduced(self.tracer, member) for member in members)

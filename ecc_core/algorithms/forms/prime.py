@@ -28,7 +28,7 @@ class PrimeForm(PrimeFieldForm, WeierstrassForm):
     def lift(self, x: Node, even: Node) -> tuple[Node, list[StatusRule]]:
         t = self.tracer
         square = brier_joye.y_squared(x, self.a, self.constant(self.curve.b))
-        root = square_root(square, self.curve.field)
+        root = square_root(square, self.curve.field, self.power)
         even_root = t.select(t.parity(root, 1), -root, root)
         return t.select(even, even_root, -even_root), [
             StatusRule(Status.NOT_ON_CURVE, if_clear=(t.is_zero(root * root - square),)),

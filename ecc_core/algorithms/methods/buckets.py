@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...ir.recoding import Digit, Recoding, ScalarBit, constant_digit
+from ...ir.recoding import Digit, Recoding, constant_digit, odd_windows
 from ...ir.trace import Node, Pair, Triple
 from ...model.curve import Curve
 from ...model.prime_curve import PrimeCurve
@@ -21,8 +21,7 @@ class Buckets(SubgroupMethod):
     bit: 8 to double, and a quarter of 17 to add. Unlike those of a method from the top, the
     doublings wait for no addition, so the additions fill the gaps in a deep multiplier's pipeline.
 
-    With each bit standing for +1 or -1, the bits of k above its lowest, with a 1 on top, spell k or
-    k + 1, whichever is odd. So for an even k, the first bucket starts from -P.
+    The windows spell k + 1 for an even k, so then the first bucket starts from -P.
 
     P has odd order, so no double of it is infinity, and the form's sums are complete on all of its
     multiples. No case is exceptional.
@@ -34,16 +33,14 @@ class Buckets(SubgroupMethod):
         return isinstance(curve, PrimeCurve)
 
     def multiply(self, form: WeierstrassForm, k: Node, point: Pair, bits: int) -> Triple:
-        t, size = form.tracer, self.window
-        odd: Digit = (*map(ScalarBit, range(1, bits)), *[False] * (-bits % size), True)
-        parity: Digit = (*[False] * (size - 1), ScalarBit(0))
-        recoding = self._recoding([parity, *self._windows(odd)])
+        t, (parity, windows) = form.tracer, odd_windows(bits, self.window)
+        recoding = self._recoding([parity, *windows])
         t.scan(k)
         self._empty(form, recoding)
         even, minus_p = t.is_negative(t.next_digit(recoding)), form.triple(form.negative(point))
         first = form.randomised(t.pick(even, minus_p, form.known_point(None)))
         t.store(self._count, t.literal(0), first)
-        self._fill(form, recoding, point, len(odd) // size)
+        self._fill(form, recoding, point, len(windows))
         return self._sum(form, recoding)
 
     @property
@@ -65,9 +62,6 @@ class Buckets(SubgroupMethod):
             weights[source] -= weights[target]
             weights = {bucket: weight for bucket, weight in weights.items() if weight}
         return merges
-
-    def _windows(self, bits: Sequence[ScalarBit | bool]) -> list[Digit]:
-        return [tuple(bits[i : i + self.window]) for i in range(0, len(bits), self.window)]
 
     def _recoding(self, digits: Sequence[Digit]) -> Recoding:
         """Around the scalar's own digits, constant ones name the buckets to empty and to merge."""

@@ -83,7 +83,7 @@ class Comb(SubgroupMethod):
         with t.phase("comb"):
             start = form.randomised(form.known_point(table.start)) * len(scalars)
             # A prime curve's step is long, and all of the next one waits for its last products.
-            overlaps = t.field.kind == "binary"
+            overlaps = t.field.kind == "binary" or form.formulas.is_batched
             return _triples(t.repeat(table.spacing, step, *start, overlaps=overlaps))
 
 
@@ -99,6 +99,13 @@ def _table(curve: Curve, teeth: int, spacing: int) -> CombTable | None:
     rows = [half]
     for _ in range(teeth - 1):
         rows.append(curve.multiply(1 << spacing, rows[-1]))
+    entries = signed_sums(curve, rows)
+    start = curve.multiply(((1 << teeth * spacing) - 1) * pow(2, -spacing, n) % n, half)
+    return CombTable(teeth, spacing, entries, start) if entries else None
+
+
+def signed_sums(curve: Curve, rows: Sequence[Point | None]) -> tuple[Point, ...] | None:
+    """The last point, plus or minus each other: by a digit's index. None if one is infinity."""
     *lower, lowest = rows
     for row in lower:
         lowest = curve.add(lowest, curve.negate(row))
@@ -107,5 +114,4 @@ def _table(curve: Curve, teeth: int, spacing: int) -> CombTable | None:
         twice = curve.add(row, row)
         entries += [curve.add(entry, twice) for entry in entries]
     finite = tuple(filter(None, entries))
-    start = curve.multiply(((1 << teeth * spacing) - 1) * pow(2, -spacing, n) % n, half)
-    return CombTable(teeth, spacing, finite, start) if len(finite) == len(entries) else None
+    return finite if len(finite) == len(entries) else None

@@ -10,6 +10,7 @@ from ...designs.config import BUS_NAMES
 from ...designs.plan import Plan
 from ...rtl.logic import delay, named
 from ..vault.pins import connect_pins, sealing_pins
+from .packets import AxiStream
 from .register_map import ADDRESS_BITS
 from .registers import Registers
 
@@ -165,4 +166,6 @@ class Apb(Slave):
         return m
 
 
-BUSES: dict[str, type[Slave]] = dict(zip(BUS_NAMES, (Wishbone, AxiLite, Apb), strict=True))
+BUSES: dict[str, type[Slave | AxiStream]] = dict(
+    zip(BUS_NAMES, (Wishbone, AxiLite, Apb, AxiStream), strict=True)
+)

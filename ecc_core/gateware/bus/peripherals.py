@@ -2,16 +2,19 @@
 
 from types import EllipsisType
 
+from amaranth.lib import wiring
+
 from ...designs.catalogue import DesignLike
 from ...designs.config import Config
 from ...files.curves import CurveLike
 from ...files.reading import FileName
 from ...model.curve_table import fingerprint
 from ...protocol.operation import OperationNames
-from .buses import Apb, AxiLite, Slave, Wishbone
+from .buses import Apb, AxiLite, Wishbone
+from .packets import AxiStream
 
 
-class _Peripheral(Slave):
+class _Peripheral(wiring.Component):
     def __init__(
         self,
         curve: CurveLike | None = None,
@@ -50,3 +53,7 @@ class AxiLiteCore(_Peripheral, AxiLite):
 
 class ApbCore(_Peripheral, Apb):
     """As ``WishboneCore``, but on APB4, with the ports ``s_apb_*``."""
+
+
+class AxiStreamCore(_Peripheral, AxiStream):
+    """As ``WishboneCore``, but with packets on ``s_axis_*`` and ``m_axis_*``, and no ``irq``."""

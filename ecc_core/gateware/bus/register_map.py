@@ -84,7 +84,7 @@ COMMAND = Register(
         "slot": Bits(8, SLOT_BITS, "the key's slot, or 0 for the key in `K`"),
         "infinity": Bits(16, 2, "for each point, whether it is infinity; or 1 to replace a key"),
         "flags": Bits(20, len(Flag), "only with `hash`: the core's `in_flags`"),
-        "queue": Bits(24, 1, "only with several cores: it joins the earlier commands"),
+        "queue": Bits(24, 1, "only with `STATUS.queues`: it joins the earlier commands"),
         "length": Bits(25, 7, "only with `hash`: how many bytes of `DATA` count"),
     },
 )
@@ -99,6 +99,8 @@ STATUS = Register(
         "code": Bits(8, STATUS_BITS, f"the core's status, or {TOO_WIDE} if a number was too wide"),
         "extra_cores": Bits(16, 4, "how many cores there are, less one"),
         "form": Bits(20, 2, "the curve's: " + ", ".join(f"{i} {f}" for i, f in enumerate(FORMS))),
+        "queues": Bits(22, 1, "jobs overlap, so a command may `queue`"),
+        "owes": Bits(23, 1, "only with `queues`: a result has yet to be shown"),
     },
 )
 CONTROL = Register(

@@ -14,9 +14,9 @@ from ...protocol.operation import SlotRole
 from ...protocol.schema import REQUEST
 from ...rtl.fanout import Fanout
 from ...rtl.logic import delay, first_of, named, one_of
-from ..cluster import processors
 from ..reset import ResetWiper
 from ..vault.pins import connect_pins, sealing_pins
+from ..whole import processors
 from . import register_map as rm
 from .ownership import keep_ticket, operands_lost
 from .window import WindowedCore, has_window
@@ -43,11 +43,15 @@ class Registers(wiring.Component):
     Operands cannot be read back, and are zeroed as the core takes them. Results are not copied:
     the core holds its response until ``done`` is cleared or the next command is given.
 
-    With several cores, a command may ``queue``. It is then busy only until a core has taken it, and
+    If jobs overlap, a command may ``queue``. It is then busy only until the core has taken it, and
     leaves the earlier results alone. They are shown one by one, each when the last is dismissed.
 
     An access is decoded into a register for each word that it may read or write. Those select the
     reply and enable the writes. All that steers the core or a whole operand is a register too.
+
+    Attributes
+    ----------
+    status : the register ``STATUS``. It shows a write two cycles after the access.
 
     Ports
     -----
@@ -60,6 +64,9 @@ class Registers(wiring.Component):
         self._plan = plan
         command = rm.COMMAND.narrowed("op", plan.operations.op_bits)
         self._command = command if plan.hashes else command.without("flags", "length")
+        at_reset = {"extra_cores": plan.design.cores - 1, "busy": has_window(plan)}
+        at_reset |= {"form": rm.FORMS.index(plan.curve.form), "queues": self._queues}
+        self.status = Signal(rm.STATUS.layout, name="status", init=at_reset)
         super().__init__({"access": In(ACCESS), "irq": Out(1), **sealing_pins(plan)})
 
     def elaborate(self, platform: Any) -> Module:
@@ -70,9 +77,7 @@ class Registers(wiring.Component):
         access, fields = self.access, _members(core)
         command, control = Signal(self._command.layout), Signal(rm.CONTROL.layout)
         # While `showing`, the status is that of the core's response, and not of a refusal.
-        at_reset = {"extra_cores": self._plan.design.cores - 1, "busy": window is not None}
-        at_reset["form"] = rm.FORMS.index(self._plan.curve.form)
-        showing, status = Signal(), Signal(rm.STATUS.layout, init=at_reset)
+        showing, status = Signal(), self.status
         numbers = {
             r: Signal(-(-fields[r.name] // 32) * 32, name=f"operand_{r.name}", reset_less=True)
             for r in rm.OPERANDS
@@ -131,9 +136,7 @@ class Registers(wiring.Component):
                     with m.If(enable):
                         m.d.sync += word.word_select(byte, 8).eq(stored.word_select(byte, 8))
 
-        known = (b for name, b in self._command.fields.items() if name != "queue" or self._queues)
-        reserved = ~sum((1 << bits.width) - 1 << bits.offset for bits in known)
-        stray_bits = named(m, "stray_bits", (given & reserved).any())
+        stray_bits = named(m, "stray_bits", (given & self.reserved).any())
         is_command = named(m, "is_command", at(rm.COMMAND) & ~stray_bits)
         settings = at(rm.STATUS) | at(rm.CONTROL)
         is_readable = within(readable) | window.is_result if window else within(readable)
@@ -192,8 +195,14 @@ class Registers(wiring.Component):
         return wiping
 
     @property
+    def reserved(self) -> int:
+        """A mask of the bits that a command may not have."""
+        known = (b for name, b in self._command.fields.items() if name != "queue" or self._queues)
+        return ~sum((1 << bits.width) - 1 << bits.offset for bits in known)
+
+    @property
     def _queues(self) -> bool:
-        return self._plan.design.cores > 1
+        return self._plan.design.overlaps_jobs
 
     def _run(
         self,
@@ -235,8 +244,7 @@ class Registers(wiring.Component):
         ]
         is_refused = Cat(holds for holds, _ in reasons).any()
 
-        design, queued = self._plan.design, command.queue if self._queues else Const(0)
-        most = design.cores * (design.lanes + 1) if self._queues else 1
+        queued, most = command.queue if self._queues else Const(0), self._plan.most_owed
         owed = Signal(range(most + 1))  # responses that have yet to be shown
         checking, refusal = Signal(), Signal(len(status.code))
         is_alone = ~owed.any() & ~status.done if self._queues else Const(1)
@@ -259,6 +267,8 @@ class Registers(wiring.Component):
             owed.eq(owed + accepted - arrives),
             response.ready.eq(dismisses & showing | discards),
         ]
+        if self._queues:
+            m.d.sync += status.owes.eq(owed.any() | accepted)
         with m.If(dismisses):
             m.d.sync += [status.done.eq(0), status.code.eq(0), showing.eq(0)]
         with m.If(refusal.any() | arrives & ~discards):

@@ -9,8 +9,8 @@ from amaranth.lib.wiring import In, Out
 
 from ...designs.plan import Plan
 from ...protocol.sealing import hash_for
-from ..cluster import processors
 from ..vault.pins import connect_pins, sealing_pins
+from ..whole import processors
 from .buffer import ForgetfulBuffer
 from .dispatch import Dispatcher
 from .framing import Deframer, Framer

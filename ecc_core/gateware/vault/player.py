@@ -25,8 +25,8 @@ from ...ir.script import (
 from ...protocol.codes import STATUS_BITS
 from ...protocol.operation_set import OperationSet
 from ...rtl.logic import delay, index_width, mux_tree, named, parity
-from ...rtl.parity import ring_upset
-from ...rtl.ring import Ring
+from ...rtl.parity import next_upset
+from ...rtl.register import Register
 
 _PHASES = data.StructLayout(dict.fromkeys(("addressing", "fetching", "starting", "ending"), 1))
 
@@ -76,7 +76,7 @@ class Player:
         )
         state = data.StructLayout({"place": places, "phase": _PHASES, "busy": 1, "jumping": 1})
         at_reset = {"place": script.labels["reset"], "phase": {"addressing": 1}, "busy": 1}
-        self._state = Ring(m, 1, state, "player", init=at_reset)
+        self._state = Register(m, state, "player", init=at_reset)
 
         # Only an upset can lead beyond the script.
         beyond = [Branch("reset", None, True)] * ((1 << places) - len(script.steps))
@@ -120,7 +120,7 @@ class Player:
 
     def upset(self) -> Value:
         """High soon after a bit of its state or of a step has flipped."""
-        return ring_upset(self._m, self._state) | parity(self._m, Value.cast(self.step))
+        return next_upset(self._m, self._state) | parity(self._m, Value.cast(self.step))
 
     def _encoded(self, step: Step) -> int:
         fields: dict[str, Any]

@@ -32,12 +32,13 @@ from ...protocol.operation import Operation, SlotRole
 from ...protocol.sealing import MOST_CANDIDATES, ROOT_BYTES, hash_for
 from ...rtl.fanout import Fanout
 from ...rtl.logic import any_set, bytes_of, delay, in_range, named
-from ...rtl.parity import register_upset, ring_upset
-from ...rtl.ring import Ring
+from ...rtl.parity import next_upset, register_upset
+from ...rtl.register import Register
+from ..cluster import cluster_or_processor
 from ..hashing.hasher import Hasher, Hmac
 from ..hashing.station import HashStation, share
 from ..keys import sealed_use
-from ..processor import Processor
+from .ledger import Ledger, runs_alone
 from .mover import Mover
 from .noise import NOISE, NoiseTester
 from .player import Player
@@ -55,6 +56,9 @@ class Vault(wiring.Component):
     the processor's rules. A key or a nonce leaves the vault only as an operand of those. The
     processor's ``op`` has one bit more than the core's, which only the vault can set.
 
+    If jobs overlap, the vault leaves its last request with the processor, and takes the next. Its
+    ``Ledger`` then keeps the responses in order.
+
     Ports
     -----
     request, response : the processor's, and the members of a core that hashes.
@@ -65,7 +69,7 @@ class Vault(wiring.Component):
     def __init__(self, plan: Plan) -> None:
         self._plan, self._script = plan, plan.script
         self._operations, self._sources = plan.operations, self._script.sources
-        self._processor = Processor(plan.program, plan.target)
+        self._processor = cluster_or_processor(plan)
         outputs = dict(self._processor.response.p.shape().members)
         outputs |= {"status": STATUS_BITS, "digest": plan.request_fields["data"]}
         members = {
@@ -83,18 +87,28 @@ class Vault(wiring.Component):
         self._tests: dict[Condition, Value] = {}
         self._upsets: list[Value] = []
         self._alarm = Signal(name="alarm")
+        self._ledger = Ledger(m, plan.most_owed) if plan.design.overlaps_jobs else None
 
         # `own` and `is_free` are never both high. Each has copies, so each is a register.
         self._own, is_free, taken = Signal(name="own", init=1), Signal(), Signal()
         accepted = named(m, "accepted", request.valid & request.ready)
         is_free_soon = named(m, "is_free_soon", ~accepted & ~taken & ~player.busy)
         m.d.sync += [self._own.eq(player.busy), is_free.eq(is_free_soon), taken.eq(accepted)]
-        m.d.comb += request.ready.eq(processor.request.ready & is_free)
+        is_open = is_free & self._ledger.has_room if self._ledger else is_free
+        m.d.comb += request.ready.eq(processor.request.ready & is_open)
         self._kept = self._keep(m, is_free, is_free_soon)
         is_own, was_own = (
             named(m, name, self._is_any(op, self._operations.in_vault))
             for name, op in (("is_own", request.p.op), ("was_own", self._kept["op"]))
         )
+
+        begins = taken & was_own
+        if self._ledger:
+            alone = (each for each in self._operations.in_vault if runs_alone(self._script, each))
+            self._is_alone = named(m, "is_alone", self._is_any(self._kept["op"], alone))
+            waits = named(m, "waits", taken & self._is_alone & ~self._ledger.is_empty)
+            m.d.sync += taken.eq(accepted | waits)
+            begins &= ~waits
 
         mover = self._move(m)
         sinks = {move.sink for move in self._script.moves}
@@ -103,8 +117,8 @@ class Vault(wiring.Component):
             self._borrow_keys(m)
         if plan.seals:
             self._seal(m, mover, registers[Sink.NUMBER])
-        self._ask(m, request.valid & is_free & ~is_own, registers)
-        player.run(taken & was_own, mover.busy, lambda condition: self._holds(m, condition))
+        self._ask(m, request.valid & is_open & ~is_own, registers)
+        player.run(begins, mover.busy, lambda condition: self._holds(m, condition))
         if plan.design.harden:
             m.d.sync += self._alarm.eq(
                 self._own & Cat(self._alarm, player.upset(), *self._upsets).any()
@@ -168,10 +182,10 @@ class Vault(wiring.Component):
         restart = Signal(name="restart")
         m.d.sync += restart.eq(player.does(Effect.RESTART))
         if Test.DIFFERS in self._script.conditions:
-            differs = Ring(m, 1, 1, "differs")
+            differs = Register(m, 1, "differs")
             m.d.comb += differs.next.eq(mover.differs | differs.now & ~restart)
             self._tests[Test.DIFFERS] = differs.now
-            self._upsets += [ring_upset(m, differs)] if plan.design.harden else []
+            self._upsets += [next_upset(m, differs)] if plan.design.harden else []
         self._hash(m, mover, restart)
         self._follow_stages(m, restart)
 
@@ -381,7 +395,17 @@ class Vault(wiring.Component):
                 for bits, is_own in fanout.copies(m, f"is_own_{name}", own, player.busy):
                     with m.If(is_own):
                         m.d.comb += inner.p[name][bits].eq(value[bits])
-        self._answer(m, asks, op, refusal, quiet)
+        handed_over = Const(0)
+        if ledger := self._ledger:
+            is_answer = self._is_any(op, [self._script.answering])
+            settles = named(m, "settles", asking & ~self._is_alone & is_answer)
+            with m.If(settles):
+                m.d.comb += inner.valid.eq(0)
+                m.d.sync += asking.eq(0)
+            is_passed = inner.valid & inner.ready & ~(own & self._is_alone)
+            ledger.enter(is_passed, settles, refusal)
+            handed_over = named(m, "handed_over", own & (is_passed | settles))
+        self._answer(m, asks, op, refusal, quiet, handed_over)
 
     def _chosen(
         self, op: Value, registers: dict[Sink, Value], places: dict[Source | Sink, list[Operation]]
@@ -393,7 +417,9 @@ class Vault(wiring.Component):
             chosen = Mux(self._is_any(op, operations), value, chosen)
         return chosen
 
-    def _answer(self, m: Module, asks: Value, op: Value, refusal: Value, quiet: Value) -> None:
+    def _answer(
+        self, m: Module, asks: Value, op: Value, refusal: Value, quiet: Value, handed_over: Value
+    ) -> None:
         """Pass the processor's response on, unless it is for the vault alone: then it is empty."""
         outer, inner = self.response, self._processor.response
         status = Signal(STATUS_BITS, name="inner_status")
@@ -411,16 +437,22 @@ class Vault(wiring.Component):
             outer.valid.eq(inner.valid & ~hidden),
             outer.p.status.eq(Mux(outer.valid, Mux(refusal.any(), refusal, status), 0)),
         ]
-        has_results = any(ask.quiet and ask.keeps for ask in self._script.asks)
+        withholds = [quiet] * any(ask.quiet and ask.keeps for ask in self._script.asks)
+        ends = inner.valid & inner.ready
+        if ledger := self._ledger:
+            self._answer_from(m, ledger, status)
+            withholds, ends = [*withholds, ledger.is_settled], ends & self._is_alone | handed_over
         for name in RESULTS.values():
             value = inner.p[name]
-            m.d.comb += outer.p[name].eq(Mux(quiet, 0, value) if has_results else value)
+            m.d.comb += outer.p[name].eq(
+                Mux(Cat(withholds).any(), 0, value) if withholds else value
+            )
         with m.If(inner.valid):
             m.d.sync += [
                 succeeded.eq(~status.any() & ~refusal.any()),
                 nonce_refused.eq(refuses_nonce),
             ]
-        awaited_soon = named(m, "awaited_soon", asks | awaited & ~(inner.valid & inner.ready))
+        awaited_soon = named(m, "awaited_soon", asks | awaited & ~ends)
         m.d.sync += awaited.eq(awaited_soon)
         if self._results:
             self._keep_results(m, awaited_soon & ~asks & ~inner.valid, op)
@@ -429,6 +461,19 @@ class Vault(wiring.Component):
             Test.SUCCEEDED: succeeded,
             Test.NONCE_REFUSED: nonce_refused,
         }
+
+    def _answer_from(self, m: Module, ledger: Ledger, status: Value) -> None:
+        """Give the oldest response that is owed. While none is, the script has the processor's."""
+        outer, inner, oldest = self.response, self._processor.response, ledger.oldest
+        with m.If(ledger.is_due | ~(self._own & self._is_alone)):
+            m.d.comb += [
+                outer.valid.eq(ledger.is_settled | ledger.is_due & inner.valid),
+                outer.p.status.eq(
+                    Mux(ledger.is_settled, oldest.status, Mux(outer.valid, status, 0))
+                ),
+                inner.ready.eq(outer.ready & ledger.is_due & ~oldest.is_settled),
+            ]
+        ledger.close(outer.valid & outer.ready)
 
     def _keep_results(self, m: Module, awaited_soon: Value, op: Value) -> None:
         """The results' registers follow a response until it has come. A clear so leaves zeros.

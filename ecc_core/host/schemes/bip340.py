@@ -1,6 +1,7 @@
 """BIP 340. Keys and signatures are bytes, as in the BIP."""
 
 import secrets
+from collections.abc import Iterable
 
 from ...errors import InputError, RefusedError
 from ...model.ecdsa import order_bytes
@@ -8,7 +9,7 @@ from ...protocol.codes import Status
 from ...schemes.bip340.scripts import BIP340
 from ...schemes.catalogue import curve_obstacle
 from ..channel import Channel
-from ..key_schemes import IntegerKeys, RawKeys
+from ..key_schemes import IntegerKeys, RawKeys, Verification
 from ..messages import Pieces
 from ..request import Slot
 from .keys import use_of
@@ -47,6 +48,10 @@ class Bip340(RawKeys):
         if response.status is Status.NOT_ON_CURVE:
             return False
         return self._device._verdict(response, r, self.curve.scalar_bits)
+
+    def verify_many(self, jobs: Iterable[Verification]) -> list[bool]:
+        """``verify`` for each ``(public, message, signature)``, with the core kept busy."""
+        return self._check_many("bip340_verify", jobs)
 
     @property
     def _size(self) -> int:

@@ -1,11 +1,13 @@
 """Ed25519. Keys and signatures are bytes, as in RFC 8032."""
 
+from collections.abc import Iterable
+
 from ...errors import InputError, NotOnCurveError, RefusedError
 from ...model.edwards_curve import EdwardsCurve
 from ...protocol.codes import Status
 from ...schemes.keys.uses import SIGNING
 from ..channel import Channel
-from ..key_schemes import RawKeys
+from ..key_schemes import RawKeys, Verification
 from ..messages import Pieces
 from ..request import Slot
 
@@ -36,6 +38,13 @@ class Ed25519(RawKeys):
                 "anyone could sign for it"
             )
         return self._device._verdict(response, commitment, self.curve.scalar_bits)
+
+    def verify_many(self, jobs: Iterable[Verification]) -> list[bool]:
+        """``verify`` for each ``(public, message, signature)``, with the core kept busy.
+
+        All are checked before any is sent. A key that is not valid gives False.
+        """
+        return self._check_many("verify", jobs)
 
     def needs(self, *names: str) -> set[str]:
         """``sign`` serves a sealed key too, and only that tells its slots from those of X25519."""

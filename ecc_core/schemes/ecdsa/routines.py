@@ -27,7 +27,11 @@ def sign(group: Group) -> Outcome:
     inverse = group.reciprocal(k, products=2)
     r = t.residue(t.to_integer(group.subgroup_product(k, group.generator).point[0]))
     # The bits of a product's second factor steer its steps, so that one is r and not the key.
-    s = t.product(t.product(d, r, t.integer_input("x2"), halvings=bits), inverse, halvings=bits)
+    product, e = partial(t.product, halvings=bits), t.integer_input("x2")
+    if group.has_block_comb:  # It takes one more product, but only one waits for r.
+        s = product(product(d, inverse), r, product(e, inverse))
+    else:
+        s = product(product(d, r, e), inverse)
     zeros = (StatusRule(Status.BAD_NONCE, if_clear=(t.in_range(n),)) for n in (r, s))
     return (r, s), [bad_key, bad_nonce, *zeros]
 

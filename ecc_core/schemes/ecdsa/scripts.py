@@ -18,6 +18,8 @@ from ..keys.uses import SIGNING
 from ..writer import ScriptWriter
 from . import routines
 
+_UNREACHABLE_BITS = 128
+
 SIGN_WITH_NONCE = Operation(
     name="sign_with_nonce", routine=routines.sign, slot=SlotRole.READS, key_uses=(SIGNING,)
 )
@@ -46,7 +48,11 @@ def _sign(s: ScriptWriter) -> None:
     s.label("nonce")
     values = drbg.draw_number(s, generators)
     with s.only(when=Test.IN_RANGE):
-        s.do(Ask(SIGN_WITH_NONCE, retries=True, rewired=(("x2", Source.X2), ("y2", Sink.NUMBER))))
+        # To be ready for another nonce, the vault has to wait for each signature. That would leave
+        # a batch with one job, for the sake of an r or an s of 0, which nobody will ever see.
+        retries = not s.overlaps_jobs or s.curve.order.bit_length() <= _UNREACHABLE_BITS
+        rewired = ("x2", Source.X2), ("y2", Sink.NUMBER)
+        s.do(Ask(SIGN_WITH_NONCE, retries=retries, rewired=rewired))
         with s.only(unless=Flag.DETERMINISTIC):
             drbg.draw_hedge(s)  # That is for the next signature, while the processor works.
         s.wait(Test.ANSWERED)

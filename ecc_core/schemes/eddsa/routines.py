@@ -61,13 +61,18 @@ def verify(group: Edwards) -> Outcome:
     """
     t, form = group.tracer, group.form
     public, commitment, s = map(t.integer_input, ("x", "x2", "y2"))
-    # The ladder needs only y, so it takes along the square root that gives x.
-    y = t.to_element(_y_of(group, public))
-    search = form.search_for_x(y, group.bits)
-    last = group.climb(_reduced(group, "k", "y"), (t.constant(0), y), search)
+    y, challenge = t.to_element(_y_of(group, public)), _reduced(group, "k", "y")
+    if group.has_windows:
+        with t.phase("decoding"):
+            x, refusals = _decoded(group, public, form.x_at_once(y))
+        scaled = group.subgroup_triple(challenge, (-x, y))
+    else:  # The ladder needs only y, so it takes along the square root that gives x.
+        search = form.search_for_x(y, group.bits)
+        last = group.climb(challenge, (t.constant(0), y), search)
+        with t.phase("decoding"):
+            x, refusals = _decoded(group, public, form.x_for(y, search))
+            scaled = form.recover_triple((-x, y), *last)
     with t.phase("decoding"):
-        x, refusals = _decoded(group, public, form.x_for(y, search))
-        scaled = form.recover_triple((-x, y), *last)
         refusals.append(_small_order(group, (x, y)))
     (found,) = _encoded(group, form.complete_sum(scaled, *group.generator_triples(s)))
     wrong = partial(StatusRule, Status.BAD_SIGNATURE)

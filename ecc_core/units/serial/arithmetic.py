@@ -254,7 +254,7 @@ class SerialArithmetic(wiring.Component):
         number = self._mode.argument[: index_width(len(asides))]
         for i, function in enumerate(asides):
             if isinstance(function, f.ExponentBit):
-                m.submodules[f"exponent_{i}"] = reader = ExponentReader(function.exponent, 1)
+                m.submodules[f"exponent_{i}"] = reader = ExponentReader(function.exponent)
                 moves_on = (self._beat["verdict"] == Verdict.ASIDE) & (number == i)
                 m.d.comb += reader.start.eq(delay(m, moves_on, "moves_on"))
                 m.d.comb += reader.begin.eq(self.wipe | self._beat["rewinds"])

@@ -1,0 +1,1 @@
+"""The units that keep something for each lane of a batch."""

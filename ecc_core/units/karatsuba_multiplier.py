@@ -1,0 +1,54 @@
+"""The modular multiplier by Karatsuba's method, which ``TiledUnit`` builds where that pays."""
+
+from typing import Any
+
+from amaranth import Module
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from ..ir.unit import Cost
+from ..rtl.folding import folded
+from ..rtl.karatsuba_product import karatsuba_product
+from ..rtl.karatsuba_shape import KaratsubaShape
+from ..rtl.targets import carrying_luts
+
+
+def karatsuba_cost(shape: KaratsubaShape, target: str) -> Cost:
+    """An adder takes a LUT for each bit. A level has two for each digit of a half, and five more
+    for each of a third's."""
+    first, second = shape.factors(target)
+    rows = len(first) * len(second) / 2 if target == "ecp5" else len(second)
+    leaves = 3 ** (shape.levels - shape.in_turns)
+    luts = (
+        leaves * rows * shape.leaf_bits + shape.fold.cost + carrying_luts(3 * shape.width, target)
+    )
+    for level in range(shape.levels):
+        copies = 3 ** max(level - shape.in_turns, 0)
+        luts += copies * 6 * (shape.leaf_bits + 3 << shape.levels - level)
+    return Cost(luts, depth=4, dsps=shape.dsps(target), carry=shape.leaf_bits)
+
+
+class KaratsubaMultiplier(wiring.Component):
+    """Computes an integer within ``shape.bounds`` that is congruent to a * b.
+
+    It takes its operands with ``start``, which may come every ``shape.interval`` cycles. ``result``
+    is right ``shape.latency`` cycles later, in that cycle alone. All are in two's complement.
+
+    Ports
+    -----
+    start : In(1)
+    a, b : In(shape.width)
+    result : Out(shape.width)
+    """
+
+    def __init__(self, shape: KaratsubaShape, target: str = "generic") -> None:
+        self._shape, self._target = shape, target
+        width = shape.width
+        super().__init__({"start": In(1), "a": In(width), "b": In(width), "result": Out(width)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m, shape, target = Module(), self._shape, self._target
+        biased, bias = karatsuba_product(m, shape, target, self.start, self.a, self.b)
+        unbiased = folded(m, shape.fold, biased, shape.limb_bits, target, -bias % shape.p)
+        m.d.comb += self.result.eq(unbiased)
+        return m
