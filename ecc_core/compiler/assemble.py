@@ -16,7 +16,7 @@ from .control import ControlTable
 from .instructions import Instruction, Listing, Term, owner
 from .machine import Machine
 from .microcode import Entry, Program, StatusCheck, UsedUnit
-from .schedule import DISPATCH_CYCLES, Schedule
+from .schedule import Schedule, dispatch_cycles
 from .timetable import Placement, Read, Timetable
 from .wipe import add_wipe
 from .words import Words
@@ -42,7 +42,7 @@ def assemble(
     for routine, word, span in zip(routines, words.entries, schedule.spans, strict=False):
         breakdown = _on_the_clock(words.breakdown(span), context, len(inputs))
         entries |= dict.fromkeys(routine.opcodes, Entry(word, breakdown))
-    clearing = {"clear": DISPATCH_CYCLES + schedule.prefetch + len(wipe)}
+    clearing = {"clear": dispatch_cycles(schedule.prefetch) + len(wipe)}
     wiping = Entry(words.entries[-1], _on_the_clock(clearing, context, len(inputs)))
     clears = context.operations.with_role(SlotRole.CLEARS)
     entries |= dict.fromkeys(context.operations.codes_of(clears), wiping)

@@ -17,7 +17,7 @@ DISPATCH_CYCLES = 3
 """The cycles whose words the sequencer fetches before it knows which listing a request wants."""
 PREFETCH = 2
 """How many words further ahead a large control store is read: its address and its output then each
-have a register. The dispatch takes as many more cycles."""
+have a register."""
 
 _STATUS_STAGES = 3  # with several listings: each rule, the first that holds, and the enables
 
@@ -72,12 +72,17 @@ class _Background:
     """The timetable's cycle by which it is over, given the iterations that are not laid out."""
 
 
+def dispatch_cycles(prefetch: int) -> int:
+    """With a prefetch: a cycle for each word of it, and one in which to decode the request."""
+    return DISPATCH_CYCLES + prefetch + bool(prefetch)
+
+
 def lay_out(listings: Sequence[Listing], machine: Machine) -> Schedule:
     # A jump on a flag cannot be foreseen, and a word-serial core would rather spare the registers.
     jumps = any(each.guarded for listing in listings for each in listing.instructions())
     several = len(listings) > 1
     prefetch = PREFETCH if several and not jumps and not machine.context.is_serial else 0
-    scheduler = _Scheduler(machine, first=DISPATCH_CYCLES + prefetch if several else 0)
+    scheduler = _Scheduler(machine, first=dispatch_cycles(prefetch) if several else 0)
     spans = list(map(scheduler.place, listings))
     return Schedule(scheduler.table, scheduler.loops, spans, scheduler.status_lead, prefetch)
 

@@ -11,7 +11,7 @@ from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..compiler.microcode import ControlWord, Jump, Program, Setting
-from ..rtl.logic import index_width, mux_tree, named, one_of
+from ..rtl.logic import held, index_width, mux_tree, named, one_of
 from ..rtl.parity import next_upset, settled_parity
 from ..rtl.register import Register
 from ..rtl.targets import BLOCK_DEPTH, ROM_IN_LOGIC
@@ -258,11 +258,14 @@ class Sequencer(wiring.Component):
     def _decode(self, m: Module) -> dict[int, Value]:
         """For the first word of each routine, whether the latest request wants it."""
         opcodes: dict[int, list[int]] = defaultdict(list)
-        for op in range(1 << len(self.op)):
-            opcodes[self._program.entries.get(op, self._program.main).word].append(op)
+        for code in range(1 << len(self.op)):
+            opcodes[self._program.entries.get(code, self._program.main).word].append(code)
         wanted = Register(m, len(opcodes), "wanted", init=1)
-        with m.If(self.control.idle):
-            m.d.comb += wanted.next.eq(Cat(self.op.matches(*ops) for ops in opcodes.values()))
+        # The op comes late in its cycle, through the vault and the key store.
+        late = self._program.prefetch > 0
+        op = held(m, "op", self.op, self.control.idle) if late else self.op
+        with m.If(late | self.control.idle):
+            m.d.comb += wanted.next.eq(Cat(op.matches(*ops) for ops in opcodes.values()))
         return dict(zip(opcodes, wanted.now, strict=True))
 
     def _move(self, m: Module, address: Register, advances: Value) -> None:

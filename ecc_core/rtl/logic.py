@@ -98,8 +98,9 @@ def in_range(m: Module, value: Value, n: int) -> Value:
     below = delay(m, Cat(group < limit if limit else Const(0) for group, limit in pairs), "below")
     equal = delay(m, Cat(group == limit for group, limit in pairs), "equal")
     nonzero = delay(m, Cat(group.any() for group in groups), "nonzero")
-    decides = (Cat(below[i], *equal[i + 1 :]).all() for i in range(len(groups)))
-    return nonzero.any() & Cat(decides).any()
+    # A lower group decides if those above are equal, as a carry does. Of gates, synthesis would
+    # make a long chain, and then allow every other path as many levels.
+    return nonzero.any() & (below + (below | equal))[-1]
 
 
 def parity(m: Module, value: Value) -> Value:

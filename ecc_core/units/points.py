@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from math import prod
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Const, Module, Signal
 from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..ir.functions import Fetch, Function, Multiply, OnPoint, Store
 from ..ir.unit import Context, Cost, Port, Timing, Unit
 from ..model.bounds import Bounds
-from ..rtl.logic import delay, index_width
+from ..rtl.logic import delay, index_width, mux_tree
 from .digit_reader import spoilt
 
 _MODE = data.StructLayout({"coordinate": 2, "stores": 1})
@@ -93,7 +93,10 @@ class PointStore(wiring.Component):
         with m.Elif(self.start):
             row = mode.coordinate
             if "lane" in self.signature.members:
-                row += self.lane * self._coordinates
+                firsts = range(0, self._words >> self._index_bits, self._coordinates)
+                row += mux_tree(
+                    self.lane, list(map(Const, firsts))
+                )  # A product would take a block.
             m.d.sync += address.eq(Cat(self.a[1 : 1 + self._index_bits], row))
         m.d.comb += [write.addr.eq(address), write.data.eq(word), write.en.eq(writes)]
         m.d.comb += [read.addr.eq(address), read.en.eq(~writes)]
