@@ -148,16 +148,17 @@ def li_targets(measured: Sequence[Compared]) -> Iterator[Target]:
 
 
 def _targets(measured: Sequence[Compared]) -> list[Target]:
-    balanced, fast, throughput, compact, harb = (
-        _named(measured, name)[0] for name in ("balanced", "fast", "throughput", "compact", "harb")
+    balanced, throughput, compact, harb = (
+        _named(measured, name)[0] for name in ("balanced", "throughput", "compact", "harb")
     )
+    fewest = counted_cycles(Plan.of("B-163", "fast", multipliers=3, stages=1))
     over_harb = ratio(balanced.cost("LUT x time"), harb.cost("LUT x time"))
     at_most = (
         ("`balanced`: LUTs", 8400, balanced.area.luts),
         ("`balanced`: cycles", 1270, balanced.cycles),
         ("`balanced`, B-233: LUTs", 14_500, area_of(Plan.of("B-233", target="xc7")).luts),
         ("`balanced`: LUT x time, over `harb`'s", 0.5, over_harb),
-        ("`fast`: cycles", 440, fast.cycles),
+        ("`fast --multipliers 3 --stages 1`: cycles", 440, fewest),
         ("`throughput`: cycles between results", 1050, round(throughput.interval)),
         ("`compact`: LUTs", 1500, compact.area.luts),
         ("`compact`: cycles", 60_000, compact.cycles),

@@ -301,7 +301,7 @@ TABLES = (
         "bitcoin", "with `recover,bip340`", _BITCOIN, ("recover", "bip340_sign", "bip340_verify")
     ),
     Table("docs/performance.md", "batches", _batches, _each(_BATCHES.values(), rates)),
-    _cores("lone jobs", "`throughput` engine, a lone job", _BATCH_AREAS, _USUAL),
+    _cores("latency", "`throughput` engine, a lone job", _BATCH_AREAS, _USUAL),
     Table("docs/performance.md", "results", _results, _RESULTS),
     Table("docs/performance.md", "clocks", _clocks, _CLOCKS),
     Table("README.md", "clocks", _clocks, _CLOCKS),

@@ -17,8 +17,10 @@ WRITE_PRODUCT = f"{WRITE}_product"
 KEEPING_CYCLES = 5
 """From a request to the filing of its first operand. A key store's key comes meanwhile."""
 
+STARTING_CYCLES = 3
+"""From the end of a batch's wait, or of the batch before, to its first step."""
+
 _SLOWEST_OTHER = 8  # cycles: any other unit, its turn at the ports, and the way to a register
-_STARTING_CYCLES = 3  # from the end of the wait to the first step
 
 
 def batched(context: Context) -> Context:
@@ -68,7 +70,7 @@ def answering_cycles(context: Context) -> int:
 
 def waiting_cycles(context: Context, inputs: int) -> int:
     """From a lone request with so many operands to the first step of its batch."""
-    return KEEPING_CYCLES + inputs + gathering_cycles(context) + _STARTING_CYCLES
+    return KEEPING_CYCLES + inputs + gathering_cycles(context) + STARTING_CYCLES
 
 
 def _product(context: Context) -> Timing:

@@ -9,7 +9,7 @@ from ..ir.routine import Routine
 from ..ir.unit import Context, Port, Timing, Unit
 from ..protocol.codes import MAIN_OPERATION
 from ..protocol.schema import ASKED, REQUEST, Width
-from .batch import answering_cycles, waiting_cycles
+from .batch import STARTING_CYCLES, answering_cycles, waiting_cycles
 
 
 class Setting(NamedTuple):
@@ -210,7 +210,8 @@ class Program:
         """The ``interval`` for an operation that takes a lone job so many cycles."""
         if not self.is_batched:
             return cycles + 2
-        return -(-self.stepping(cycles) // self.context.lanes) + answering_cycles(self.context)
+        shared = STARTING_CYCLES + self.stepping(cycles)
+        return -(-shared // self.context.lanes) + answering_cycles(self.context)
 
     def stepping(self, cycles: int) -> int:
         """Of the cycles of a lone job in a batch, those in which its steps run."""

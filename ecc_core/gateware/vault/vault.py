@@ -31,9 +31,9 @@ from ...protocol.codes import NAME_BITS, REPLACE, STATUS_BITS, Flag, Status
 from ...protocol.operation import Operation, SlotRole
 from ...protocol.sealing import MOST_CANDIDATES, ROOT_BYTES, hash_for
 from ...rtl.fanout import Fanout
+from ...rtl.flop import Flop
 from ...rtl.logic import any_set, bytes_of, delay, in_range, named
 from ...rtl.parity import next_upset, register_upset
-from ...rtl.register import Register
 from ..cluster import cluster_or_processor
 from ..hashing.hasher import Hasher, Hmac
 from ..hashing.station import HashStation, share
@@ -182,7 +182,7 @@ class Vault(wiring.Component):
         restart = Signal(name="restart")
         m.d.sync += restart.eq(player.does(Effect.RESTART))
         if Test.DIFFERS in self._script.conditions:
-            differs = Register(m, 1, "differs")
+            differs = Flop(m, 1, "differs")
             m.d.comb += differs.next.eq(mover.differs | differs.now & ~restart)
             self._tests[Test.DIFFERS] = differs.now
             self._upsets += [next_upset(m, differs)] if plan.design.harden else []
