@@ -12,8 +12,8 @@ from ..compiler.microcode import Program
 from ..ir.functions import Multiply
 from ..protocol.schema import ASKED
 from ..rtl.fanout import Fanout
-from ..rtl.flop import Flop
 from ..rtl.logic import delay, widened
+from ..rtl.lookahead import Lookahead
 from ..rtl.parity import next_upset
 from .register_file import FlipFlopFile, RamFile
 from .selector import Multiplexer
@@ -121,7 +121,7 @@ class Datapath(wiring.Component):
             "capture_soon": self.capture_soon,
         }
         if program.has_opcodes:
-            asked = Flop(m, context.asked_bits, "asked")
+            asked = Lookahead(m, context.asked_bits, "asked")
             m.d.comb += self.asked.eq(asked.now)
             with m.If(control.idle):
                 m.d.comb += asked.next.eq(Cat(self.inputs[name] for name in ASKED))
@@ -157,7 +157,7 @@ class Datapath(wiring.Component):
             pieces = (multiplexer.build(m, bits, c, sources, self.levels) for bits, c in copies)
             m.d.comb += sinks[name].eq(Cat(pieces))
 
-        flags = [Flop(m, 1, f"flag_{n}") for n in range(len(program.flags))]
+        flags = [Lookahead(m, 1, f"flag_{n}") for n in range(len(program.flags))]
         for number, (name, flag) in enumerate(zip(program.flags, flags, strict=True)):
             m.d.comb += self.flags[number].eq(flag.now)
             with m.If(control[f"flag_{number}_enable"]):

@@ -6,8 +6,8 @@ from amaranth import Module
 from amaranth.lib.wiring import Out
 
 from ..compiler.microcode import Program
-from ..rtl.flop import Flop
 from ..rtl.logic import named
+from ..rtl.lookahead import Lookahead
 from .datapath import Datapath
 from .sequencer import Sequencer
 from .serial_datapath import SerialDatapath
@@ -57,7 +57,7 @@ class Processor(ProcessorStreams):
         if program.has_opcodes:
             m.d.comb += sequencer.op.eq(request.payload.op)
         # The wipe ends with a response, which nobody has asked for if a reset began it.
-        unasked = Flop(m, 1, "unasked", init=1)
+        unasked = Lookahead(m, 1, "unasked", init=1)
         with m.If(control.respond):
             m.d.comb += unasked.next.eq(0)
         answers = named(m, "answers", control.respond & ~unasked.now)

@@ -11,8 +11,8 @@ from amaranth.lib import data, memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from ..compiler.microcode import ControlWord, Jump, Program, Setting
-from ..rtl.flop import Flop
 from ..rtl.logic import held, index_width, mux_tree, named, one_of
+from ..rtl.lookahead import Lookahead
 from ..rtl.parity import next_upset, settled_parity
 from ..rtl.targets import BLOCK_DEPTH, ROM_IN_LOGIC
 
@@ -158,9 +158,9 @@ class Sequencer(wiring.Component):
             store.in_block_ram or self._program.prefetch
         ):  # Its output is unknown after a reset, until it has been read.
             first |= {"again": 1, "repeats": 1}
-        address = Flop(m, range(len(store.words)), "address", init=start)
-        word = Flop(m, store.layout, "word", init=first)
-        control = Flop(m, self.control.shape(), "control")
+        address = Lookahead(m, range(len(store.words)), "address", init=start)
+        word = Lookahead(m, store.layout, "word", init=first)
+        control = Lookahead(m, self.control.shape(), "control")
         m.d.comb += [self.control.eq(control.now), self.upcoming.eq(control.next)]
 
         for name in self.control.shape().members:
@@ -185,7 +185,7 @@ class Sequencer(wiring.Component):
         return m
 
     def _next_word(
-        self, m: Module, word: Flop, fetched: Any, takes: Callable[[str], Value]
+        self, m: Module, word: Lookahead, fetched: Any, takes: Callable[[str], Value]
     ) -> None:
         """Take each member of the fetched word when ``takes`` says so, or count a repeat off."""
         for name in self._store.layout.members:
@@ -205,7 +205,7 @@ class Sequencer(wiring.Component):
         alike = all(words[0].get(name, 0) == words[other].get(name, 0) for name in members)
         return Const(1) if alike else ~self.hold
 
-    def _fetch(self, m: Module, address: Flop, advances: Value) -> Value:
+    def _fetch(self, m: Module, address: Lookahead, advances: Value) -> Value:
         """The word that is to follow the one in force."""
         store = self._store
         if self._program.prefetch:
@@ -260,7 +260,7 @@ class Sequencer(wiring.Component):
         opcodes: dict[int, list[int]] = defaultdict(list)
         for code in range(1 << len(self.op)):
             opcodes[self._program.entries.get(code, self._program.main).word].append(code)
-        wanted = Flop(m, len(opcodes), "wanted", init=1)
+        wanted = Lookahead(m, len(opcodes), "wanted", init=1)
         # The op comes late in its cycle, through the vault and the key store.
         late = self._program.prefetch > 0
         op = held(m, "op", self.op, self.control.idle) if late else self.op
@@ -268,7 +268,7 @@ class Sequencer(wiring.Component):
             m.d.comb += wanted.next.eq(Cat(op.matches(*ops) for ops in opcodes.values()))
         return dict(zip(opcodes, wanted.now, strict=True))
 
-    def _move(self, m: Module, address: Flop, advances: Value) -> None:
+    def _move(self, m: Module, address: Lookahead, advances: Value) -> None:
         """Choose the next address, as an OR of cases that exclude each other."""
         program, start = self._program, self._program.wipe.word
         marks = landmarks(program)
@@ -283,8 +283,8 @@ class Sequencer(wiring.Component):
                 if loop.depth == depth
             }
             most = max(loop.passes for loop in loops.values())
-            passes = Flop(m, range(most), f"passes_{depth}")
-            final = Flop(m, 1, f"final_pass_{depth}")
+            passes = Lookahead(m, range(most), f"passes_{depth}")
+            final = Lookahead(m, 1, f"final_pass_{depth}")
             nearly = (at[name] & (passes.now == loop.passes - 2) for name, loop in loops.items())
             with m.If(advances & at[f"ends_pass_{depth}"]):
                 m.d.comb += passes.next.eq(Mux(final.now, 0, passes.now + 1))

@@ -2,8 +2,8 @@
 
 from amaranth import Cat, Module, Value
 
-from .flop import Flop
 from .logic import delay, parity
+from .lookahead import Lookahead
 from .rams import lut_ram
 
 _LATE_GROUP = 4  # the bits of a signal that comes late in its cycle, which take one more LUT
@@ -20,7 +20,7 @@ def register_upset(m: Module, register: Value, written: Value) -> Value:
     return (changed != delay(m, changed, "parity_before")) & ~delay(m, written, "written", 3)
 
 
-def next_upset(m: Module, *registers: Flop) -> Value:
+def next_upset(m: Module, *registers: Lookahead) -> Value:
     """Whether a register holds something other than it was given. A reset may look like that."""
     given, held = (
         Cat(register.next for register in registers),

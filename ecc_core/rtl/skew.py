@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from amaranth import Cat, Const, Module, Mux, Signal, Value
 
 from .adder_tree import plus
-from .flop import Flop
 from .logic import named
+from .lookahead import Lookahead
 from .tree_shape import Span, limbs
 
 _LOWEST_BITS = 2
@@ -59,7 +59,7 @@ class Skew:
         """The lowest limb's control, passed up the limbs. It is 0 after a limb's stop."""
         wave = Wave([control], [])
         for i in range(1, len(self.spans)):
-            register = Flop(self._m, control.shape(), f"{name}_{i}")
+            register = Lookahead(self._m, control.shape(), f"{name}_{i}")
             self._m.d.comb += Value.cast(register.next).eq(
                 Mux(stops[i], 0, Value.cast(wave.now[-1]))
             )
@@ -67,9 +67,9 @@ class Skew:
             wave.soon.append(register.next)
         return wave
 
-    def registers(self, name: str) -> list[Flop]:
+    def registers(self, name: str) -> list[Lookahead]:
         """A register for each limb."""
-        return [Flop(self._m, s.bits, f"{name}_{s.start}") for s in self.spans]
+        return [Lookahead(self._m, s.bits, f"{name}_{s.start}") for s in self.spans]
 
     def add(
         self, name: str, a: Skewed, b: Sequence[Value], carry: Value, *, folds: bool = True
@@ -84,7 +84,7 @@ class Skew:
             total.lowest.append(lowest ^ other[0])
             total.carried.append(carried ^ limb[-1])
             if span is not self.spans[-1]:
-                register = Flop(m, 1, f"{name}_carry_{span.stop}")
+                register = Lookahead(m, 1, f"{name}_carry_{span.stop}")
                 m.d.comb += register.next.eq(limb[-1])
                 carry = register.now
         return total

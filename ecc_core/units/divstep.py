@@ -14,8 +14,8 @@ from ..ir.functions import Divide, Function, Multiply, Product, Quotient, Residu
 from ..ir.unit import Context, Cost, Port, Timing, Unit
 from ..model.bounds import Bounds
 from ..rtl.fanout import own_copy
-from ..rtl.flop import Flop
 from ..rtl.logic import delay, index_width, mux_tree, named
+from ..rtl.lookahead import Lookahead
 from ..rtl.skew import HalvingRegister, Skew, Wave, constant_limb
 from ..rtl.targets import LUT_SIZES
 from ..rtl.tree_shape import Span
@@ -100,7 +100,7 @@ class DivstepArithmetic(wiring.Component):
         skew, stage = Skew(m, self._shape.limbs), self._sequence(m)
         f, d = skew.registers("f"), skew.registers("d")
         g, e = HalvingRegister(m, skew, "g"), HalvingRegister(m, skew, "e")
-        negative = Flop(m, 1, "negative")
+        negative = Lookahead(m, 1, "negative")
         m.d.comb += negative.next.eq(e.registers[-1].now[-1])
         lowest = f[0].now, g.registers[0].now, d[0].now, e.registers[0].now
         loads = self._loading(m, skew.spans)
@@ -140,7 +140,7 @@ class DivstepArithmetic(wiring.Component):
     def _moduli(self) -> list[int]:
         return sorted({stages[0].multiple for stages in self._stages})
 
-    def _sequence(self, m: Module) -> Flop:
+    def _sequence(self, m: Module) -> Lookahead:
         """The stage that is in force, from a table of every function's."""
         longest = max(stage.cycles for stages in self._stages for stage in stages)
         actions = data.StructLayout({action.name: 1 for action in Action})
@@ -156,8 +156,8 @@ class DivstepArithmetic(wiring.Component):
         for stages in self._stages:
             entries.append(len(table))
             table += [*map(encoded, stages[1:]), Const(0, layout.size)]
-        stage = Flop(m, layout, "stage")
-        following = Flop(m, index_width(len(table)), "following")
+        stage = Lookahead(m, layout, "stage")
+        following = Lookahead(m, index_width(len(table)), "following")
         with m.If(self.start):
             m.d.comb += stage.next.eq(mux_tree(self.mode, [encoded(s[0]) for s in self._stages]))
             m.d.comb += following.next.eq(mux_tree(self.mode, list(map(Const, entries))))
@@ -176,7 +176,7 @@ class DivstepArithmetic(wiring.Component):
         layout = data.StructLayout(dict.fromkeys(names, 1) | {"multiple": len(self._multiples)})
         step, does = Signal(layout, name="step"), stage.actions
         most = max(map(divsteps, self._moduli))
-        delta = Flop(m, range(-most - 1, most + 1), "delta")  # less a half
+        delta = Lookahead(m, range(-most - 1, most + 1), "delta")  # less a half
         with m.If(does.BEGIN):
             m.d.comb += delta.next.eq(0)
         with m.Elif(does.DIVIDE):
@@ -202,7 +202,7 @@ class DivstepArithmetic(wiring.Component):
         return step
 
     def _addends(
-        self, m: Module, spans: Sequence[Span], wave: Wave, d: Sequence[Flop], *, early: bool
+        self, m: Module, spans: Sequence[Span], wave: Wave, d: Sequence[Lookahead], *, early: bool
     ) -> tuple[list[Value], list[Value]]:
         """The limbs that a step adds to e: those of +-d or 0, and those of a multiple of M.
 
@@ -243,8 +243,8 @@ class DivstepArithmetic(wiring.Component):
             return Value.cast(layout.const(row)).replicate(stage.cycles)
 
         queues = [Cat(encoded(s) for s in each if s.action in LOADING) for each in self._stages]
-        loading = Flop(m, layout, "loading")
-        queue = Flop(m, max(map(len, queues)) - layout.size, "loading_later")
+        loading = Lookahead(m, layout, "loading")
+        queue = Lookahead(m, max(map(len, queues)) - layout.size, "loading_later")
         both = Cat(loading.next, queue.next)
         m.d.comb += both.eq(Mux(self.start, mux_tree(self.mode, queues), queue.now))
         now, soon = Value.cast(loading.now), Value.cast(loading.next)
@@ -255,7 +255,7 @@ class DivstepArithmetic(wiring.Component):
         later = delay(m, self.a, "a", self._together)
         if "c" in self.signature.members:
             later = Mux(second, later, delay(m, self.c, "c", 2 * self._together))
-        operand = Flop(m, len(self.a), "operand")
+        operand = Lookahead(m, len(self.a), "operand")
         m.d.comb += operand.next.eq(Mux(self.start, self.b, later))
         return Cat(operand.now, Const(0, self._shape.width - len(self.a)))
 

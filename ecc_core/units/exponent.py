@@ -10,8 +10,8 @@ from amaranth.lib.wiring import In, Out
 
 from ..ir.functions import ExponentBit, Function
 from ..ir.unit import Context, Cost, Timing, Unit
-from ..rtl.flop import Flop
 from ..rtl.logic import index_width
+from ..rtl.lookahead import Lookahead
 from ..rtl.targets import LUT_SIZES
 
 
@@ -45,7 +45,7 @@ class ExponentReader(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         exponent = Const(self._exponent)
-        index = Flop(m, index_width(len(exponent)), "index")
+        index = Lookahead(m, index_width(len(exponent)), "index")
         moves = self.start & self.last_lane if self._batched else self.start
         with m.If(self.begin | moves & (index.now == len(exponent) - 1)):
             m.d.comb += index.next.eq(0)

@@ -61,6 +61,8 @@ class Miniature:
     function: Function
     claim: Callable[..., Value]
     """What has to hold, as a function of the component and the operands a, b and c."""
+    quiet: int = 0
+    """For how many cycles before ``start`` it is taken to be low, as the unit's interval asks."""
 
     @property
     def timing(self) -> Timing:
@@ -86,12 +88,12 @@ class Miniature:
             operands["c"] = operands["a"]
         timing, mode = self.timing, self.unit.mode(self.function, [self.function], self.context)
         state: dict[int, Bit] = {}
-        for cycle in range(-timing.lead, timing.latency + 1):
+        for cycle in range(-max(timing.lead, self.quiet), timing.latency + 1):
             words: dict[str, Sequence[Bit] | int] = {f"held_{n}": operands[n] for n in "abc"}
             words |= {
                 port.name: operands[port.name] for port in timing.ports if port.offset == cycle
             }
-            words |= {"start": int(cycle == 0)} if 0 <= cycle < timing.interval else {}
+            words |= {"start": int(cycle == 0)} if -self.quiet <= cycle < timing.interval else {}
             words |= {"rst": 0, "mode": mode} if cycle == 0 else {"rst": 0}
             for name in words.keys() & netlist.wires.keys():
                 word = words[name]
@@ -155,7 +157,9 @@ def _tiled(unit: TiledUnit, real: Context) -> Miniature:
         right = _congruent(result * (small.scale(context) % p), a.as_signed() * b.as_signed(), p)
         return right & (result >= low) & (result <= high)
 
-    return Miniature(f"p = {p}, {shape.width}-bit operands", small, context, Multiply(), claim)
+    quiet = shape.interval - 1 if isinstance(shape, KaratsubaShape) else 0
+    what = f"p = {p}, {shape.width}-bit operands"
+    return Miniature(what, small, context, Multiply(), claim, quiet)
 
 
 def _interleaved(unit: Unit) -> Miniature:

@@ -14,6 +14,7 @@ from ..tools.external import run_tool
 from .netlist import Net, Netlist
 
 _SECONDS = 120
+_MOST_TO_ENUMERATE = 18  # inputs. A decision diagram of so few is far quicker than a search.
 _ANYTHING = "module m(input a, b, output y); assign y = a & b; endmodule"
 
 
@@ -132,6 +133,8 @@ class Graph:
             return bool(claim.literal)
         claimed = self._aiger(claim.literal ^ 1)
         engines = [f"dprove -T {_SECONDS}"]
+        if not self._next and len(self._support(claim)) <= _MOST_TO_ENUMERATE:
+            engines = [f"collapse; strash; {engines[0]}"]
         if self._next:  # The first is the quicker, but gives up on a claim that it makes trivial.
             engines = [
                 f"{first}pdr -T {_SECONDS}" for first in ("dc2; scorr; addflop; strash; ", "")
@@ -156,6 +159,14 @@ class Graph:
         base = flat.all(unrolled(dict.fromkeys(self._next, flat.false), depth))
         *before, after = unrolled({q: flat.free() for q in self._next}, depth + 1)
         return flat.always(base & flat.all(before).implies(after))
+
+    def _support(self, bit: Bit) -> set[int]:
+        """The inputs from which a way leads to the bit, through no register."""
+        reached = {bit.literal & ~1}
+        for operands, node in reversed(self._ands.items()):
+            if node in reached:
+                reached.update(literal & ~1 for literal in operands)
+        return reached.intersection(self._inputs)
 
     def _new(self) -> int:
         self._nodes += 1

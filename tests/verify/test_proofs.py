@@ -7,13 +7,15 @@ from dataclasses import astuple, replace
 import pytest
 from amaranth import Instance
 
-from ecc_core import BinaryCurve, BinaryField, Opcode
+from ecc_core import BinaryCurve, BinaryField, Opcode, get_curve
 from ecc_core.compiler.microcode import ControlWord, Setting
 from ecc_core.designs.catalogue import WIDE_DESIGNS
 from ecc_core.designs.plan import Plan
 from ecc_core.ir.script import Move, Source
 from ecc_core.model.bounds import Bounds
 from ecc_core.rtl import adder_tree, dsp
+from ecc_core.rtl.karatsuba_shape import KaratsubaShape, karatsuba_shape
+from ecc_core.rtl.multiplier_shape import multiplier_shape
 from ecc_core.rtl.tiling import Tiling
 from ecc_core.units.tiled import TiledUnit
 from ecc_core.verify import binary_units, flow, prime_units, trials
@@ -155,10 +157,59 @@ def test_a_constant_with_a_limb_of_zero_survives_yosys():
     assert bench.peek("unit.result") - 128 == (11 * 5 - 11 * 5 * 0b11_000_101 % 512 * 13) // 512
 
 
+def schoolbook_shape(curve):
+    context = Plan.of(curve).program.context
+    return multiplier_shape(context.field.p, context.width, context.units[0].dsps, None)
+
+
+@pytest.mark.parametrize(
+    ("curve", "dsps"), [("P-256", 40), ("P-256", 120), ("P-521", 48), ("X25519", 12)]
+)
+def test_karatsubas_bounds_hold_at_full_width_and_fail_on_a_planted_fault(curve, dsps):
+    field = get_curve(curve).field
+    shape = karatsuba_shape(field.p, field.m + 8, dsps)
+    prime_units.check_karatsuba(shape)
+    *earlier, last = shape.fold.rounds
+
+    def misstated(**wrong):
+        return type("Misstated", (KaratsubaShape,), wrong)(*astuple(shape))
+
+    def folding(wrong):
+        return misstated(fold=replace(shape.fold, rounds=(*earlier, wrong)))
+
+    for fault, message in (
+        (misstated(digit_bits=shape.digit_bits - 1), "does not fit"),
+        (misstated(leaf_bits=shape.leaf_bits - 1), "too wide for the DSP"),
+        (misstated(product_bits=2 * shape.width - 4), "too wide for the fold"),
+        (misstated(bounds=shape.fold.bounds), "takes the bias away"),
+        (folding(replace(last, pieces=last.pieces[1:])), "changes the residue"),
+        (folding(replace(last, bounds=Bounds(0, shape.p))), "leave its stated range"),
+    ):
+        with pytest.raises(ProofError, match=message):
+            prime_units.check_karatsuba(fault)
+
+
+@pytest.mark.parametrize(
+    ("dsps", "target"),
+    [
+        pytest.param(40, "xc7", marks=pytest.mark.slow),
+        pytest.param(40, "ecp5", marks=pytest.mark.benchmark),
+        pytest.param(120, "xc7", marks=pytest.mark.benchmark),
+    ],
+)
+def test_the_solver_proves_karatsubas_miniature_and_finds_a_planted_fault(dsps, target):
+    plan = Plan.of("P-256", "throughput", target, dsps=dsps)
+    (miniature,) = dict(prime_units.miniatures(plan))["multiplier"]
+    assert isinstance(miniature.unit.shape(miniature.context), KaratsubaShape)
+    netlist = miniature.netlist()
+    assert miniature.holds(netlist)
+    result = netlist["result"] if "result" in netlist.wires else netlist["unit.result"]
+    assert not miniature.holds(spliced(netlist, result[1], OR, netlist["held_b"][2]))
+
+
 @pytest.mark.parametrize("curve", ["P-256", "P-521", "secp256k1", "brainpoolP256r1"])
 def test_the_bounds_hold_at_full_width_and_fail_on_a_planted_fault(curve):
-    context = Plan.of(curve).program.context
-    shape = context.units[0].shape(context)
+    shape = schoolbook_shape(curve)
     prime_units.check_reduction(shape)
     faults = [replace(shape, width=shape.p.bit_length())]
     if rounds := getattr(shape.reduction, "rounds", None):
@@ -184,8 +235,7 @@ def test_the_bounds_fail_if_the_accumulators_limbs_are_too_narrow(curve):
     class Narrow(Tiling):
         overflow_bits = 2
 
-    context = Plan.of(curve).program.context
-    shape = context.units[0].shape(context)
+    shape = schoolbook_shape(curve)
     narrow = replace(shape, product=Narrow(*astuple(shape.product)))
     with pytest.raises(ProofError, match="can overflow"):
         prime_units.check_reduction(narrow)

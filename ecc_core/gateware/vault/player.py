@@ -24,8 +24,8 @@ from ...ir.script import (
 )
 from ...protocol.codes import STATUS_BITS
 from ...protocol.operation_set import OperationSet
-from ...rtl.flop import Flop
 from ...rtl.logic import delay, index_width, mux_tree, named, parity
+from ...rtl.lookahead import Lookahead
 from ...rtl.parity import next_upset
 
 _PHASES = data.StructLayout(dict.fromkeys(("addressing", "fetching", "starting", "ending"), 1))
@@ -76,7 +76,7 @@ class Player:
         )
         state = data.StructLayout({"place": places, "phase": _PHASES, "busy": 1, "jumping": 1})
         at_reset = {"place": script.labels["reset"], "phase": {"addressing": 1}, "busy": 1}
-        self._state = Flop(m, state, "player", init=at_reset)
+        self._state = Lookahead(m, state, "player", init=at_reset)
 
         # Only an upset can lead beyond the script.
         beyond = [Branch("reset", None, True)] * ((1 << places) - len(script.steps))

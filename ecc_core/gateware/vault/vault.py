@@ -31,8 +31,8 @@ from ...protocol.codes import NAME_BITS, REPLACE, STATUS_BITS, Flag, Status
 from ...protocol.operation import Operation, SlotRole
 from ...protocol.sealing import MOST_CANDIDATES, ROOT_BYTES, hash_for
 from ...rtl.fanout import Fanout
-from ...rtl.flop import Flop
 from ...rtl.logic import any_set, bytes_of, delay, in_range, named
+from ...rtl.lookahead import Lookahead
 from ...rtl.parity import next_upset, register_upset
 from ..cluster import cluster_or_processor
 from ..hashing.hasher import Hasher, Hmac
@@ -182,7 +182,7 @@ class Vault(wiring.Component):
         restart = Signal(name="restart")
         m.d.sync += restart.eq(player.does(Effect.RESTART))
         if Test.DIFFERS in self._script.conditions:
-            differs = Flop(m, 1, "differs")
+            differs = Lookahead(m, 1, "differs")
             m.d.comb += differs.next.eq(mover.differs | differs.now & ~restart)
             self._tests[Test.DIFFERS] = differs.now
             self._upsets += [next_upset(m, differs)] if plan.design.harden else []

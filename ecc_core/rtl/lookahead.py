@@ -5,7 +5,7 @@ from typing import Any
 from amaranth import Module, Signal
 
 
-class Flop:
+class Lookahead:
     """A register, for logic that has to see what it is about to take.
 
     Attributes
