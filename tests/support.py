@@ -17,7 +17,7 @@ from ecc_core.designs.plan import Plan
 from ecc_core.formats.keys import Key
 from ecc_core.model.primes import is_prime
 from ecc_core.schemes.points.operations import MULTIPLY
-from ecc_core.sim.simulator import run_request
+from ecc_core.sim.requests import run_request
 from ecc_core.verify.conformance import uncounted_curve
 from ecc_core.verify.harness import Harness
 from ecc_core.verify.references.points import point_near
@@ -58,13 +58,18 @@ def harness_for(curve, settings, bench="builtin"):
     return Harness(Plan.of(curve, **settings), bench)
 
 
-def run_program(bench, program, request):
-    """The status, x, y and cycles, for a program that no plan has made."""
+def plan_for(program):
+    """What the simulator needs of a plan, for a program that no plan has made."""
     plan = SimpleNamespace(program=program, request_fields=program.request_fields)
     vars(plan).update(
         patience=10**6, hashes=False, latencies={}, operation=lambda request: MULTIPLY
     )
-    return run_request(bench, plan, request)[:4]
+    return plan
+
+
+def run_program(bench, program, request):
+    """The status, x, y and cycles, for such a program."""
+    return run_request(bench, plan_for(program), request)[:4]
 
 
 def words(bits):

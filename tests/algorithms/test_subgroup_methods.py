@@ -1,4 +1,4 @@
-"""The comb, the buckets, GLV and the tau-adic method on simulated hardware, with no refusals.
+"""The combs, buckets, windows, GLV and the tau-adic method on simulated hardware, with no refusals.
 
 The operations refuse a scalar that is not from 1 to n - 1. Here a routine is the method alone, so
 that its answer shows for every scalar that fits the port.
@@ -13,20 +13,24 @@ from ecc_core import BinaryCurve, BinaryField, Opcode, PrimeCurve, PrimeField, S
 from ecc_core.algorithms.forms.binary import BinaryForm
 from ecc_core.algorithms.forms.prime import PrimeForm
 from ecc_core.algorithms.group import Group
+from ecc_core.algorithms.methods.block_comb import BlockComb, _may_meet
 from ecc_core.algorithms.methods.buckets import Buckets
 from ecc_core.algorithms.methods.comb import Comb
 from ecc_core.algorithms.methods.glv import Glv
 from ecc_core.algorithms.methods.tau import TauAdic
+from ecc_core.algorithms.methods.windows import GlvWindows, Windows
 from ecc_core.designs.compiling import compile_routines
 from ecc_core.designs.plan import Plan
+from ecc_core.gateware.batch.processor import BatchProcessor
 from ecc_core.gateware.processor import Processor
 from ecc_core.gateware.top import Top
 from ecc_core.ir.routine import Routine, StatusRule
 from ecc_core.model.endomorphism import endomorphism
 from ecc_core.model.frobenius import tau_eigenvalue
 from ecc_core.protocol.schema import Request
+from ecc_core.sim.requests import stream_requests
 from ecc_core.sim.simulator import open_bench
-from support import TOY_FILES, run_program
+from support import TOY_FILES, TOY_K1_FILE, plan_for, run_program
 
 OF_KEY, OF_GENERATOR = Opcode.MULTIPLY, Opcode.PUBLIC_KEY
 
@@ -72,7 +76,8 @@ def methods_alone(curve, backend, **options):
         inputs = tuple(plan.program.inputs)
         routines.append(Routine(inputs, {"x": x, "y": y}, rules, (opcode,)))
     program = compile_routines(routines, design, context)
-    return program, closing(open_bench(lambda: Top(Processor(program)), backend))
+    kind = BatchProcessor if design.is_batched else Processor
+    return program, closing(open_bench(lambda: Top(kind(program)), backend))
 
 
 def check(curve, program, bench, scalars, keys, entropy=0):
@@ -108,6 +113,65 @@ def test_every_scalar_and_every_point_of_the_subgroup(name, size):
     keys = [curve.multiply(i, curve.generator) for i in range(1, curve.order)]
     with opened as bench:
         check(curve, program, bench, range(1 << curve.scalar_bits), keys)
+
+
+@pytest.mark.needs("verilator")
+@pytest.mark.parametrize(
+    ("curve", "window", "method"),
+    [
+        pytest.param(prime(251, -3, 26, (2, 84), 223), 2, Windows, marks=pytest.mark.slow),
+        pytest.param(prime(757, 0, 2, (1, 243), 787), 2, GlvWindows, marks=pytest.mark.slow),
+        pytest.param(prime(241, 5, 3, (0, 56), 257), 3, Windows, marks=pytest.mark.benchmark),
+        pytest.param(get_curve(TOY_K1_FILE), 3, GlvWindows, marks=pytest.mark.benchmark),
+    ],
+    ids=["a = -3", "GLV", "n above p", "GLV, and a comb of blocks"],
+)
+def test_every_scalar_in_batches_with_sums_that_are_not_complete(curve, window, method):
+    """Every key is a generator, so one will do."""
+    assert chosen(curve, window, design="throughput") is method
+    program, opened = methods_alone(curve, "verilator", design="throughput", teeth=4, window=window)
+    points = {OF_GENERATOR: curve.generator, OF_KEY: curve.multiply(2, curve.generator)}
+    jobs = [
+        Request(k, *p, op=op) for op, p in points.items() for k in range(1 << curve.scalar_bits)
+    ]
+    with opened as bench:
+        for job, response in zip(
+            jobs, stream_requests(bench, plan_for(program), jobs), strict=True
+        ):
+            right = curve.multiply(job.k, points[job.op])
+            assert response[:3] == ((Status.POINT, *right) if right else (Status.INFINITY, 0, 0))
+
+
+@pytest.mark.slow
+@pytest.mark.needs("verilator")
+def test_the_scalars_whose_last_sum_collides_in_a_comb_of_blocks():
+    """The operands are equal if k would be 0 or n with the last column's digits negated."""
+    curve = get_curve(TOY_K1_FILE)
+    n, tables = curve.order, BlockComb(4).tables(curve, curve.scalar_bits)
+    last_column = sum(1 << i for rows in tables.rows for i in rows)
+    everything = range(1 << curve.scalar_bits)
+    equal = [k for k in everything if (k - (2 * (k & last_column) - last_column)) % n == 0]
+    program, opened = methods_alone(curve, "verilator", teeth=4, window=0)
+    with opened as bench:
+        check(curve, program, bench, [0, n, *equal, *everything[::101]], [])
+    assert equal
+
+
+def test_a_meeting_is_found_exactly_if_some_scalar_has_one():
+    def value(mask, k):
+        return 2 * (k & mask) - mask
+
+    bits, found = 7, set()
+    masks = [(0b0101_0010, 0b0010_0100), (0b1_0000_1001, 0b0_1100_0010), (0b1, 0b11_0000_0100)]
+    for (first, second), constant, n in product(masks, (0, 511), (61, 67, 97, 101, 127)):
+        sums = (
+            constant + value(first, k) + sign * value(second, k)
+            for k, sign in product(range(1 << bits), (1, -1))
+        )
+        meets = any(total % n == 0 for total in sums)
+        assert _may_meet(constant, first, second, n, bits) == meets
+        found.add(meets)
+    assert found == {False, True}
 
 
 @pytest.mark.slow
@@ -172,13 +236,15 @@ def test_the_scalars_whose_sums_collide_at_full_size(name):
         ("P-256", {}, Buckets),
         ("secp256k1", {}, Glv),
         ("secp256k1", {"harden": True}, Buckets),
+        ("brainpoolP256r1", {"design": "throughput"}, Windows),
+        ("secp256k1", {"design": "throughput"}, GlvWindows),
         ("K-233", {}, TauAdic),
         ("K-233", {"harden": True}, None),
         ("B-163", {}, None),
     ],
 )
 def test_a_curve_gets_the_quickest_method_that_suits_it(curve, options, method):
-    assert chosen(get_curve(curve), 4, **options) is method
+    assert chosen(get_curve(curve), None, **options) is method
 
 
 def test_a_comb_loses_teeth_if_an_entry_would_be_infinity():

@@ -4,6 +4,7 @@ import os
 import random
 import re
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -219,7 +220,7 @@ def test_a_toy_curve_has_no_key_files(cli, plug, toy):
 
 
 def test_a_report_has_one_row_for_both_readings(run, monkeypatch):
-    found = Report(
+    found = partial(Report, intervals={}, busy={})(
         9, {"multiply": 9, "sign": 77, "hash": 5}, Area(*[1] * len(fields(Area))), None, 1
     )
     monkeypatch.setattr("ecc_core.cli.report.report_on", lambda *_: found)

@@ -247,7 +247,7 @@ def test_nists_key_pairs_pass_on_the_hardware(cli, nist_vectors, curve, design):
         ("explore --curve P-256 --operations encrypt", 2, "no design for P-256 will do"),
         ("explore", 2, "either --curve or --security"),
         ("explore --security 300", 2, "no standard curve gives 300 bits"),
-        ("report --curve K-283 --design fast --route", 2, "too many to route"),
+        ("report --curve K-571 --design fast --route", 2, "too many to route"),
         ("explore --curve TOY --plot kept", 2, "must end in"),
         ("explore --curve TOY --max-luts 0", 2, "at least 1"),
         ("check absent.rsp", 2, "cannot read absent.rsp"),

@@ -113,11 +113,17 @@ def test_the_printed_command_carries_the_operations_the_hardening_and_the_bus(
     assert "wb_ack" in (tmp_path / "core.v").read_text()
 
 
-def test_a_bus_costs_area_and_takes_one_job_at_a_time():
+def test_a_bus_costs_area_and_keeps_a_batch_full():
     plan = Plan.of(TOY_FILE, "throughput", "xc7")
     bare, behind = Candidate.estimated(plan), Candidate.estimated(plan, "wishbone")
     assert behind.luts > bare.luts
-    assert bare.interval < bare.cycles == behind.cycles < behind.interval
+    assert bare.interval == behind.interval < behind.cycles
+
+
+def test_a_core_that_is_known_not_to_route_is_never_offered():
+    offered = {tuple(plan.options.values()) for plan in plans(get_curve("B-163"), "fast")}
+    assert {(2, 2), (3, 2), (1, 1)} <= offered
+    assert (3, 1) not in offered
 
 
 def test_a_security_level_offers_only_curves_that_can_have_the_operations():

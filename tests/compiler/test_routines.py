@@ -11,9 +11,11 @@ from ecc_core import BinaryField, DesignError, PrimeField
 from ecc_core.compiler.lower_prime import PrimeLowering
 from ecc_core.designs.catalogue import WIDE_DESIGNS
 from ecc_core.designs.compiling import compile_routines
+from ecc_core.gateware.batch.processor import BatchProcessor
 from ecc_core.gateware.processor import Processor
 from ecc_core.gateware.top import Top
-from ecc_core.ir.routine import Routine, StatusRule
+from ecc_core.ir.functions import OnScalar
+from ecc_core.ir.routine import Routine, StatusRule, functions_of
 from ecc_core.ir.trace import Tracer
 from ecc_core.ir.unit import Context
 from ecc_core.protocol.codes import Status
@@ -83,14 +85,23 @@ class Interpreter:
         return state
 
 
-def compiled(routine, field, name, **options):
+def traced(routine, field, *, scans):
     t = Tracer(field)
+    if scans:
+        t.scan(t.integer_input("k"))
     x, y = routine(t, t.input("x"), t.input("y"))
+    never = StatusRule(Status.NOT_ON_CURVE, if_clear=(t.is_zero(t.constant(0)),))
+    return [Routine(("k",) * scans + ("x", "y"), {"x": x, "y": y}, (never,))]
+
+
+def compiled(routine, field, name, **options):
     context = Context(field=field, width=field.m, operand_bits=field.m, scalar_bits=SCALAR_BITS)
     design = WIDE_DESIGNS[field.kind][name]
     design = design.with_options(**options, **{"digit": 3} if "digit" in design.choices else {})
-    never = StatusRule(Status.NOT_ON_CURVE, if_clear=(t.is_zero(t.constant(0)),))
-    return compile_routines([Routine(("x", "y"), {"x": x, "y": y}, (never,))], design, context)
+    routines = traced(routine, field, scans=False)
+    if design.is_batched and functions_of(routines, OnScalar):  # There, k is an operand.
+        routines = traced(routine, field, scans=True)
+    return compile_routines(routines, design, context)
 
 
 def check(routine, field, name, **options):
@@ -98,7 +109,8 @@ def check(routine, field, name, **options):
     program, rng = compiled(routine, field, name, **options), random.Random(0)
     basis = program.context.basis
     at_port = basis.to_normal if basis else int
-    with closing(BuiltinBench(Top(Processor(program)))) as bench:
+    processor = BatchProcessor if program.is_batched else Processor
+    with closing(BuiltinBench(Top(processor(program)))) as bench:
         for x in (0, 1, *(rng.randrange(field.size) for _ in range(2))):
             k, y = rng.getrandbits(SCALAR_BITS), rng.randrange(field.size)
             right = routine(Interpreter(field, k), Plain(field, x), Plain(field, y))

@@ -81,10 +81,9 @@ def test_a_default_that_depends_on_the_prime_gives_way_to_a_choice():
         assert Plan.of("P-256", chosen).design.option(option) == 17
 
 
-def test_lanes_overlap_no_jobs_behind_a_bus():
-    program = Plan.of("B-163", "throughput").program
-    assert (program.cycles, program.interval) == (2092, 1047)
-    assert program.interval_for(program.cycles, one_at_a_time=True) == 2094
+def test_a_batch_shares_its_steps_among_its_lanes():
+    plan = Plan.of("B-163", "throughput")
+    assert (plan.jobs_at_once, plan.program.interval) == (14, 1045)
 
 
 def test_a_table_is_among_the_options_only_if_an_operation_could_use_it():

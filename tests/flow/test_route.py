@@ -78,7 +78,7 @@ def test_an_old_nextpnr_is_not_asked_for_the_static_placer(runs, tmp_path):
 
 
 def test_only_a_large_binary_core_takes_router2(runs):
-    large = Plan.of("B-163", "fast", "ecp5")
+    large = Plan.of("B-163", "fast", "ecp5", multipliers=3, stages=1)
     assert flow.ecp5_routing(PLAN) == "--placer static --router router1"
     assert flow.ecp5_routing(large) == "--placer static --router router2"
 

@@ -30,7 +30,8 @@ from ecc_core.model import eddsa, xdh
 from ecc_core.model.edwards_curve import EdwardsCurve
 from ecc_core.protocol.codes import REPLACE, Flag
 from ecc_core.protocol.schema import Request
-from ecc_core.sim.simulator import open_core, run_request
+from ecc_core.sim.requests import run_request
+from ecc_core.sim.simulator import open_core
 from ecc_core.verify.harness import Harness
 from ecc_core.verify.jobs import accepted_jobs, edge_jobs
 from ecc_core.verify.references.base import reading_jobs
@@ -328,8 +329,7 @@ def test_a_sealed_cores_operations_are_all_counted():
         ("X25519", {"operations": "sign"}, "A core for Ed25519 signs"),
         ("X25519", {"operations": "sealed,verify"}, "only agrees keys"),
         ("Ed25519", {"operations": "decompress"}, "for Weierstrass curves"),
-        ("Ed25519", {"operations": "sign", "cores": 2}, "one job at a time"),
-        ("Ed25519", {"design": "jacobian"}, "choose balanced, fast, compact or tiny"),
+        ("Ed25519", {"design": "jacobian"}, "choose balanced, fast, throughput, compact or tiny"),
         ("X25519", {"design": ROOT / "examples" / "own_design.py"}, "not for prime curves"),
         ("P-256", {"operations": "sign_again"}, "Ed25519"),
     ],

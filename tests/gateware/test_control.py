@@ -30,7 +30,7 @@ def block_ram(monkeypatch):
 def test_a_range_check_is_right_whichever_bit_decides_it(curve):
     n = get_curve(curve).order
     width, mask = n.bit_length() + 1, n // 3
-    dut = tester.Tester(width, n, [InRange(), Parity(mask)], 3)
+    dut = tester.Tester(width, n, [InRange(), Parity(mask)])
     values = [0, n - 1, n, n + 1, *(base ^ 1 << i for i in range(width) for base in (0, n))]
 
     async def testbench(ctx):

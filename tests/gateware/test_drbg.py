@@ -12,7 +12,8 @@ from ecc_core.designs.plan import Plan
 from ecc_core.model.ecdsa import leftmost_bits
 from ecc_core.protocol.codes import REPLACE
 from ecc_core.protocol.schema import Request
-from ecc_core.sim.simulator import open_core, run_request
+from ecc_core.sim.requests import run_request
+from ecc_core.sim.simulator import open_core
 from ecc_core.tools.external import find_tool
 from support import TWO_WORDS_FILE
 

@@ -131,7 +131,6 @@ def test_a_core_pays_only_for_what_it_includes():
     [
         ("P-256", "balanced", "encrypt", "is for binary curves"),
         ("K-163", "hossain", "sign", "not for secret scalars"),
-        ("K-163", "throughput", "slots", "no key slots"),
         (curve_with(random_field(9), 1, 1), "balanced", "ecdh", "not an odd prime"),
         (CURVES["order wider than p"], "jacobian", "verify", "too narrow"),
     ],
@@ -172,7 +171,7 @@ def test_only_operations_that_validate_get_a_stored_key():
         pytest.param(kind, name, marks=[pytest.mark.slow] * (name != "balanced"))
         for kind in WIDE_DESIGNS
         for name in WIDE_DESIGNS[kind]
-        if name not in ("hossain", "throughput")
+        if name != "hossain"
     ],
 )
 def test_clearing_leaves_no_trace_in_any_signal_or_memory(kind, name, tmp_path):

@@ -19,6 +19,7 @@ CORES = [
     for harden in (False, True)
     if not harden or name in ("balanced", "fast")
 ]
+CORES.remove(("prime", "throughput", False))  # It has a test of its own, with all of its memories.
 
 
 def run(copies, cycles):
@@ -44,7 +45,7 @@ def test_after_a_reset_no_flip_flop_depends_on_the_job(kind, name, harden):
             f"in_{n}": [rng.getrandbits(bits) for _ in range(count)] for n, bits in secrets.items()
         }
         copies.poke(in_valid=1, **values, **{"in_op": op} if harden else {})
-        run(copies, plan.design.lanes)
+        copies.tick()
         copies.poke(in_valid=0, **dict.fromkeys(values, 0))
         run(copies, round(share * program.entries[op].cycles))
         assert set(copies.state) - {0, everyone}
@@ -53,6 +54,28 @@ def test_after_a_reset_no_flip_flop_depends_on_the_job(kind, name, harden):
         copies.poke(rst=0)
         run(copies, program.wipe.cycles + 16)
         assert set(copies.state) <= {0, everyone}
+
+
+@pytest.mark.slow
+def test_a_wipe_leaves_nothing_in_any_lane_or_queue():
+    """One batch has used every unit, and the next is being gathered, as the reset comes."""
+    plan = Plan.of(TOY_FILES["prime"], "throughput", operations="ecdh", window=2, dsps=3)
+    assert {"points", "divstep", "scalar"} <= plan.program.units.keys()
+    copies, rng, count = Copies(Subject.of(plan).netlist, 8), random.Random(0), 8
+    wipe, numbers = plan.program.wiping_cycles + 16, ("in_k", "in_x", "in_y")
+    run(copies, wipe)
+    for _ in range(plan.capacity * 15):
+        secrets = {name: [rng.getrandbits(7) for _ in range(count)] for name in numbers}
+        copies.poke(in_valid=1, in_op=Opcode.ECDH, **secrets)
+        copies.tick()
+    copies.poke(in_valid=0, **dict.fromkeys(numbers, 0))
+    run(copies, plan.latencies["ecdh"] - 2 * plan.capacity * 15)
+    assert set(copies.state) - {0, (1 << count) - 1}
+    copies.poke(rst=1)
+    copies.tick()
+    copies.poke(rst=0)
+    run(copies, wipe)
+    assert set(copies.state) <= {0, (1 << count) - 1}
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,8 @@ from ecc_core.model.ecdsa import is_signature
 from ecc_core.protocol import sealing
 from ecc_core.protocol.codes import REPLACE, Flag
 from ecc_core.protocol.schema import Request
-from ecc_core.sim.simulator import open_core, run_request
+from ecc_core.sim.requests import run_request
+from ecc_core.sim.simulator import open_core
 from ecc_core.verify.harness import Harness
 from ecc_core.verify.jobs import accepted_jobs
 from ecc_core.verify.references.keys import is_healthy
@@ -294,11 +295,8 @@ def test_a_report_counts_the_vaults_cycles_and_finds_the_others_as_stated():
     assert counted["sign_sealed"] > counted["sign"]
 
 
-def test_only_a_core_that_names_them_has_them_and_only_with_one_job_at_a_time():
+def test_only_a_core_that_names_them_has_them():
     assert not BY_NAME_ONLY & set(Plan.of(TOY_FILE, operations="all").operations.by_code)
-    for settings in ({"cores": 2}, {"design": "throughput"}):
-        with pytest.raises(DesignError, match="one job at a time"):
-            Plan.of(TOY_FILE, operations="hash", **settings)
     with pytest.raises(DesignError, match="secret"):
         Plan.of(TOY_FILE, "hossain", operations="sealed")
     hashes = {c: sealing.hash_for(get_curve(c)).name for c in ("P-256", "P-384", "P-521", "K-283")}

@@ -22,27 +22,43 @@ from support import ROOT, TOY_FILE, TWO_WORDS_FILE
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.needs("iverilog")
-@pytest.mark.parametrize(
-    ("bus", "clocking"),
-    [("wishbone", "clk rst"), ("axi-lite", "aclk aresetn"), ("apb", "pclk presetn")],
-)
-def test_third_party_models_drive_the_bus(bus, clocking, tmp_path, monkeypatch):
+@pytest.fixture
+def cocotb(tmp_path, monkeypatch):
+    """Run a module of this folder on some Verilog, and return its counts of tests and failures."""
     for package in ("cocotbext.axi", "cocotbext.wishbone"):
         pytest.importorskip(package, reason="install the `integration` extra")
     from cocotb_tools.check_results import get_results
     from cocotb_tools.runner import get_runner
 
+    def run(module, verilog, **settings):
+        (tmp_path / "core.v").write_text(verilog)
+        monkeypatch.syspath_prepend(Path(__file__).parent)
+        runner, top = get_runner("icarus"), {"hdl_toplevel": "ecc_core", "build_dir": tmp_path}
+        runner.build(sources=[tmp_path / "core.v"], timescale=("1ns", "1ps"), **top)
+        return get_results(runner.test(test_module=module, extra_env=settings, **top))
+
+    return run
+
+
+@pytest.mark.needs("iverilog")
+@pytest.mark.parametrize(
+    ("bus", "clocking"),
+    [("wishbone", "clk rst"), ("axi-lite", "aclk aresetn"), ("apb", "pclk presetn")],
+)
+def test_third_party_models_drive_the_bus(bus, clocking, cocotb):
     operations = "add,public_key,ecdh,ecdsa,slots"
-    (tmp_path / "core.v").write_text(
-        generate_verilog(TWO_WORDS_FILE, operations=operations, bus=bus, resetn=bus != "wishbone")
+    text = generate_verilog(
+        TWO_WORDS_FILE, operations=operations, bus=bus, resetn=bus != "wishbone"
     )
-    monkeypatch.syspath_prepend(Path(__file__).parent)
-    runner, top = get_runner("icarus"), {"hdl_toplevel": "ecc_core", "build_dir": tmp_path}
-    runner.build(sources=[tmp_path / "core.v"], timescale=("1ns", "1ps"), **top)
     settings = {"CURVE": str(TWO_WORDS_FILE), "OPERATIONS": operations}
-    settings |= {"BUS": bus, "CLOCKING": clocking}
-    assert get_results(runner.test(test_module="bus_bench", extra_env=settings, **top)) == (5, 0)
+    assert cocotb("bus_bench", text, **settings, BUS=bus, CLOCKING=clocking) == (5, 0)
+
+
+@pytest.mark.needs("iverilog")
+@pytest.mark.parametrize("design", ["throughput", "balanced"])
+def test_third_party_models_drive_the_stream(design, cocotb):
+    text = generate_verilog(TOY_FILE, design, bus="axi-stream", resetn=True)
+    assert cocotb("stream_bench", text, CURVE=str(TOY_FILE)) == (1, 0)
 
 
 @pytest.mark.needs("cc", "verilator")
@@ -60,6 +76,7 @@ def test_the_compiled_driver_runs_ecdh_and_ecdsa_on_the_verilog(cli, tmp_path, n
     ("form", "bus"),
     [
         ("edwards", "axi-lite"),
+        ("edwards", "axi-stream"),
         # In CI, the C driver's tests take these over Wishbone, and `prove` over APB.
         pytest.param("montgomery", "wishbone", marks=pytest.mark.benchmark),
         pytest.param("montgomery", "apb", marks=pytest.mark.benchmark),

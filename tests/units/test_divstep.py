@@ -59,13 +59,13 @@ def test_every_pair_of_small_operands(p, n, limb_bits, target):
     check(shape, [(f, a, b, a | b) for f, a, b in every if is_allowed(shape, f, a, b)], target)
 
 
-@pytest.mark.parametrize(("lanes", "target"), [(1, "generic"), (2, "generic"), (2, "xc7")])
-def test_a_job_is_right_beside_other_lanes_and_after_one_that_was_cut_short(lanes, target):
-    shape, rng = shape_for(251, 239, 8, limb_bits=4), random.Random(lanes)
-    unit = DivstepArithmetic(shape, lanes, target)
+@pytest.mark.parametrize("target", ["generic", "xc7"])
+def test_a_job_is_right_after_one_that_was_cut_short(target):
+    shape, rng = shape_for(251, 239, 8, limb_bits=4), random.Random(1)
+    unit = DivstepArithmetic(shape, target)
 
-    def turns():
-        """One lane's: the inputs of each turn, and the result that is due after it."""
+    def cycles():
+        """The inputs of each cycle, and the result that is due after it."""
         for function in rng.sample(shape.functions * 3, 15):
             modulus, latency = shape.modulus(function), shape.latency(function)
             for length in (rng.randrange(1, latency), latency):
@@ -76,14 +76,11 @@ def test_a_job_is_right_beside_other_lanes_and_after_one_that_was_cut_short(lane
                     yield inputs | {"a": a, "b": b, "c": c}, due
 
     async def testbench(ctx):
-        pending = [None] * lanes
-        for each_lane in zip(*(turns() for _ in range(lanes)), strict=False):
-            for lane, (inputs, due) in enumerate(each_lane):
-                assert pending[lane] in (None, ctx.get(unit.result))
-                pending[lane] = due
-                for name, value in inputs.items():
-                    ctx.set(getattr(unit, name), value)
-                await ctx.tick()
+        for inputs, due in cycles():
+            for name, value in inputs.items():
+                ctx.set(getattr(unit, name), value)
+            await ctx.tick()
+            assert due in (None, ctx.get(unit.result))
 
     simulate(unit, testbench)
 

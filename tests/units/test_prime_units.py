@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from ecc_core import DesignError, PrimeField, get_curve, standard_curves, units
 from ecc_core.designs.plan import Plan
+from ecc_core.rtl.karatsuba_shape import KaratsubaShape, karatsuba_shape
 from ecc_core.rtl.multiplier_shape import multiplier_shape
+from ecc_core.rtl.tiling import Factor
 from ecc_core.units import (
     InterleavedMultiplier,
     JacobianAdder,
@@ -14,6 +16,7 @@ from ecc_core.units import (
     ModularAdder,
     ModularSubtractor,
 )
+from ecc_core.units.karatsuba_multiplier import KaratsubaMultiplier
 from ecc_core.units.tiled import TiledMultiplier
 from support import (
     carry_makers,
@@ -76,7 +79,8 @@ def test_the_interleaved_multiplier_takes_a_cycle_for_each_bit_and_one_more(fiel
 
 def check_multiplier(shape, jobs):
     """Start a product as often as the shape allows, with noise on the operands in between."""
-    dut, top = TiledMultiplier(shape), 1 << shape.width - 1
+    kind = KaratsubaMultiplier if isinstance(shape, KaratsubaShape) else TiledMultiplier
+    dut, top = kind(shape), 1 << shape.width - 1
     ends = top, top - 1, 2 * top - 1  # the least, the greatest, and -1, whose every limb is full
     jobs = [*combinations_with_replacement(ends, 2), (0, top), *jobs]
 
@@ -119,6 +123,53 @@ def test_a_multiplier_of_any_shape(p, dsps, digit, data):
     shape = multiplier_shape(p, p.bit_length() + data.draw(st.integers(6, 9)), dsps, digit)
     assert sum(tiling.dsps() for tiling in shape.tilings) <= dsps
     check_multiplier(shape, data.draw(pairs(carry_makers(shape.width, p), 3)))
+
+
+@pytest.mark.parametrize(
+    ("curve", "dsps", "interval"),
+    slow_except(
+        [
+            ("P-256", 40, 3),
+            ("P-256", 120, 1),
+            ("P-256", 12, 9),
+            ("secp256k1", 40, 3),
+            ("X25519", 120, 1),
+            ("P-384", 120, 3),
+            ("P-521", 48, 9),
+        ],
+        ("P-256", 40, 3),
+    ),
+)
+@settings(max_examples=2)
+@given(data=st.data())
+def test_karatsubas_multiplier_is_as_quick_as_its_budget_allows(curve, dsps, interval, data):
+    field = get_curve(curve).field
+    shape = karatsuba_shape(field.p, field.m + 8, dsps)
+    assert (shape.interval, shape.dsps() <= dsps) == (interval, True)
+    check_multiplier(shape, data.draw(pairs(carry_makers(shape.width, shape.p), 12)))
+
+
+@pytest.mark.parametrize("block", [None, (Factor(18, 18),) * 2], ids=["chains", "diagonals"])
+@settings(max_examples=6)
+@given(st.sampled_from([2**61 - 1, 2**89 - 1, 2**96 - 17]), st.integers(1, 3), st.data())
+def test_karatsubas_multiplier_of_any_shape(block, p, levels, data):
+    width, in_turns = p.bit_length() + data.draw(st.integers(6, 9)), data.draw(st.integers(0, 2))
+    shape = KaratsubaShape(p, width, levels, min(in_turns, levels), block=block)
+    check_multiplier(shape, data.draw(pairs(carry_makers(width, p), 4)))
+
+
+@pytest.mark.parametrize(
+    ("curve", "design", "dsps", "pays"),
+    [
+        ("P-256", "balanced", 40, False),  # A lone job waits longer for its products.
+        ("P-256", "balanced", 12, True),
+        ("P-256", "throughput", 40, True),
+        ("brainpoolP256r1", "throughput", 120, False),
+    ],
+)
+def test_a_design_takes_karatsubas_multiplier_where_it_pays(curve, design, dsps, pays):
+    context = Plan.of(curve, design, dsps=dsps).program.context
+    assert isinstance(context.units[0].shape(context), KaratsubaShape) == pays
 
 
 def check_points(dut, curve, jobs, expected):

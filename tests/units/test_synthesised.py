@@ -2,17 +2,24 @@
 
 import random
 import subprocess
+from contextlib import closing
+from itertools import product
 
 import pytest
 
+from ecc_core import get_curve
 from ecc_core.designs.plan import Plan
 from ecc_core.flow.synthesis import XILINX_COMMAND, yosys
 from ecc_core.flow.verilog import convert
+from ecc_core.rtl.karatsuba_shape import karatsuba_shape
 from ecc_core.rtl.multiplier_shape import multiplier_shape
 from ecc_core.tools.external import find_tool
+from ecc_core.units.karatsuba_multiplier import KaratsubaMultiplier
 from ecc_core.units.tiled import TiledMultiplier
-from netlists import WRITE_NETLIST, cell_models
+from netlists import LIBRARIES, WRITE_NETLIST, cell_models, netlist_bench, synthesise_netlist
 from support import TOY_FILES, slow_or_benchmark
+
+P256 = get_curve("P-256").field.p
 
 BENCH = """
 module bench;
@@ -59,6 +66,35 @@ def test_the_netlist_multiplies(tmp_path, curve):
     results = subprocess.check_output([find_tool("vvp"), "a.out"], cwd=tmp_path, text=True).split()
     for (a, b), result in zip(jobs, results, strict=True):
         assert (int(result) * shape.scale - a * b) % shape.p == 0
+
+
+@pytest.mark.needs("verilator")
+@pytest.mark.parametrize("target", ["xc7", "ecp5"])
+@pytest.mark.parametrize(
+    ("p", "dsps"),
+    slow_or_benchmark([(2**127 - 1, 12), (P256, 40), (P256, 120)], (P256, 40), (P256, 120)),
+    ids=["127 bits", "P-256", "P-256, in every cycle"],
+)
+def test_karatsubas_netlist_multiplies_as_often_as_it_may(tmp_path, p, dsps, target):
+    shape, rng = karatsuba_shape(p, p.bit_length() + 8, dsps), random.Random(0)
+    verilog = convert(KaratsubaMultiplier(shape, target), "unit")
+    cells = synthesise_netlist(tmp_path, verilog, "unit", target)
+    assert cells["DSP48E1"] + cells["MULT18X18D"] == shape.dsps(target)
+
+    top = 1 << shape.width - 1
+    jobs = list(product([-top, top - 1, -1, 0], repeat=2))
+    jobs += [(rng.randrange(-top, top), rng.randrange(-top, top)) for _ in range(200)]
+    ports = {"start": 1, **dict.fromkeys(("a", "b", "result"), shape.width)}
+    with closing(netlist_bench(tmp_path, LIBRARIES[target], "unit", ports)) as bench:
+        for cycle in range(shape.latency + shape.interval * len(jobs)):
+            job, late = divmod(cycle - shape.latency, shape.interval)
+            if job >= 0 and not late:
+                (a, b), result = jobs[job], (bench.peek("result") ^ top) - top
+                assert (result - a * b) % p == 0
+            job, late = divmod(cycle, shape.interval)
+            a, b = jobs[(job + late) % len(jobs)]
+            bench.poke(start=int(not late), a=a % (2 * top), b=b % (2 * top))
+            bench.run()
 
 
 @pytest.mark.slow
