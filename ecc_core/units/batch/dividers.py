@@ -114,10 +114,11 @@ class Dividers(wiring.Component):
         slot, left = Signal(range(last + 1), name="slot"), Signal(range(max(lengths)), name="left")
         begun, ends = Signal(_READING + 1, name="begun"), Signal(name="ends")
         length = delay(m, mux_tree(mode, [Const(each - 2) for each in lengths]), "length")
+        # The last slot is not timed: the next function may begin before it would end.
         m.d.sync += [
             begun.eq(Cat(begins | ends, begun)),
-            left.eq(Mux(begun[0], length, left - left.any())),
-            ends.eq((left == 1) & (slot != last)),
+            left.eq(Mux(begun[0] & (slot != last), length, left - left.any())),
+            ends.eq(left == 1),
             slot.eq(Mux(begins, 0, slot + ends)),
         ]
         return slot, begun
