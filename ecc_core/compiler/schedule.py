@@ -127,6 +127,11 @@ class _Scheduler:
         """The cycle in which the last result so far is ready."""
         return max((placement.ready for placement in self.table.placements.values()), default=0)
 
+    def _is_fetched(self, instruction: Instruction) -> bool:
+        """Whether it can be had again at any time: a constant, or a batch's input."""
+        function = instruction.function
+        return isinstance(function, Constant) or (self._batched and isinstance(function, Load))
+
     def _can_bypass(self, producers: Sequence[Instruction], listing: Listing) -> bool:
         units = {offer.unit for each in producers for offer in self._machine.offers(each.function)}
         timings = (self._machine.timing(each.function) for each in listing.body)
@@ -143,7 +148,7 @@ class _Scheduler:
             outermost = not isinstance(block, Loop)
             self._place_in_pieces(loop, block if outermost else None, units)
             for each in block.body if outermost and self._fetches_again else ():
-                if isinstance(each.function, Constant):
+                if self._is_fetched(each):
                     self._latest.pop(each, None)
 
     def _place_in_pieces(self, loop: Loop, listing: Listing | None, units: set[str]) -> None:
@@ -233,7 +238,7 @@ class _Scheduler:
             filter(height.__contains__, pending), key=lambda each: -height[each]
         ):
             # A constant waits for its first reader, unless that is in a loop.
-            waits = isinstance(instruction.function, Constant) and instruction not in wanted
+            waits = self._is_fetched(instruction) and instruction not in wanted
             if instruction is not along and not waits and instruction not in self._latest:
                 self._place_earliest(instruction)
         if along:
@@ -285,7 +290,7 @@ class _Scheduler:
         terms = [term for _, term in reader.needs() if isinstance(term, Instruction)]
         placed = (term for term in terms if term in self._latest)
         ready = {term: self.table.placements[self._latest[term]].ready for term in placed}
-        others = [cycle for term, cycle in ready.items() if not isinstance(term.function, Constant)]
+        others = [cycle for term, cycle in ready.items() if not self._is_fetched(term)]
         late = max([self._floor, *others]) + _LONG if self._fetches_again else inf
         in_time = {term: cycle for term, cycle in ready.items() if cycle <= late}
         for term in dict.fromkeys(terms):
