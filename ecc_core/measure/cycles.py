@@ -110,15 +110,10 @@ def counted_intervals(
             for operation in chosen:
                 *preparing, job = example(plan, operation, rng, _MESSAGE)
                 harness.run_quickly(preparing)
-                rounds = _ROUNDS + bool(
-                    operation.script
-                )  # The vault may leave a first batch short.
-                intervals[operation.name] = _interval(harness, [job] * rounds * plan.jobs_at_once)
+                intervals[operation.name] = _interval(harness, operation, job)
                 samples += [job] if operation.routine and operation is not MULTIPLY else []
             if len(samples) > 1:
-                intervals[MIXED] = _interval(
-                    harness, rng.choices(samples, k=_MIXED_JOBS), whole=True
-                )
+                intervals[MIXED] = fmean(_gaps(harness, rng.choices(samples, k=_MIXED_JOBS)))
     return intervals
 
 
@@ -131,10 +126,20 @@ def _streams(plan: Plan, operation: Operation) -> bool:
     return operation is MULTIPLY or operation.on_generator or operation.on_public_key
 
 
-def _interval(harness: Harness, jobs: list[Request], *, whole: bool = False) -> float:
-    """The mean over the ``whole`` of these jobs, or over the last that run side by side."""
+def _interval(harness: Harness, operation: Operation, job: Request) -> float:
+    """The mean cycles between results, once such jobs have filled the core."""
+    at_once = harness.plan.jobs_at_once
+    if not operation.script or at_once == 1:
+        return fmean(_gaps(harness, [job] * _ROUNDS * at_once)[-at_once:])
+    # The vault may leave batches short. So take whole ones, but neither the first nor the last.
+    gaps = _gaps(harness, [job] * (_ROUNDS + 1) * at_once)
+    starts = [i for i, gap in enumerate(gaps) if i and gap >= fmean(gaps[1:])]
+    return fmean(gaps[starts[0] : starts[-1]] or gaps[1:])
+
+
+def _gaps(harness: Harness, jobs: list[Request]) -> list[int]:
+    """The cycles to each response from the one before, with a request always waiting."""
     try:
-        responses = harness.stream(jobs)
+        return [response.cycles for response in harness.stream(jobs)]
     except ProofError as error:
         raise DeviceError(f"the simulated core for {harness.plan} is wrong: {error}") from None
-    return fmean(each.cycles for each in responses[0 if whole else -harness.plan.jobs_at_once :])
