@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from ..errors import DeviceError, InputError
@@ -137,7 +138,11 @@ class Board(Device):
         kind, job = next((kind, job) for kind, job in layouts if used <= job.members.keys())
         reply_kind, product = self.identity.reply_to(kind)
         bodies = (pack(job, **{n: int(getattr(r, n)) for n in job.members}) for r in requests)
-        for reply in self._link.exchange(kind, bodies, attempts=_ATTEMPTS):
+        # A frame that is lost is sent again after later ones, which only a stateless job can bear.
+        is_stateless = not operation.script and not operation.slot.fills
+        runs = [bodies] if is_stateless else ([body] for body in bodies)
+        replies = (self._link.exchange(kind, run, attempts=_ATTEMPTS) for run in runs)
+        for reply in chain.from_iterable(replies):
             body = self._body(reply, reply_kind)
             if len(body) != product.size // 8 or body[0] > max(Status):
                 raise DeviceError("the board's answer does not fit its identity: was it reflashed?")

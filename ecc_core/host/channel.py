@@ -130,6 +130,7 @@ class Channel(ABC):
         """Refuse a method whose keys are numbers and points, on a curve with raw keys."""
         if self.curve.raw_key_bytes:
             schemes = {"ecdh": ["x25519"], "sign": ["ed25519"], "verify": ["ed25519"]}
+            schemes["verify_many"] = ["ed25519"]
             calls = (f"`.{each}.{method}`" for each in schemes.get(method, ["x25519", "ed25519"]))
             raise InputError(f"the keys of {self.curve.name} are bytes: call {' or '.join(calls)}")
 

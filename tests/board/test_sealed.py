@@ -1,6 +1,7 @@
 """The hash and sealed keys over the UART, where a request may come twice."""
 
 import hashlib
+from itertools import count
 
 import pytest
 
@@ -8,11 +9,11 @@ from board.wire import ROOT_SECRET, Wire
 from ecc_core import DeviceError, RefusedError, Simulator, Slot, get_curve
 from ecc_core.gateware.uart.messages import Identity, MessageType, Refusal
 from ecc_core.host.framing import Message
-from ecc_core.model import ecdsa
+from ecc_core.model import ecdsa, eddsa
 from ecc_core.protocol.codes import REPLACE, Flag, Status
 from ecc_core.protocol.sealing import SEED_SAMPLES
 from ecc_core.schemes.catalogue import Opcode
-from support import CURVE, TOY_FILE, slow_except
+from support import CURVE, TOY_EDWARDS, TOY_FILE, slow_except
 
 TOY = get_curve(TOY_FILE)
 TEXT = bytes(range(0x60, 0xA1))  # Three chunks, with a flag and an escape among them.
@@ -175,3 +176,13 @@ def test_a_board_whose_rings_stand_still_makes_no_key(sealer, monkeypatch):
     monkeypatch.setattr(sealer, "noise", lambda: 0)
     with pytest.raises(DeviceError, match="no randomness"):
         sealer.board.generate_key(6)
+
+
+@with_verilator
+def test_a_lost_piece_is_not_overtaken_among_many_messages(monkeypatch):
+    curve, key, frames = get_curve(TOY_EDWARDS), b"\x13", count(1)
+    wire, message = Wire(curve, "verify", "verilator"), bytes(range(256))
+    job = eddsa.public_key(curve, key), message, eddsa.sign(curve, key, message)
+    scheme, write = wire.board.ed25519, wire.write
+    monkeypatch.setattr(wire, "write", lambda data: next(frames) == 2 or write(data))
+    assert (scheme.verify_many([job]), wire.board.retries) == ([True], 1)

@@ -82,7 +82,7 @@ class EcdsaCalls(KeyCalls):
 
         All are checked before any is sent. A public key that is not valid gives False.
         """
-        self._require_numbers("verify")
+        self._require_numbers("verify_many")
         curve, requests = self.curve, []
         for public, digest, signature in job_list(jobs, "public", "digest", "signature"):
             is_key = public is not None and within(public, curve.coordinate_bits)
