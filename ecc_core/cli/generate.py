@@ -16,7 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     options.add_curve(parser)
     options.add_output(parser)
     options.add_verilog(parser)
-    text = "in place of clk and rst: aclk and aresetn on axi-lite, or pclk and presetn on apb"
+    text = "in place of clk and rst: aclk and aresetn on an AXI bus, or pclk and presetn on apb"
     parser.add_argument("--resetn", action=YesOrNo, help=text)
     options.add_design(parser)
 

@@ -125,12 +125,20 @@ static int forget(const ecc_core *core, int status) {
   return status;
 }
 
-/* Wait until the core is not busy, for as long as the limit allows. `status` gets its STATUS. */
-static int settle(const ecc_core *core, uint32_t *status) {
+/* How many results have been dropped to make room. Whoever counts results by their order checks it. */
+static volatile uint32_t dropped_results;
+
+/* Wait until the core is not busy, for as long as the limit allows. `status` gets its STATUS.
+ * A queue that was given up stays full until its results are taken, which `drops` allows. */
+static int settle(const ecc_core *core, uint32_t *status, int drops) {
   for (uint32_t left = core->limit;; left--) {
     *status = ecc_read(core->base, ECC_REG_STATUS);
     if (*status == ALL_ONES) return ECC_NOT_FOUND;
     if (!(*status & ECC_STATUS_BUSY_MASK)) return ECC_OK;
+    if (drops && *status & ECC_STATUS_QUEUES_MASK && *status & ECC_STATUS_DONE_MASK) {
+      dropped_results++;
+      ecc_write(core->base, ECC_REG_STATUS, ECC_STATUS_DONE_MASK);
+    }
     if (core->limit && left == 1) return ECC_CUT_SHORT;
   }
 }
@@ -165,7 +173,7 @@ static int check_scheme(const ecc_core *core, scheme wanted) {
 /* Wait for the core, and draw a ticket. To write to a core that is busy would be a bus error. */
 static int take_turn(const ecc_core *core) {
   uint32_t ignored;
-  int status = forget(core, settle(core, &ignored));
+  int status = forget(core, settle(core, &ignored, 1));
   if (!status) draw_ticket(core);
   return status;
 }
@@ -306,7 +314,7 @@ static int collect(const ecc_core *core, uint32_t word, result_kind kind, uint8_
 static int finish(const ecc_core *core, result_kind kind, uint8_t *result) {
   if (core->record.awaited != kind) return ECC_NOT_FOUND;
   uint32_t word;
-  int status = settle(core, &word);
+  int status = settle(core, &word, 0);
   if (status == ECC_CUT_SHORT && kind <= SECRET && holds_ticket(core)) return ECC_TIMEOUT;
   if (forget(core, status)) return status;
   return word & ECC_STATUS_DONE_MASK ? collect(core, word, kind, result) : ECC_NOT_FOUND;
@@ -440,7 +448,7 @@ int ecc_finish(const ecc_core *core) {
   if (core->record.awaited == VERDICT) return finish_verdict(core);
   if (core->record.awaited == ACKNOWLEDGEMENT) return finish(core, ACKNOWLEDGEMENT, NULL);
   uint32_t ignored;
-  int status = forget(core, settle(core, &ignored));
+  int status = forget(core, settle(core, &ignored, 1));
   if (!status && core->operations) dismiss(core);
   return status ? status : ECC_NOT_FOUND;
 }
@@ -1067,9 +1075,10 @@ static int run_queue(const ecc_core *core, job_list jobs) {
     int status = start_afresh(core);
     if (status) return status;
   }
+  uint32_t dropped = dropped_results;
   for (int has_sent = 0; oldest < jobs.count;) {
     word = ecc_read(core->base, ECC_REG_STATUS);
-    if (word == ALL_ONES) return ECC_NOT_FOUND;
+    if (word == ALL_ONES || dropped != dropped_results) return ECC_NOT_FOUND;
     if (!(word & ECC_STATUS_BUSY_MASK) && unsent < jobs.count && (queue || unsent == oldest)) {
       uint32_t command = put_job(core, jobs, unsent);
       if (has_sent && !holds_ticket(core)) return ECC_NOT_FOUND;

@@ -198,7 +198,7 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         "",
         "Latency",
         f"  {plan.program.cycles} cycles {spread}: the clock edges after the one",
-        "  that accepts a job, up to and including the one that raises out_valid.",
+        "  that accepts a job, up to and including the one that offers its answer.",
         f"  After a reset, it first wipes itself, for about {plan.program.wiping_cycles} cycles.",
     ]
     if (jobs := plan.jobs_at_once) > 1:

@@ -7,11 +7,16 @@ import pytest
 from ecc_core import Opcode, Status, get_curve
 from ecc_core.compiler.batch import gathering_cycles
 from ecc_core.designs.plan import Plan
+from ecc_core.gateware.bus import register_map as rm
+from ecc_core.gateware.bus.packets import AxiStream
+from ecc_core.host.messages import data_members
 from ecc_core.measure.cycles import MIXED, counted_intervals
 from ecc_core.protocol.codes import Flag
 from ecc_core.protocol.schema import Request
+from ecc_core.sim.bench import BuiltinBench
 from ecc_core.verify.harness import Harness
 from ecc_core.verify.jobs import accepted_jobs, example
+from ecc_core.verify.packets import PacketMaster
 from ecc_core.verify.refusals import directed_trials
 from support import ROOT, TOY_EDWARDS, TOY_FILE, TOY_K1_FILE, TOY_MONTGOMERY, harness_for
 
@@ -139,3 +144,24 @@ def test_p256_verifies_in_batches_on_karatsubas_multiplier():
     counted = counted_intervals(plan, named, "verilator")
     assert counted["verify"] == pytest.approx(plan.interval(plan.latencies["verify"]), abs=1)
     assert counted["sign_sealed"] < 1.5 * counted["sign"] < counted[MIXED]
+
+
+def test_no_packet_continues_a_message_that_may_have_lost_a_piece():
+    plan = Plan.of(TOY, operations="hash")
+    master = PacketMaster(BuiltinBench(AxiStream(plan)), plan)
+
+    def piece(data, flags):
+        return master.packet(Request(op=Opcode.HASH, flags=flags, **data_members(data)))
+
+    first, last = piece(b"a" * 32, Flag.MORE), piece(b"c", Flag.CONTINUES)
+    middle = piece(b"b" * 32, Flag.MORE | Flag.CONTINUES)
+    too_wide = [*middle[:2], 1 << 31, *middle[3:]]
+
+    def codes(*packets):
+        for packet in packets:
+            master.send(packet)
+            yield rm.STATUS.layout.from_bits(master.receive()[0]).code
+
+    assert list(codes(first, middle[:-1], last)) == [0, Status.UNSUPPORTED, Status.UNSUPPORTED]
+    assert list(codes(first, too_wide, last)) == [0, rm.TOO_WIDE, Status.UNSUPPORTED]
+    assert list(codes(first, middle, last)) == [0, 0, 0]

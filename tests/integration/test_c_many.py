@@ -61,7 +61,7 @@ def verifications(count):
 @pytest.mark.parametrize("options", [{}, {"cores": 2}], ids=["no queue", "cores"])
 def test_each_job_gets_its_own_status(tmp_path, options):
     rig, (jobs, right) = opened(tmp_path, **options), verifications(7)
-    jobs[1].size, jobs[5].point = 0, POINT[::-1]
+    jobs[1].size, jobs[5].point = 0, POINT[:-1] + bytes([POINT[-1] ^ 1])
     right[1], right[5] = Status.BAD_DATA, Status.NOT_ON_CURVE
     assert run(rig, "verify_many", jobs) == (Status.BAD_DATA, right)
     assert run(rig, "verify_many", jobs[::3]) == (0, [0] * 3)
@@ -127,3 +127,27 @@ def test_the_results_of_a_call_that_was_cut_short_go_to_no_later_job(batch):
     assert run(batch, "verify_many", [jobs[0]] * 3) == (CUT_SHORT, [CUT_SHORT] * 3)
     handle.limit = 0
     assert run(batch, "verify_many", jobs[1:])[1] == right[1:]
+
+
+def test_a_queue_that_was_left_full_is_emptied_by_the_next_call(batch):
+    rig, (jobs, right) = batch, verifications(40)
+    handle = Handle.from_buffer(rig.core)
+    handle.limit = 3
+    assert run(rig, "verify_many", jobs)[0] == CUT_SHORT
+    assert rig.transfer(rm.STATUS.address, None) >> rm.STATUS.fields["busy"].offset & 1
+    handle.limit = 20_000
+    assert run(rig, "verify_many", jobs[1:4])[1] == right[1:4]
+
+
+def test_too_wide_a_number_delays_no_other_job(batch):
+    def polls(point):
+        transfers, (jobs, right) = [], verifications(5)
+        batch.bus = lambda *access: transfers.append(access) or batch.transfer(*access)
+        jobs[2].point = point
+        statuses = run(batch, "verify_many", jobs)[1]
+        batch.bus = batch.transfer
+        assert statuses[:2] + statuses[3:] == right[:2] + right[3:]
+        return statuses[2], len(transfers)
+
+    (_, usual), (status, count) = polls(POINT), polls(b"\x80" + POINT[1:])
+    assert (status, count) == (rm.TOO_WIDE, pytest.approx(usual, abs=8))

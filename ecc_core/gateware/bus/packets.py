@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ...designs.plan import Plan
-from ...protocol.codes import NO_OPERATION
+from ...protocol.codes import NO_OPERATION, Flag
 from ...rtl.logic import mux_tree, named
 from ..vault.pins import connect_pins, sealing_pins
 from . import register_map as rm
@@ -101,10 +101,14 @@ class AxiStream(wiring.Component):
             m.d.sync += [is_kept.eq(1), word.eq(self.s_axis_tdata), is_last.eq(self.s_axis_tlast)]
 
         queues = self._plan.design.overlaps_jobs
+        gives, is_good = Signal(name="gives"), is_sound
+        if self._plan.hashes:
+            is_good = self._guard_messages(m, registers, gives, command, is_sound)
         with m.If(may_access & ~status.busy):
             with m.If(has_ended):
                 with m.If(queues | ~status.done):  # Without a queue, it would drop that result.
-                    given = Mux(is_sound, command, NO_OPERATION) | _QUEUE * queues
+                    m.d.comb += gives.eq(1)
+                    given = Mux(is_good, command, NO_OPERATION) | _QUEUE * queues
                     m.d.comb += [access.valid.eq(1), access.write.eq(1), access.data.eq(given)]
                     m.d.comb += access.address.eq(rm.COMMAND.address // 4)
                     m.d.sync += [has_ended.eq(0), place.eq(0)]
@@ -117,6 +121,24 @@ class AxiStream(wiring.Component):
                 is_known = ~(command & (registers.reserved | _QUEUE)).any()
                 m.d.sync += [is_kept.eq(0), word.eq(0), place.eq(place + (place <= len(words)))]
                 m.d.sync += [has_ended.eq(is_last), is_sound.eq(is_known & (place == len(words)))]
+
+    def _guard_messages(
+        self, m: Module, registers: Registers, gives: Value, word: Value, is_sound: Value
+    ) -> Value:
+        """Whether a packet may go on. None continues a message that may have lost a piece.
+
+        The vault never sees a packet that is refused here, and a stream's sender does not wait.
+        """
+        command, operations = rm.COMMAND.layout(word), self._plan.operations
+        readers = operations.codes_of(each for each in operations.public if each.reads_message)
+        is_piece = named(m, "is_piece", command.op.matches(*readers))
+        continues = is_piece & (command.flags & int(Flag.CONTINUES)).any()
+        is_broken = Signal(name="is_broken")
+        with m.If(gives & ~is_sound | registers.refusal.any() & is_piece):
+            m.d.sync += is_broken.eq(1)
+        with m.Elif(gives & is_piece & ~continues):
+            m.d.sync += is_broken.eq(0)
+        return named(m, "is_good", is_sound & ~(continues & is_broken))
 
 
 def _address(words: list[tuple[rm.Register, int]], place: Value) -> Value:

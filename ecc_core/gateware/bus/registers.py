@@ -5,6 +5,7 @@ from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal, Value
 from amaranth.lib import data, wiring
+from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 
 from ...designs.plan import Plan
@@ -52,6 +53,7 @@ class Registers(wiring.Component):
     Attributes
     ----------
     status : the register ``STATUS``. It shows a write two cycles after the access.
+    refusal : for a cycle, the code with which a command is refused before it reaches the core.
 
     Ports
     -----
@@ -67,6 +69,7 @@ class Registers(wiring.Component):
         at_reset = {"extra_cores": plan.design.cores - 1, "busy": has_window(plan)}
         at_reset |= {"form": rm.FORMS.index(plan.curve.form), "queues": self._queues}
         self.status = Signal(rm.STATUS.layout, name="status", init=at_reset)
+        self.refusal = Signal(len(self.status.code), name="refusal")
         super().__init__({"access": In(ACCESS), "irq": Out(1), **sealing_pins(plan)})
 
     def elaborate(self, platform: Any) -> Module:
@@ -109,7 +112,10 @@ class Registers(wiring.Component):
         readable |= results
         reads = dict.fromkeys(readable, ~access.write) | {rm.TICKET: ~access.write & shows_ticket}
         if self._queues:  # A later command's response may be waiting behind a refusal.
-            reads |= dict.fromkeys(results, ~access.write & showing)
+            is_shown = showing
+            if any(len(number) > fields[register.name] for register, number in numbers.items()):
+                is_shown &= status.code != rm.TOO_WIDE
+            reads |= dict.fromkeys(results, ~access.write & is_shown)
         replies = [
             (decoded(f"reads_{register.name}_{i}", reads[register] & at(register, i)), word)
             for register, value in readable.items()
@@ -237,6 +243,10 @@ class Registers(wiring.Component):
         for clear in self._plan.operations.with_role(SlotRole.CLEARS):
             too_wide &= command.op != clear.code  # Nothing that is half written may hold that up.
         lacking = Cat(Const(0, 1), *(v for name, v in given.items() if name not in fields)).any()
+        rides = Const(0)
+        if self._queues and overflows:
+            rides = named(m, "rides", too_wide & self._may_ride(command) & ~lacking & ~lost)
+            too_wide &= ~rides
         reasons = [
             (named(m, "too_wide", too_wide), rm.TOO_WIDE),
             (named(m, "lacking", lacking), int(Status.UNSUPPORTED)),
@@ -246,7 +256,7 @@ class Registers(wiring.Component):
 
         queued, most = command.queue if self._queues else Const(0), self._plan.most_owed
         owed = Signal(range(most + 1))  # responses that have yet to be shown
-        checking, refusal = Signal(), Signal(len(status.code))
+        checking, refusal = Signal(), self.refusal
         is_alone = ~owed.any() & ~status.done if self._queues else Const(1)
         m.d.sync += refusal.eq(0)
         with m.If(starts):
@@ -274,6 +284,11 @@ class Registers(wiring.Component):
         with m.If(refusal.any() | arrives & ~discards):
             m.d.sync += [status.done.eq(1), showing.eq(arrives)]
             m.d.sync += status.code.eq(response.p.status | refusal)
+        if self._queues and overflows:
+            m.submodules.riders = riders = SyncFIFO(width=1, depth=most)
+            m.d.comb += [riders.w_en.eq(accepted), riders.w_data.eq(rides), riders.r_en.eq(arrives)]
+            with m.If(arrives & ~discards & riders.r_data):
+                m.d.sync += status.code.eq(rm.TOO_WIDE)
         with m.If(refusal.any() | Mux(queued, accepted, arrives & ~discards)):
             m.d.sync += status.busy.eq(0)
 
@@ -285,6 +300,21 @@ class Registers(wiring.Component):
                 with m.If(zeroes):
                     m.d.sync += number[bits].eq(0)
         return accepted | refusal.any()
+
+    def _may_ride(self, command: Any) -> Value:
+        """Whether a command with too wide a number is run all the same, and its results hidden.
+
+        To refuse it at once would split a batch, and so let its data delay other jobs. Only a
+        queued one that changes no key and no message does so.
+        """
+        operations = self._plan.operations
+        harmless = (
+            each
+            for each in operations.public
+            if not each.reads_message and (each.slot.reads or each.slot is SlotRole.NONE)
+            if each.results or not each.script
+        )
+        return command.queue & command.op.matches(*operations.codes_of(harmless))
 
     def _identification(self) -> dict[rm.Register, Any]:
         curve = self._plan.curve
