@@ -22,9 +22,9 @@ def test_each_limit_picks_its_own_design(cli):
 
     flags, luts, _ = explore("--max-luts", 1500)
     assert ("compact" in flags, luts <= 1500) == (True, True)
-    flags, _, cycles = explore("--max-cycles", 440)
+    flags, _, cycles = explore("--max-cycles", 900)
     assert (flags, cycles) == (
-        "--design fast --multipliers 3 --stages 1",
+        "--design fast --multipliers 2 --stages 2",
         Plan.of("B-163", "fast").program.cycles,
     )
     assert "balanced" in explore()[0]

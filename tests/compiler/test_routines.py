@@ -169,7 +169,14 @@ def random_routine(seed):
 
 def check_seed(seed):
     kind, name = EVERY_DESIGN[seed % len(EVERY_DESIGN)]
-    check(random_routine(seed), random.Random(seed).choice(FIELDS[kind]), name)
+    routine = drawn = random_routine(seed)
+    if WIDE_DESIGNS[kind][name].is_batched:  # A batch is built around its multiplier.
+
+        def routine(t, x, y):
+            x, y = drawn(t, x, y)
+            return x, x * y + y
+
+    check(routine, random.Random(seed).choice(FIELDS[kind]), name)
 
 
 @pytest.mark.parametrize("first", range(len(EVERY_DESIGN)), ids=["-".join(m) for m in EVERY_DESIGN])
