@@ -19,7 +19,7 @@ CURVES = {"binary": "B-163", "prime": "P-256"}
 RECORDED = {
     ("binary", "balanced"): (1265, 8067),
     ("binary", "fast"): (885, 23_740),
-    ("binary", "throughput"): (15_165, 8756),
+    ("binary", "throughput"): (15_179, 8756),
     ("binary", "compact"): (49_164, 1647),
     ("binary", "li"): (1343, 10_941),
     ("binary", "harb"): (2511, 10_753),
@@ -27,7 +27,7 @@ RECORDED = {
     ("binary", "hossain"): (247_283, 2423),
     ("prime", "balanced"): (28_185, 7605),
     ("prime", "fast"): (18_691, 10_300),
-    ("prime", "throughput"): (138_972, 12_000),
+    ("prime", "throughput"): (138_850, 12_000),
     ("prime", "compact"): (214_869, 2888),
     ("prime", "jacobian"): (472_094, 6513),
 }
@@ -47,10 +47,10 @@ def test_cycles_do_not_grow(kind, name):
 @pytest.mark.parametrize(
     ("curve", "recorded"),
     [
-        ("P-256", (7128, 7764, 25_824, 32_636)),
-        ("secp256k1", (6287, 6923, 17_262, 23_217)),
-        ("B-163", (520, 944, 1264, 2336)),
-        ("K-233", (571, 1200, 1163, 2519)),
+        ("P-256", (3856, 4209, 25_827, 29_364)),
+        ("secp256k1", (3859, 4212, 17_265, 20_790)),
+        ("B-163", (523, 947, 1267, 2339)),
+        ("K-233", (574, 1203, 1166, 2522)),
     ],
 )
 def test_an_engines_cycles_do_not_grow(curve, recorded):

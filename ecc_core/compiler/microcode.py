@@ -195,7 +195,10 @@ class Program:
     @property
     def wiping_cycles(self) -> int:
         """The cycles from a reset until a request can be taken. That wipe waits for no batch."""
-        return self.stepping(self.wipe.cycles) + 2 if self.is_batched else self.wipe.cycles
+        if not self.is_batched:
+            return self.wipe.cycles
+        # A batch takes no whole step to go from the last word to being ready.
+        return self.stepping(self.wipe.cycles) - self.context.step_cycles + STARTING_CYCLES
 
     @property
     def constant_time(self) -> bool:

@@ -1025,13 +1025,13 @@ typedef struct {
   size_t count;
 } job_list;
 
-static int *status_of(job_list jobs, size_t i) {
-  return jobs.signatures ? &jobs.signatures[i].status : &jobs.verifications[i].status;
+static int *status_of(const job_list *jobs, size_t i) {
+  return jobs->signatures ? &jobs->signatures[i].status : &jobs->verifications[i].status;
 }
 
 /* The first open job from this one on, or the count if there is none. */
-static size_t next_open(job_list jobs, size_t i) {
-  while (i < jobs.count && *status_of(jobs, i) != OPEN) i++;
+static size_t next_open(const job_list *jobs, size_t i) {
+  while (i < jobs->count && *status_of(jobs, i) != OPEN) i++;
   return i;
 }
 
@@ -1040,25 +1040,25 @@ static uint32_t signing_op(const ecc_sign_job *job) {
 }
 
 /* Write a job's operands, and return its command. */
-static uint32_t put_job(const ecc_core *core, job_list jobs, size_t i) {
-  if (!jobs.signatures) {
-    const ecc_verify_job *job = &jobs.verifications[i];
+static uint32_t put_job(const ecc_core *core, const job_list *jobs, size_t i) {
+  if (!jobs->signatures) {
+    const ecc_verify_job *job = &jobs->verifications[i];
     put_signature(core, job->digest, job->digest_bytes, job->signature);
     put_point(core, job->point);
     return ECC_OP_VERIFY;
   }
-  const ecc_sign_job *job = &jobs.signatures[i];
+  const ecc_sign_job *job = &jobs->signatures[i];
   if (job->key.bytes) put(core, ECC_REG_K, job->key.bytes, core->order_bytes);
   put_digest(core, ECC_REG_X2, job->digest, job->digest_bytes);
   if (job->nonce) put(core, ECC_REG_Y2, job->nonce, core->order_bytes);
   return signing_op(job) | SLOT(job->key.slot);
 }
 
-static int take_result(const ecc_core *core, uint32_t word, job_list jobs, size_t i) {
+static int take_result(const ecc_core *core, uint32_t word, const job_list *jobs, size_t i) {
   uint8_t given[ECC_MAX_ORDER_BYTES];
-  if (jobs.signatures) return collect(core, word, SIGNATURE, jobs.signatures[i].signature);
+  if (jobs->signatures) return collect(core, word, SIGNATURE, jobs->signatures[i].signature);
   int status = collect(core, word, VERDICT, given);
-  return status ? status : judge(core, given, jobs.verifications[i].signature);
+  return status ? status : judge(core, given, jobs->verifications[i].signature);
 }
 
 /* Send the open jobs as soon as the core takes them, and give each its result.
@@ -1066,20 +1066,20 @@ static int take_result(const ecc_core *core, uint32_t word, job_list jobs, size_
  * Results are told apart only by their order, so a reset must not go unnoticed. Each ticket is
  * checked after the next job's operands are written, and only then replaced. A reset before that
  * check fails it. One after it takes those operands, so the very next result is ECC_FAULT. */
-static int run_queue(const ecc_core *core, job_list jobs) {
+static int run_queue(const ecc_core *core, const job_list *jobs) {
   size_t oldest = next_open(jobs, 0), unsent = oldest;
   uint32_t word = ecc_read(core->base, ECC_REG_STATUS), left = core->limit;
   uint32_t queue = word & ECC_STATUS_QUEUES_MASK ? ECC_COMMAND_QUEUE_MASK : 0;
-  if (oldest == jobs.count) return ECC_OK;
+  if (oldest == jobs->count) return ECC_OK;
   if (word & (ECC_STATUS_BUSY_MASK | ECC_STATUS_DONE_MASK | ECC_STATUS_OWES_MASK)) {
     int status = start_afresh(core);
     if (status) return status;
   }
   uint32_t dropped = dropped_results;
-  for (int has_sent = 0; oldest < jobs.count;) {
+  for (int has_sent = 0; oldest < jobs->count;) {
     word = ecc_read(core->base, ECC_REG_STATUS);
     if (word == ALL_ONES || dropped != dropped_results) return ECC_NOT_FOUND;
-    if (!(word & ECC_STATUS_BUSY_MASK) && unsent < jobs.count && (queue || unsent == oldest)) {
+    if (!(word & ECC_STATUS_BUSY_MASK) && unsent < jobs->count && (queue || unsent == oldest)) {
       uint32_t command = put_job(core, jobs, unsent);
       if (has_sent && !holds_ticket(core)) return ECC_NOT_FOUND;
       draw_ticket(core);
@@ -1102,13 +1102,13 @@ static int run_queue(const ecc_core *core, job_list jobs) {
 }
 
 /* Give the jobs that are still open this error, and return the first status that is not ECC_OK. */
-static int close_jobs(const ecc_core *core, job_list jobs, int error) {
+static int close_jobs(const ecc_core *core, const job_list *jobs, int error) {
   int first = ECC_OK;
-  for (size_t i = 0; i < jobs.count; i++) {
+  for (size_t i = 0; i < jobs->count; i++) {
     if (error && *status_of(jobs, i) == OPEN) *status_of(jobs, i) = error;
     if (!first) first = *status_of(jobs, i);
   }
-  return forget(core, jobs.count ? first : ECC_BAD_DATA);
+  return forget(core, jobs->count ? first : ECC_BAD_DATA);
 }
 
 int ecc_verify_many(const ecc_core *core, ecc_verify_job *jobs, size_t count) {
@@ -1118,7 +1118,7 @@ int ecc_verify_many(const ecc_core *core, ecc_verify_job *jobs, size_t count) {
     if (!status) status = check_digest(core, jobs[i].digest_bytes);
     jobs[i].status = status ? status : OPEN;
   }
-  return close_jobs(core, list, run_queue(core, list));
+  return close_jobs(core, &list, run_queue(core, &list));
 }
 
 int ecc_sign_many(const ecc_core *core, ecc_sign_job *jobs, size_t count) {
@@ -1130,14 +1130,14 @@ int ecc_sign_many(const ecc_core *core, ecc_sign_job *jobs, size_t count) {
     if (!status) status = check_digest(core, jobs[i].digest_bytes);
     jobs[i].status = status ? status : OPEN;
   }
-  int error = run_queue(core, list), is_unseeded = 0;
+  int error = run_queue(core, &list), is_unseeded = 0;
   for (size_t i = 0; !error && i < count; i++) {
     if (jobs[i].status != ECC_NO_ENTROPY) continue;
     jobs[i].status = OPEN;
     is_unseeded = 1;
   }
   if (is_unseeded) error = seed(core, STEP);
-  return close_jobs(core, list, error ? error : run_queue(core, list));
+  return close_jobs(core, &list, error ? error : run_queue(core, &list));
 }
 
 /* ---- X25519 and Ed25519 ---- */

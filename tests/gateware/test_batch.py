@@ -136,7 +136,7 @@ def test_a_vault_hashes_the_next_message_while_the_last_is_checked(options):
     harness.run(mixed, stalls=0.7)
 
 
-@slow
+@pytest.mark.benchmark
 @verilator
 def test_p256_verifies_in_batches_on_karatsubas_multiplier():
     plan = Plan.of("P-256", "throughput", operations="ecdsa,sealed")
