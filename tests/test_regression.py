@@ -19,7 +19,7 @@ CURVES = {"binary": "B-163", "prime": "P-256"}
 RECORDED = {
     ("binary", "balanced"): (1265, 8067),
     ("binary", "fast"): (885, 23_740),
-    ("binary", "throughput"): (15_179, 8756),
+    ("binary", "throughput"): (15_179, 9002),
     ("binary", "compact"): (49_164, 1647),
     ("binary", "li"): (1343, 10_941),
     ("binary", "harb"): (2511, 10_753),
@@ -27,7 +27,7 @@ RECORDED = {
     ("binary", "hossain"): (247_283, 2423),
     ("prime", "balanced"): (28_185, 7605),
     ("prime", "fast"): (18_691, 10_300),
-    ("prime", "throughput"): (138_850, 12_000),
+    ("prime", "throughput"): (138_850, 11_091),
     ("prime", "compact"): (214_869, 2888),
     ("prime", "jacobian"): (472_094, 6513),
 }

@@ -14,8 +14,8 @@ from ..rtl.targets import carrying_luts
 
 
 def karatsuba_cost(shape: KaratsubaShape, target: str) -> Cost:
-    """An adder takes a LUT for each bit. A level has two for each digit of a half, and five more
-    for each of a third's."""
+    """An adder takes a LUT for each bit. A level's come to about three for each bit of its
+    operands, as Yosys maps them."""
     first, second = shape.factors(target)
     rows = len(first) * len(second) / 2 if target == "ecp5" else len(second)
     leaves = 3 ** (shape.levels - shape.in_turns)
@@ -24,7 +24,7 @@ def karatsuba_cost(shape: KaratsubaShape, target: str) -> Cost:
     )
     for level in range(shape.levels):
         copies = 3 ** max(level - shape.in_turns, 0)
-        luts += copies * 6 * (shape.leaf_bits + 3 << shape.levels - level)
+        luts += copies * 3 * (shape.leaf_bits + 3 << shape.levels - level)
     return Cost(luts, depth=4, dsps=shape.dsps(target), carry=shape.leaf_bits)
 
 

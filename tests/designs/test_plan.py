@@ -83,7 +83,7 @@ def test_a_default_that_depends_on_the_prime_gives_way_to_a_choice():
 
 def test_a_batch_shares_its_steps_among_its_lanes():
     plan = Plan.of("B-163", "throughput")
-    assert (plan.jobs_at_once, plan.program.interval) == (14, 1045)
+    assert (plan.jobs_at_once, plan.program.interval) == (14, 1046)
 
 
 def test_a_table_is_among_the_options_only_if_an_operation_could_use_it():

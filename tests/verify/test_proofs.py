@@ -428,7 +428,8 @@ def test_a_key_bit_that_delays_the_response_is_found():
 @pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, {"stages": 8, "operations": "ecdh", "target": "ecp5"}])
 def test_the_streams_keep_their_rules_with_several_lanes(settings):
-    assert len(port_claims(subject(design="throughput", **settings))) == 6
+    """That each request of a batch gets one response is left to the trials."""
+    assert len(port_claims(subject(design="throughput", **settings))) == 4
 
 
 def test_the_streams_keep_their_rules_unless_a_fault_is_planted():
