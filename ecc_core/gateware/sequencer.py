@@ -154,9 +154,8 @@ class Sequencer(wiring.Component):
         m = Module()
         store, start = self._store, self._program.wipe.word
         first = store.words[-1] | {"idle": 0}
-        if (
-            store.in_block_ram or self._program.prefetch
-        ):  # Its output is unknown after a reset, until it has been read.
+        # The control store's output is unknown after a reset, until a word has been read.
+        if store.in_block_ram or self._program.prefetch:
             first |= {"again": 1, "repeats": 1}
         address = Lookahead(m, range(len(store.words)), "address", init=start)
         word = Lookahead(m, store.layout, "word", init=first)

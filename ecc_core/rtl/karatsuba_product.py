@@ -71,7 +71,7 @@ class _Builder:
         return products
 
     def _in_turns(self, m: Module, start: Value, a: Digits, b: Digits, level: int) -> list[Digits]:
-        """The same three, one after another. They are given together, as the last is ready."""
+        """A level's three products, made in turns, and given together as the last is ready."""
         gap = 3 ** (self._shape.in_turns - level - 1)
         second = delay(m, start, "second", gap)
         turns = start, second, delay(m, second, "third", gap)
@@ -181,7 +181,7 @@ def _chains(
 def _diagonals(
     m: Module, first: Sequence[Addend], second: Sequence[Addend], target: str
 ) -> tuple[list[Addend], int]:
-    """The same from square blocks. Along a diagonal, their products do not overlap."""
+    """A leaf's rows from square blocks, and their latency. A diagonal's products do not overlap."""
     diagonals: dict[int, list[Addend]] = {}
     for left, right in product(first, second):
         name = f"tile_{left.shift}_{right.shift}"

@@ -56,7 +56,7 @@ class KaratsubaShape:
         return first.cut(self.leaf_bits), second.cut(self.leaf_bits)
 
     def has_square_blocks(self, target: str) -> bool:
-        """Such blocks, as the ECP5's, have no adders to sum their own rows."""
+        """Whether the DSP blocks are square, as the ECP5's, with no adders to sum their rows."""
         first, second = self.block or blocks_of(target)
         return first == second
 
@@ -66,8 +66,8 @@ class KaratsubaShape:
 
     @property
     def leaf_latency(self) -> int:
-        """That of every target. Xilinx's blocks sum each row, a block in each cycle. The ECP5's
-        give a row for each diagonal, after a further register."""
+        """A leaf's cycles, alike on every target. Xilinx's blocks sum each row, a block in each
+        cycle. The ECP5's give a row for each diagonal, after a further register."""
         (chained, rows), (across, down) = self.factors("xc7"), self.factors("ecp5")
         diagonals = len(across) + len(down) - 1
         return BLOCK_STAGES + max(len(chained) + levels(len(rows)), 1 + levels(diagonals))

@@ -110,7 +110,8 @@ def the_wipe_after_a_reset_takes_its_time(harness: Harness) -> None:
     program = harness.plan.program
     harness.cycle(reset=True)
     harness.bench.poke(rst=0)
-    stated, step = 1 + program.wiping_cycles, program.context.step_cycles  # It starts afresh.
+    # After a reset, the sequencer takes a cycle to start afresh.
+    stated, step = 1 + program.wiping_cycles, program.context.step_cycles
     cycles = harness.bench.run(stated + 1, until="in_ready")
     harness.now += cycles
     if cycles not in (stated, stated - step):

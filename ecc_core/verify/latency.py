@@ -41,7 +41,7 @@ def prove_latencies(subject: Subject) -> Iterator[str]:
             function
             for function, timing in used.timings.items()
             if timing.ports and function.gives is not Sort.NOTHING and not function.state
-            if not subject.timing(name, function).steps  # Its results wait in a memory.
+            if not subject.timing(name, function).steps  # A batch's divider keeps results in RAM.
         ]
         try:
             for function in _one_of_each_kind(functions, used):

@@ -138,7 +138,7 @@ def _small_shape(real: MultiplierShape) -> MultiplierShape:
 
 
 def _small_karatsuba(real: KaratsubaShape, target: str) -> KaratsubaShape:
-    """It has a level in turns if the real one has, and another side by side."""
+    """A miniature of the shape: a level in turns if that has one, and another side by side."""
     block = _SQUARE_BLOCK if real.has_square_blocks(target) else _BLOCK
     levels, in_turns = min(real.levels, 2), min(real.in_turns, 2 - (real.levels > real.in_turns))
     return KaratsubaShape(_FOLDED, _KARATSUBA_WIDTH, levels, in_turns, _LIMB_BITS, block)
@@ -301,7 +301,10 @@ def check_reduction(shape: MultiplierShape) -> None:
 
 
 def check_karatsuba(shape: KaratsubaShape) -> None:
-    """The same for Karatsuba's, none of whose sums is cut short before the last carries."""
+    """Work out again that Karatsuba's multiplier keeps the residue and stays in its range.
+
+    None of its sums is cut short before the last carries.
+    """
     most, size, digits = 1 << shape.width - 1, shape.digit_bits, 1 << shape.levels
     if shape.bounds.bits > shape.width or size * digits < shape.width - 1:
         raise ProofError("the multiplier's result or its operand does not fit")

@@ -143,7 +143,7 @@ def _invariants(
     yield responding.implies(idle_next)
     yield idle.implies(g.equal(address, ahead + 1))
     yield idle.implies(repeats if program.words[0].cycles > 1 else ~repeats)
-    (unasked,) = wire("unasked")  # It is wiping itself after a reset.
+    (unasked,) = wire("unasked")  # The processor is wiping itself after a reset.
     yield unasked.implies(~idle & (responding | ~idle_next))
     yield valid.implies(idle)
     busy = ~unasked & (responding | ~idle & ~idle_next)

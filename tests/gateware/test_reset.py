@@ -19,7 +19,8 @@ CORES = [
     for harden in (False, True)
     if not harden or name in ("balanced", "fast")
 ]
-CORES.remove(("prime", "throughput", False))  # It has a test of its own, with all of its memories.
+# Prime `throughput` has a test of its own, with all of its memories.
+CORES.remove(("prime", "throughput", False))
 
 
 def run(copies, cycles):

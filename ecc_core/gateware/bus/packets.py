@@ -95,7 +95,8 @@ class AxiStream(wiring.Component):
         is_kept, is_last, has_ended, is_sound = (
             Signal(name=name) for name in ("is_kept", "is_last", "has_ended", "is_sound")
         )
-        place = Signal(range(len(words) + 2), name="received")  # It stops one beyond the last.
+        # The count of a packet's words stops one beyond the last that a request has.
+        place = Signal(range(len(words) + 2), name="received")
         m.d.comb += self.s_axis_tready.eq(~is_kept)
         with m.If(self.s_axis_tvalid & ~is_kept):
             m.d.sync += [is_kept.eq(1), word.eq(self.s_axis_tdata), is_last.eq(self.s_axis_tlast)]

@@ -60,10 +60,8 @@ class EcdsaCalls(KeyCalls):
         All are checked before any is sent. If the core refuses a key, that is an error for all.
         """
         self._require_numbers("sign")
-        deterministic, listed = (
-            check_flag("deterministic", deterministic),
-            job_list(jobs, "key", "digest"),
-        )
+        deterministic = check_flag("deterministic", deterministic)
+        listed = job_list(jobs, "key", "digest")
         return self._sign(
             [self._signing(key, digest, hash, None, deterministic) for key, digest in listed]
         )

@@ -28,7 +28,7 @@ def sign(group: Group) -> Outcome:
     r = t.residue(t.to_integer(group.subgroup_product(k, group.generator).point[0]))
     # The bits of a product's second factor steer its steps, so that one is r and not the key.
     product, e = partial(t.product, halvings=bits), t.integer_input("x2")
-    if group.has_block_comb:  # It takes one more product, but only one waits for r.
+    if group.has_block_comb:  # This form of s has one more product, but only one waits for r.
         s = product(product(d, inverse), r, product(e, inverse))
     else:
         s = product(product(d, r, e), inverse)
