@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from c_driver import transfer
-from ecc_core import Board, Core, DesignError, Opcode, Simulator, get_curve
+from ecc_core import Board, Core, DesignError, Opcode, Simulator, Status, get_curve
 from ecc_core.board.virtual import simulated_line
 from ecc_core.designs.plan import Plan
 from ecc_core.gateware.bus import register_map as rm
@@ -103,11 +103,18 @@ def test_a_bus_queues_commands_and_keeps_a_refusal_in_its_place():
     right = [(0, *TOY.multiply(job.k, TOY.generator)) for job in jobs]
     assert bus.status().extra_cores == 2
     assert all(bus.command(job, QUEUE) for job in jobs[:3])
-    assert bus.status().busy  # The refusal waits.
+    assert not bus.status().busy  # Too wide a number takes its turn like any other.
     assert [bus.answer() for _ in range(2)] == right[:2]
     assert bus.command(jobs[3], QUEUE)
-    bus.bench.run(bus.plan.program.cycles)  # Its result is now waiting behind the refusal.
     assert [bus.answer() for _ in range(2)] == [(rm.TOO_WIDE, 0, 0), right[3]]
+
+    # This core has no use for a slot, so the bus refuses such a command itself.
+    assert all(bus.command(job, QUEUE) for job in (jobs[0], jobs[1]._replace(slot=1)))
+    assert bus.status().busy  # The refusal waits.
+    assert bus.answer() == right[0]
+    assert bus.command(jobs[3], QUEUE)
+    bus.bench.run(bus.plan.program.cycles)  # Its result is now waiting behind the refusal.
+    assert [bus.answer() for _ in range(2)] == [(Status.UNSUPPORTED, 0, 0), right[3]]
 
     # A command that does not queue drops what is left of those that did.
     assert all(map(bus.command, (jobs[0], jobs[1], jobs[3]), (QUEUE, QUEUE, 0)))
