@@ -3,14 +3,13 @@
 from typing import Any
 
 from amaranth import Module
-from amaranth.lib import wiring
-from amaranth.lib.wiring import In, Out
 
 from ..ir.unit import Cost
 from ..rtl.folding import folded
 from ..rtl.karatsuba_product import karatsuba_product
 from ..rtl.karatsuba_shape import KaratsubaShape
 from ..rtl.targets import carrying_luts
+from .multiplying import DspMultiplier
 
 
 def karatsuba_cost(shape: KaratsubaShape, target: str) -> Cost:
@@ -28,23 +27,8 @@ def karatsuba_cost(shape: KaratsubaShape, target: str) -> Cost:
     return Cost(luts, depth=4, dsps=shape.dsps(target), carry=shape.leaf_bits)
 
 
-class KaratsubaMultiplier(wiring.Component):
-    """Computes an integer within ``shape.bounds`` that is congruent to a * b.
-
-    It takes its operands with ``start``, which may come every ``shape.interval`` cycles. ``result``
-    is right ``shape.latency`` cycles later, in that cycle alone. All are in two's complement.
-
-    Ports
-    -----
-    start : In(1)
-    a, b : In(shape.width)
-    result : Out(shape.width)
-    """
-
-    def __init__(self, shape: KaratsubaShape, target: str = "generic") -> None:
-        self._shape, self._target = shape, target
-        width = shape.width
-        super().__init__({"start": In(1), "a": In(width), "b": In(width), "result": Out(width)})
+class KaratsubaMultiplier(DspMultiplier[KaratsubaShape]):
+    """Multiplies by Karatsuba's method, and reduces by a fold."""
 
     def elaborate(self, platform: Any) -> Module:
         m, shape, target = Module(), self._shape, self._target

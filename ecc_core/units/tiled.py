@@ -6,7 +6,6 @@ from typing import Any, Self
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import wiring
-from amaranth.lib.wiring import In, Out
 
 from ..ir.functions import Function
 from ..ir.unit import Context, Cost, Timing
@@ -22,7 +21,7 @@ from ..rtl.product import SerialProduct, multiply, segments
 from ..rtl.targets import carrying_luts, mux_luts
 from ..rtl.tiling import Tiling
 from .karatsuba_multiplier import KaratsubaMultiplier, karatsuba_cost
-from .multiplying import FACTORS, MultiplyingUnit
+from .multiplying import FACTORS, DspMultiplier, MultiplyingUnit
 
 _MOST_HEADROOM = 12  # the bits that lazy reduction may add to a register
 
@@ -99,23 +98,8 @@ class TiledUnit(MultiplyingUnit):
         return TiledMultiplier(shape, context.packing)
 
 
-class TiledMultiplier(wiring.Component):
-    """Computes an integer within ``shape.bounds`` that is congruent to a * b / ``shape.scale``.
-
-    It takes its operands with ``start``, which may come every ``shape.interval`` cycles. ``result``
-    is right ``shape.latency`` cycles later, in that cycle alone. All are in two's complement.
-
-    Ports
-    -----
-    start : In(1)
-    a, b : In(shape.width)
-    result : Out(shape.width)
-    """
-
-    def __init__(self, shape: MultiplierShape, target: str = "generic") -> None:
-        self._shape, self._target = shape, target
-        width = shape.width
-        super().__init__({"start": In(1), "a": In(width), "b": In(width), "result": Out(width)})
+class TiledMultiplier(DspMultiplier[MultiplierShape]):
+    """Multiplies by the schoolbook."""
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
