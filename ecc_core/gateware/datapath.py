@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from amaranth import Cat, Const, Module, Signal
+from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -18,6 +18,22 @@ from ..rtl.parity import next_upset
 from .register_file import FlipFlopFile, RamFile
 from .selector import Multiplexer
 from .sequencer import ControlField, control_layout
+
+
+def connect_unit(
+    m: Module, name: str, component: Any, offered: Mapping[str, Value], outputs: Any
+) -> Value | None:
+    """Wire a unit to those inputs that it has, and to the ``outputs``. Return its result."""
+    pins = component.signature.members
+    for pin, member in pins.items():
+        if member.flow == In and pin in offered:
+            m.d.comb += getattr(component, pin).eq(offered[pin])
+        elif pin.startswith("response_"):
+            m.d.comb += outputs[pin.removeprefix("response_")].eq(getattr(component, pin))
+    if "result" not in pins:
+        return None
+    component.result.name = f"{name}_result"
+    return component.result
 
 
 def unit_fields(program: Program, components: Mapping[str, Any]) -> dict[str, ControlField]:
@@ -140,15 +156,8 @@ class Datapath(wiring.Component):
                 selector = f"{name}_{port.name}"
                 sinks[selector] = Signal(context.width, name=selector)
                 offered[port.name] = delay(m, sinks[selector], selector, port.early)
-            for pin, member in component.signature.members.items():
-                signal = getattr(component, pin)
-                if member.flow == In and pin in offered:
-                    m.d.comb += signal.eq(offered[pin])
-                elif pin == "result":
-                    signal.name = f"{name}_result"
-                    sources[name] = widened(signal, context.width)
-                elif pin.startswith("response_"):
-                    m.d.comb += self.outputs[pin.removeprefix("response_")].eq(signal)
+            if (result := connect_unit(m, name, component, offered, self.outputs)) is not None:
+                sources[name] = widened(result, context.width)
 
         for name, multiplexer in self.multiplexers.items():
             copies = [(slice(0, context.width), Const(0))]

@@ -15,7 +15,7 @@ from ...rtl.fanout import Fanout
 from ...rtl.logic import delay, index_width, widened
 from ...rtl.rams import lut_ram
 from ...units.batch.inputs import filing_layout
-from ..datapath import unit_fields
+from ..datapath import connect_unit, unit_fields
 from ..selector import Multiplexer
 from ..sequencer import ControlField, ControlStore, played_layout, steered
 from .cadence import Cadence, beat_layout
@@ -98,20 +98,11 @@ class BatchDatapath(wiring.Component):
             start = self._start(name)
             offered = self._controls(m, cadence, name, start)
             offered |= self._operands(m, name, start, chosen, words)
-            for pin, member in component.signature.members.items():
-                signal = getattr(component, pin)
-                if member.flow == In and pin in offered:
-                    m.d.comb += signal.eq(offered[pin])
-                elif pin == "result":
-                    signal.name = f"{name}_result"
-                    results[name] = (
-                        widened(signal, program.context.width),
-                        start + self._latency(name),
-                    )
-                elif pin == "flag":
-                    flags[name] = delay(m, signal, f"{name}_flag"), start + self._latency(name) + 1
-                elif pin.startswith("response_"):
-                    m.d.comb += self.outputs[pin.removeprefix("response_")].eq(signal)
+            if (result := connect_unit(m, name, component, offered, self.outputs)) is not None:
+                results[name] = widened(result, program.context.width), start + self._latency(name)
+            if "flag" in component.signature.members:
+                flag = delay(m, component.flag, f"{name}_flag")
+                flags[name] = flag, start + self._latency(name) + 1
         registers.write(results)
         for number, name in enumerate(program.flags):
             self._keep_flag(m, cadence, number, *flags[name])
