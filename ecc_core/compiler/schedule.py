@@ -82,19 +82,19 @@ def lay_out(listings: Sequence[Listing], machine: Machine) -> Schedule:
     jumps = any(each.guarded for listing in listings for each in listing.instructions())
     several = len(listings) > 1
     prefetch = PREFETCH if several and not jumps and not machine.context.is_serial else 0
-    scheduler = _Scheduler(machine, first=dispatch_cycles(prefetch) if several else 0)
+    scheduler = _Scheduler(machine, several=several, prefetch=prefetch)
     spans = list(map(scheduler.place, listings))
     return Schedule(scheduler.table, scheduler.loops, spans, scheduler.status_lead, prefetch)
 
 
 class _Scheduler:
-    def __init__(self, machine: Machine, *, first: int) -> None:
-        """The cycles before the ``first`` choose among several listings."""
-        several, self._batched = bool(first), machine.context.lanes > 1
+    def __init__(self, machine: Machine, *, several: bool, prefetch: int) -> None:
+        """If there are ``several`` listings, the first cycles choose among them."""
+        self._batched = machine.context.lanes > 1
         self.table = Timetable(machine)
         self.loops: list[LoopSpan] = []
         self.status_lead = _STATUS_STAGES if several and not self._batched else 1
-        self._machine, self._floor = machine, first
+        self._machine, self._floor = machine, dispatch_cycles(prefetch) if several else 0
         # A constant that is fetched again spares a register. A bare core has those to spare.
         self._fetches_again = several
         self._latest: dict[Term, Instruction] = {}  # each result's newest copy in the table

@@ -86,6 +86,7 @@ class Registers(wiring.Component):
             for r in rm.OPERANDS
             if r.name in fields
         }
+        operands = {register.name: number for register, number in numbers.items()}
         m.d.comb += self.irq.eq(status.done & control.interrupt)
 
         def decoded(name: str, condition: Value) -> Signal:
@@ -113,7 +114,7 @@ class Registers(wiring.Component):
         reads = dict.fromkeys(readable, ~access.write) | {rm.TICKET: ~access.write & shows_ticket}
         if self._queues:  # A later command's response may be waiting behind a refusal.
             is_shown = showing
-            if any(len(number) > fields[register.name] for register, number in numbers.items()):
+            if _excesses(core, operands):
                 is_shown &= status.code != rm.TOO_WIDE
             reads |= dict.fromkeys(results, ~access.write & is_shown)
         replies = [
@@ -172,7 +173,6 @@ class Registers(wiring.Component):
         dismisses = supersedes | decoded("clears_done", clears_done) & status.done
         with m.If(starts):
             m.d.sync += [command.eq(written), status.busy.eq(1)]
-        operands = {register.name: number for register, number in numbers.items()}
         begun = {
             r.name: decoded(f"begins_{r.name}", access.write & at(r)) & takes_operands
             for r in rm.OPERANDS
@@ -235,9 +235,8 @@ class Registers(wiring.Component):
         m.d.comb += [request.p[name].eq(given[name]) for name in fields]
         zeroing = Signal(reset_less=True)
         overflows = [
-            delay(m, number[fields[name] :].any() & ~zeroing, f"overflows_{name}")
-            for name, number in numbers.items()
-            if len(number) > fields[name]
+            delay(m, excess.any() & ~zeroing, f"overflows_{name}")
+            for name, excess in _excesses(core, numbers).items()
         ]
         too_wide = Cat(Const(0, 1), *overflows).any()
         for clear in self._plan.operations.with_role(SlotRole.CLEARS):
@@ -338,6 +337,12 @@ class Registers(wiring.Component):
 def _members(core: ResetWiper | WindowedCore) -> dict[str, int]:
     """The members of the core's requests, with their widths."""
     return {name: field.width for name, field in core.request.p.shape()}
+
+
+def _excesses(core: ResetWiper | WindowedCore, numbers: Mapping[str, Signal]) -> dict[str, Value]:
+    """For each operand whose words have more bits than the core takes, those bits."""
+    fields = _members(core)
+    return {name: n[fields[name] :] for name, n in numbers.items() if len(n) > fields[name]}
 
 
 def _words(value: Any) -> list[Value]:
