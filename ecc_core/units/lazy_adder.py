@@ -28,7 +28,7 @@ class LazyAdderUnit(AddingUnit):
     sums = (Add(1), Add(-1), Add(2), Add(-2), Correct(-1), Correct(0))
 
     def latency(self, context: Context) -> int:
-        return 1 + (context.lanes > 1) + sum_latency(2, context.width, self.limb_bits)
+        return 1 + sum_latency(2, context.width, self.limb_bits)
 
     def bounds(self, function: Function, context: Context, *operands: Bounds) -> Bounds:
         assert isinstance(function, Add | Correct)
@@ -52,22 +52,21 @@ class LazyAdderUnit(AddingUnit):
 class LazyAdder(AdderPorts):
     """Adds signed integers, limb by limb. Of ``c``, it takes the sign, a cycle before the rest.
 
-    If it is ``batched``, it has no ``c``: the other operands wait a cycle for the sign of ``a``.
+    If it is ``batched``, it has no ``c``. No bypass delays ``a`` there, so its own sign is in time.
     """
 
     def __init__(self, width: int, limb_bits: int, target: str, *, batched: bool = False) -> None:
-        self._limb_bits, self._target, self._waits = limb_bits, target, int(batched)
+        self._limb_bits, self._target, self._batched = limb_bits, target, batched
         super().__init__(width, "ab" if batched else "abc")
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        waits, width = self._waits, len(self.a)
-        mode = ADDER_MODE(delay(m, self.mode, "mode", waits))
-        negative = delay(m, (self.a if waits else self.c)[-1], "negative")
+        mode, width = ADDER_MODE(self.mode), len(self.a)
+        negative = self.a[-1] if self._batched else delay(m, self.c[-1], "negative")
         skips = mode.correct & ~mode.subtract & ~negative
         subtracts = mode.subtract & ~(mode.correct & negative)
         soon = named(m, "factor", Cat(~skips & ~mode.double, mode.double, subtracts))
-        a, b = delay(m, self.a, "a", 1 + waits), delay(m, self.b, "b", 1 + waits)
+        a, b = delay(m, self.a, "a"), delay(m, self.b, "b")
         factor = delay(m, soon, "factor")
 
         copies, parts = Fanout(width, self._target).copies(m, "factor", factor, soon), []
