@@ -8,6 +8,7 @@ from amaranth.lib.wiring import Out
 
 from ..designs.plan import Plan
 from ..protocol.operation import SlotRole
+from ..rtl.fanout import Fanout
 from ..rtl.logic import named, one_of
 from .batch.processor import BatchProcessor
 from .keys import KeyStore, sealing_signature
@@ -63,8 +64,8 @@ class Cluster(wiring.Component):
         taking, giving = (Signal(len(cores), name=name, init=1) for name in ("taking", "giving"))
         with m.If(request.valid & request.ready):
             m.d.sync += taking.eq(taking.rotate_left(1))
-        with m.If(response.valid & response.ready):
-            m.d.sync += giving.eq(giving.rotate_left(1))
+        giving_soon = Mux(response.valid & response.ready, giving.rotate_left(1), giving)
+        m.d.sync += giving.eq(giving_soon)
 
         idle = named(m, "idle", Cat(core.request.ready for core in cores))
         clearing = Signal()
@@ -76,12 +77,23 @@ class Cluster(wiring.Component):
         for core, offered, gives in zip(cores, named(m, "offers", offers), giving, strict=True):
             m.d.comb += [core.request.valid.eq(offered), core.request.payload.eq(payload)]
             m.d.comb += core.response.ready.eq(response.ready & (gives | clearing))
-        chosen = [(on, Value.cast(c.response.payload)) for on, c in zip(giving, cores, strict=True)]
         m.d.comb += [
             response.valid.eq((self.answering & giving).any()),
-            response.payload.eq(one_of(chosen)),
+            response.payload.eq(self._given(m, giving, giving_soon)),
         ]
         return m
+
+    def _given(self, m: Module, giving: Value, giving_soon: Value) -> Value:
+        """The response of the processor whose turn it is.
+
+        The copies of ``giving`` miss a reset by a cycle, in which every response is zero.
+        """
+        payloads = [Value.cast(core.response.payload) for core in self._cores]
+        fanout = Fanout(len(payloads[0]), self._plan.target)
+        return Cat(
+            one_of([(on, payload[bits]) for on, payload in zip(turn, payloads, strict=True)])
+            for bits, turn in fanout.copies(m, "giving", giving, giving_soon)
+        )
 
     def _with_keys(
         self, m: Module, idle: Value, taking: Value, clearing: Signal
