@@ -5,6 +5,8 @@ from typing import Any, Protocol
 from amaranth import ClockDomain, ClockSignal, DomainRenamer, Module, ResetSignal, Signal, Value
 from amaranth.lib import wiring
 
+from ..rtl.fanout import own_copy
+
 _DOMAIN = "wiped"
 
 
@@ -26,10 +28,12 @@ class ResetWiper(wiring.Component):
     as the reset begins and as it ends, and is cut off from its streams in between. The first of
     those cycles starts the wipe. The second makes one cycle of reset enough from any state, as a
     core that has just been powered may believe that its reset has been held all along.
+
+    If the reset ``is_late`` on an ECP5, it comes from a register that the streams do not pull away.
     """
 
-    def __init__(self, core: Wipeable) -> None:
-        self._core, self.answering = core, core.answering
+    def __init__(self, core: Wipeable, *, is_late: bool = False) -> None:
+        self._core, self._is_late, self.answering = core, is_late, core.answering
         super().__init__(core.signature)
 
     def elaborate(self, platform: Any) -> Module:
@@ -38,9 +42,12 @@ class ResetWiper(wiring.Component):
         m.submodules.wiped = DomainRenamer(_DOMAIN)(core)
         was_reset = Signal(init=1)
         m.d.sync += was_reset.eq(0)
+        ended = was_reset
+        if self._is_late:  # Such a register starts at 0.
+            ended = ~own_copy(m, "was_running", ~was_reset, ~ResetSignal(), "ecp5")
         m.d.comb += [
             domain.clk.eq(ClockSignal()),
-            domain.rst.eq(ResetSignal() ^ was_reset),
+            domain.rst.eq(ResetSignal() ^ ended),
             core.muted.eq(ResetSignal()),
         ]
         # A simulator gives the inner clock its edge a step late. These assignments delay the inputs

@@ -8,4 +8,7 @@ from .vault.vault import Vault
 
 def processors(plan: Plan) -> ResetWiper:
     """As many processors as the plan has, with what stands before them."""
-    return ResetWiper(Vault(plan) if plan.hashes else cluster_or_processor(plan))
+    if not plan.hashes:
+        return ResetWiper(cluster_or_processor(plan))
+    # Before the reset reaches the hash, the script's restart joins it.
+    return ResetWiper(Vault(plan), is_late=plan.target == "ecp5")
