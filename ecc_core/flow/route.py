@@ -1,6 +1,7 @@
 """The routed clock, from Yosys and nextpnr: on an ECP5, or roughly on an Artix-7."""
 
 import gzip
+import inspect
 import json
 import re
 import time
@@ -19,7 +20,7 @@ from ..errors import DesignError, ToolError, choose
 from ..tools.cache import cached, find_cached
 from ..tools.external import cause, find_tool, require_tool, run_tool, watch_tool
 from ..units.karatsuba import KaratsubaUnit
-from . import xray
+from . import floorplan, xray
 from .estimate import ROUTABLE, estimate
 from .nextpnr import CirclingError, RouterLog, first_seed
 from .synthesis import yosys, yosys_version
@@ -41,6 +42,18 @@ def ecp5_routing(plan: Plan) -> str:
         return "--placer heap --router router2"
     large = plan.curve.field.kind == "binary" and estimate(plan).luts > _MOST_LUTS_FOR_ROUTER1
     return f"--placer static --router router{2 if large else 1}"
+
+
+def _synthesis(plan: Plan) -> str:
+    """Yosys's commands for a core on its target's part.
+
+    The eight flip-flops of an ECP5's tile share one reset. Where nearly every tile has to be full,
+    resets go into LUTs, so that the placer may mix any flip-flops.
+    """
+    usual = PARTS[plan.target].synthesis
+    if floorplan.fills_an_ecp5(plan):
+        return f"{usual} -run :map_ffs; dffunmap -srst-only; {usual} -run map_ffs:"
+    return usual
 
 
 def _lacks_static_placer() -> bool:
@@ -214,7 +227,8 @@ class Routing:
             raise DesignError(f"{plan} needs {excess}")
         self._nextpnr = require_tool(part.nextpnr, part.advice)
         self._verilog = convert(_Harness(plan, bus), "harness")
-        self._script = f"read_verilog top.v; {part.synthesis} -top harness; write_json netlist.json"
+        self._script = f"read_verilog top.v; {_synthesis(plan)} -top harness"
+        self._script += "; write_json netlist.json"
         if plan.target == "xc7":
             self._script = xray.with_ram_map(self._script, plan)
         self._settings = f"{part.options} {part.routing(plan)} --threads 1 --freq 250"
@@ -247,6 +261,7 @@ class Routing:
 
     def _key(self, seed: int, stopped_after: float | None = None) -> str:
         flow = [self._tool, self._script, self._part.pins, *self._options(seed)]
+        flow += [inspect.getsource(floorplan)] if floorplan.fills_an_ecp5(self._plan) else []
         return "\0".join([*flow, str(stopped_after), self._verilog])
 
     def _netlist(self) -> bytes:
@@ -261,7 +276,8 @@ class Routing:
             netlist.unlink()
 
         folder = cached("netlist", "\0".join([yosys_version(), self._script, self._verilog]), build)
-        return gzip.decompress((folder / "netlist.json.gz").read_bytes())
+        netlist = gzip.decompress((folder / "netlist.json.gz").read_bytes())
+        return _with_floorplan(netlist) if floorplan.fills_an_ecp5(self._plan) else netlist
 
     def _run(self, folder: Path, seed: int, minutes: float | None) -> None:
         (folder / "netlist.json").write_bytes(self._netlist())
@@ -297,12 +313,22 @@ class Routing:
             critical_path=_by_unit(path, list(self._plan.program.units)),
             device=part.name,
             tool=self._tool,
-            command=f"{part.synthesis}; {part.nextpnr} {self._settings} --seed {seed}",
+            command=f"{_synthesis(self._plan)}; {part.nextpnr} {self._settings} --seed {seed}",
             seed=seed,
             seconds=seconds,
             approximate=part.approximate,
         )
         return Attempt(seed, seconds, routed)
+
+
+def _with_floorplan(netlist: bytes) -> bytes:
+    design = json.loads(netlist)
+    cells, part = design["modules"]["harness"]["cells"], PARTS["ecp5"]
+    multipliers = [name for name, cell in cells.items() if cell["type"] == part.dsp_cell]
+    rams = [name for name, cell in cells.items() if cell["type"] in part.ram_cells]
+    for name, site in floorplan.sites(multipliers, rams).items():
+        cells[name]["attributes"]["BEL"] = site
+    return json.dumps(design).encode()
 
 
 def _note(folder: Path, seconds: float) -> None:
