@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from ecc_core.benchmark import binary, clock_fit, engines
+from ecc_core.benchmark import binary, clock_fit, engines, throughput
 from ecc_core.benchmark.seeds import Clock
 from ecc_core.flow.clock import NANOSECONDS, modelled_mhz
 from ecc_core.flow.estimate import Estimate
@@ -67,6 +67,23 @@ def test_the_engines_table_and_targets_say_what_is_missing():
         "P-256 with `slots` and `--harden`: MHz, over the engine's": "MISSED",
     }
     assert verdicts(engines.targets(found, AREA)).items() >= expected.items()
+
+
+@pytest.mark.parametrize(
+    ("routes", "cells", "verdict"),
+    [
+        (clock(110, 100, 90), "100 (3 seeds) | 25,000 | 2.50", "met"),
+        (clock(99), "99 (1 seed) | 24,750 | 2.48", "MISSED"),
+        (clock(0), "does not route (1 seed, 1 failed) |  | ", "MISSED"),
+        (Clock(), "not routed |  | ", "NOT MEASURED"),
+    ],
+)
+def test_a_chips_verifications_follow_from_its_clock(monkeypatch, routes, cells, verdict):
+    monkeypatch.setattr(throughput.openssl, "timings", lambda _: {"verify": 100, "tool": "OpenSSL"})
+    core = throughput.BusyCore({"verify": 4000, "ecdh": 4000}, AREA, routes)
+    cores = dict.fromkeys(throughput.CORES, core)
+    assert f"| P-256, 3 cores | 4,000 | 1,000 | 0 | {cells} |" in throughput.cores_table(cores)
+    assert verdicts(throughput.targets(cores))["one ECP5: verifications a second"] == verdict
 
 
 def test_a_ratio_takes_one_devices_area_and_time_and_the_best_li(monkeypatch):

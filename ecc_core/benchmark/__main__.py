@@ -26,6 +26,7 @@ from . import (
     sealing,
     soak,
     sweep,
+    throughput,
     tiny,
     vectors,
 )
@@ -42,6 +43,7 @@ def parts(seeds: Seeds) -> dict[str, Callable[[], Blocks]]:
         "binary-cycles": binary.cycle_blocks,
         "prime": partial(prime.blocks, seeds),
         "engines": partial(engines.blocks, seeds),
+        "throughput": partial(throughput.blocks, seeds),
         "sealing": partial(sealing.cost_blocks, seeds),
         "sealed-vectors": sealing.vector_blocks,
         "tiny": partial(tiny.blocks, seeds),

@@ -15,7 +15,7 @@ from ..sim.simulator import Simulator
 from .engines import BUS, OPERATIONS, Engine, engine
 from .seeds import Seeds
 from .tables import on_every_core, provenance, ratio, table
-from .targets import SEALING_COST, Blocks, Target
+from .targets import SEALED_ENGINE_MHZ, SEALING_COST, Blocks, Target
 from .vectors import FOLDER
 
 _CURVES = ("P-256", "B-163")
@@ -57,6 +57,7 @@ def cost_blocks(seeds: Seeds) -> Blocks:
     yield Target("sealing on P-256: cycles added to a signature", cycles, more)
     share = ratio(after.clock.mhz, before.clock.mhz)
     yield Target("sealing on P-256: MHz, over the engine's", clock, share, at_least=True)
+    yield Target("sealed P-256 engine: MHz", SEALED_ENGINE_MHZ, after.clock.mhz, at_least=True)
 
 
 def hash_cases(folder: Path, hash: str) -> Iterator[tuple[bytes, bytes]]:

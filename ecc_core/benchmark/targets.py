@@ -53,11 +53,12 @@ ENGINE_XILINX = (13_000, 64)  # the most LUTs and DSP blocks, for P-256 without 
 FAST_ENGINE_TIME = 0.8  # of `balanced`'s
 HARDENED_ENGINE_CLOCK = 0.9  # of the plain engine's
 SEALING_COST = (4000, 3500, 0.95)  # on P-256: LUTs and cycles added, and the share of the clock
+SEALED_ENGINE_MHZ = 120  # on P-256
 ENGINE_SIGN_US = {"P-256": 80, "B-163": 11}
 
 # The engines' most cycles for a public key, a signature, ECDH and a verification.
 ENGINE_CYCLES = {
-    "P-256": (8000, 9500, 26_000, 34_000),
+    "P-256": (8000, 5300, 26_000, 34_000),
     "secp256k1": (8000, 9500, 18_000, 26_000),
     "B-163": (600, 1200, 1267, 2600),
     "K-233": (800, 1700, 1350, 3200),
@@ -74,6 +75,18 @@ TINY_MHZ = 100
 TINY_AGREER = {"LUTs": 900, "cycles": 400_000}
 
 CYCLES_25519 = {"ecdh": 20_000, "sign": 10_000, "verify": 32_000}  # with a short message
+
+# Prime `throughput` on Wishbone, by the names of its study.
+THROUGHPUT_CYCLES = {
+    ("P-256", "verify"): 12_500,
+    ("P-256, 120 DSPs", "verify"): 4800,
+    ("P-256, 120 DSPs", "ecdh"): 4200,
+    ("secp256k1, 120 DSPs", "verify"): 3600,
+    ("Ed25519, 120 DSPs", "verify"): 4200,
+}
+THROUGHPUT_LUTS = {"P-256": 12_000, "P-256, 120 DSPs": 22_000}
+THROUGHPUT_MHZ = 120
+WHOLE_ECP5_VERIFICATIONS = 25_000  # a second
 
 CORES_SHARE = 0.9  # of N times one core's results
 
