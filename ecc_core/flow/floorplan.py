@@ -1,31 +1,55 @@
 """Where three prime ``throughput`` cores go on an LFE5U-85F, which they fill.
 
 Left alone, nextpnr's placer tangles them, and their wires are then too long to route. So each core
-gets a band across the chip: its multipliers are fixed in one row, and its block RAMs in the next.
-The placer does the rest.
+gets a band across the chip: its multipliers are fixed in one row, and its block RAMs in a row
+below. The placer does the rest.
 """
 
+import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 
 from ..designs.plan import Plan
+from ..rtl.karatsuba_shape import KaratsubaShape
+from ..units.tiled import TiledUnit
 
 # The blocks come in groups of four, with a gap in the middle of the chip.
 _GROUPS = [4 + 9 * i + 2 * (i > 6) for i in range(13)]
 _MULTIPLIER_SITES = [(x + i, f"MULT18_{i}") for x in _GROUPS for i in (0, 1, 4, 5)]
 _RAM_SITES = [(x + 2 * i, f"EBR{i}") for x in _GROUPS for i in range(4)]
-_BANDS = ((10, 22), (34, 46), (58, 82))  # each core's rows: of multipliers, and of RAMs
+# Each core's rows of multipliers and of RAMs. The last skips a row, to fill the bottom of the chip.
+_BANDS = ((10, 22), (34, 46), (58, 82))
 
 _LEAVES = ("low", "both", "high")
+_TILES = 16  # in a leaf
 _MEMORIES = ("table", "points", "registers", "inputs", "divstep")
 _MULTIPLIER = re.compile(rf"multiplier\.each\.({'|'.join(_LEAVES)})\.tile_(\d+)_(\d+)")
 _RAM = re.compile(rf"(({'|'.join(_MEMORIES)})\..*)\.(\d+)")
 
 
 def fills_an_ecp5(plan: Plan) -> bool:
-    is_prime_batch = plan.design.is_batched and plan.curve.field.kind == "prime"
-    return plan.target == "ecp5" and is_prime_batch and plan.design.cores == len(_BANDS)
+    """Whether it has a batch for each band, on a multiplier that takes most of a row."""
+    design, multiplier = plan.design, plan.design.units[0]
+    if plan.target != "ecp5" or not design.is_batched or design.cores != len(_BANDS):
+        return False
+    shape = isinstance(multiplier, TiledUnit) and multiplier.shape(plan.program.context)
+    if not isinstance(shape, KaratsubaShape) or (shape.levels, shape.in_turns) != (2, 1):
+        return False
+    return shape.dsps("ecp5") == len(_LEAVES) * _TILES
+
+
+def floorplanned(netlist: bytes, top: str) -> bytes:
+    """Yosys's JSON, with the blocks of this module at their sites."""
+    design = json.loads(netlist)
+    cells = design["modules"][top]["cells"]
+    multipliers, rams = (
+        [name for name, cell in cells.items() if cell["type"] == kind]
+        for kind in ("MULT18X18D", "DP16KD")
+    )
+    for name, site in sites(multipliers, rams).items():
+        cells[name]["attributes"]["BEL"] = site
+    return json.dumps(design).encode()
 
 
 def sites(multipliers: Collection[str], rams: Collection[str]) -> dict[str, str]:
@@ -46,12 +70,12 @@ def sites(multipliers: Collection[str], rams: Collection[str]) -> dict[str, str]
 def _arrange_multipliers(names: Collection[str]) -> Iterator[tuple[str, int]]:
     """Each of Karatsuba's leaves has a third of the row, with its tiles in the order of weight."""
     found = [match for name in names if (match := _MULTIPLIER.fullmatch(name))]
-    room = len(_MULTIPLIER_SITES) // len(_LEAVES)
+    room, spare = divmod(len(_MULTIPLIER_SITES), len(_LEAVES))
     for number, leaf in enumerate(_LEAVES):
         tiles = sorted((int(m[2]) + int(m[3]), int(m[2]), m[0]) for m in found if m[1] == leaf)
         # The first is left to the placer, so that it has some of each kind to move.
-        for place, (*_, name) in enumerate(tiles[1:room], start=2):
-            yield name, number * room + place
+        for place, (*_, name) in enumerate(tiles[1:], start=1):
+            yield name, spare + number * room + place
 
 
 def _arrange_rams(names: Collection[str]) -> Iterator[tuple[str, int]]:

@@ -225,6 +225,7 @@ class Routing:
         self._part = part = PARTS[choose("target to route for", plan.target, PARTS)]
         if excess := too_large(plan, bus):
             raise DesignError(f"{plan} needs {excess}")
+        self._is_floorplanned = floorplan.fills_an_ecp5(plan)
         self._nextpnr = require_tool(part.nextpnr, part.advice)
         self._verilog = convert(_Harness(plan, bus), "harness")
         self._script = f"read_verilog top.v; {_synthesis(plan)} -top harness"
@@ -261,7 +262,7 @@ class Routing:
 
     def _key(self, seed: int, stopped_after: float | None = None) -> str:
         flow = [self._tool, self._script, self._part.pins, *self._options(seed)]
-        flow += [inspect.getsource(floorplan)] if floorplan.fills_an_ecp5(self._plan) else []
+        flow += [inspect.getsource(floorplan)] if self._is_floorplanned else []
         return "\0".join([*flow, str(stopped_after), self._verilog])
 
     def _netlist(self) -> bytes:
@@ -277,7 +278,7 @@ class Routing:
 
         folder = cached("netlist", "\0".join([yosys_version(), self._script, self._verilog]), build)
         netlist = gzip.decompress((folder / "netlist.json.gz").read_bytes())
-        return _with_floorplan(netlist) if floorplan.fills_an_ecp5(self._plan) else netlist
+        return floorplan.floorplanned(netlist, "harness") if self._is_floorplanned else netlist
 
     def _run(self, folder: Path, seed: int, minutes: float | None) -> None:
         (folder / "netlist.json").write_bytes(self._netlist())
@@ -305,6 +306,7 @@ class Routing:
         (clock,) = report["fmax"].values()
         path = next(p["path"] for p in report["critical_paths"] if p["from"] == p["to"])
         used = {cell: count["used"] for cell, count in report["utilization"].items()}
+        steps = [_synthesis(self._plan), *["(floorplan)"] * self._is_floorplanned]
         routed = Routed(
             clock_mhz=round(clock["achieved"], 1),
             luts=used[part.lut_cell],
@@ -313,22 +315,12 @@ class Routing:
             critical_path=_by_unit(path, list(self._plan.program.units)),
             device=part.name,
             tool=self._tool,
-            command=f"{_synthesis(self._plan)}; {part.nextpnr} {self._settings} --seed {seed}",
+            command="; ".join([*steps, f"{part.nextpnr} {self._settings} --seed {seed}"]),
             seed=seed,
             seconds=seconds,
             approximate=part.approximate,
         )
         return Attempt(seed, seconds, routed)
-
-
-def _with_floorplan(netlist: bytes) -> bytes:
-    design = json.loads(netlist)
-    cells, part = design["modules"]["harness"]["cells"], PARTS["ecp5"]
-    multipliers = [name for name, cell in cells.items() if cell["type"] == part.dsp_cell]
-    rams = [name for name, cell in cells.items() if cell["type"] in part.ram_cells]
-    for name, site in floorplan.sites(multipliers, rams).items():
-        cells[name]["attributes"]["BEL"] = site
-    return json.dumps(design).encode()
 
 
 def _note(folder: Path, seconds: float) -> None:
@@ -342,6 +334,8 @@ def _by_unit(path: list[dict[str, Any]], units: list[str]) -> list[tuple[str, fl
         name = step["from"]["cell"]
         if name.startswith("$"):  # Yosys made it, and only its wire may say where.
             name = step.get("net", name)
+        if re.search("copy_of_(giving|was_running)", name):
+            return "handshake"
         if "sequencer" in name or "copy_of" in name:
             return "sequencer"
         local = name.rpartition("datapath.")[2]

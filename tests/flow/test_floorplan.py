@@ -6,9 +6,11 @@ from importlib.resources import files
 from itertools import product
 
 import pytest
+from amaranth.hdl import Fragment, Instance, MemoryInstance
 
 from ecc_core.designs.plan import Plan
-from ecc_core.flow.floorplan import fills_an_ecp5, sites
+from ecc_core.flow.floorplan import fills_an_ecp5, floorplanned, sites
+from ecc_core.gateware.batch.datapath import BatchDatapath
 
 CORES = [f"top.core_{n}." for n in range(3)]
 MEMORIES = "table.entries.0 points.words.0 registers.0 registers.1 inputs.words.0 divstep.words.0"
@@ -54,15 +56,39 @@ def test_every_site_is_a_tile_of_its_kind_in_trelliss_database():
         assert kinds[place(site)] == ("EBR" if "EBR" in site else "DSP")
 
 
+def test_a_netlists_blocks_get_their_sites_and_other_cells_none():
+    kinds = dict.fromkeys(MULTIPLIERS, "MULT18X18D") | dict.fromkeys(rams(8), "DP16KD")
+    kinds[f"{CORES[0]}datapath.registers.0.9"] = "LUT4"
+    cells = {name: {"type": kind, "attributes": {}} for name, kind in kinds.items()}
+    netlist = floorplanned(json.dumps({"modules": {"top": {"cells": cells}}}).encode(), "top")
+    cells = json.loads(netlist)["modules"]["top"]["cells"]
+    fixed = {name: cell["attributes"]["BEL"] for name, cell in cells.items() if cell["attributes"]}
+    assert fixed == sites(MULTIPLIERS, rams(8))
+
+
+def parts(fragment, path):
+    yield path, fragment
+    for inner, name, _ in fragment.subfragments:
+        yield from parts(inner, f"{path}.{name}")
+
+
+@pytest.mark.slow
+def test_the_floorplan_knows_a_real_cores_names():
+    plan = Plan.of("P-256", "throughput", "ecp5", "verify", cores=3)
+    datapath = Fragment.get(BatchDatapath(plan.program, "ecp5"), None)
+    found = dict(parts(datapath, f"{CORES[0]}datapath"))
+    tiles = [n for n, f in found.items() if isinstance(f, Instance) and f.type == "MULT18X18D"]
+    memories = [f"{n}.0.0" for n, f in found.items() if isinstance(f, MemoryInstance)]
+    assert fills_an_ecp5(plan)
+    assert (len(sites(tiles, [])), len(sites([], memories))) == (45, 5)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("curve", "design", "target", "cores", "fills"),
-    [
-        ("P-256", "throughput", "ecp5", 3, True),
-        ("P-256", "throughput", "ecp5", 2, False),
-        ("P-256", "throughput", "xc7", 3, False),
-        ("P-256", "balanced", "ecp5", 3, False),
-        ("B-163", "throughput", "ecp5", 3, False),
-    ],
+    "change",
+    [{"cores": 2}, {"target": "xc7"}, {"design": "balanced"}, {"dsps": 16}, {"curve": "B-163"}],
+    ids=str,
 )
-def test_only_three_prime_batches_get_the_floorplan(curve, design, target, cores, fills):
-    assert fills_an_ecp5(Plan.of(curve, design, target, cores=cores)) == fills
+def test_any_other_core_is_left_to_the_placer(change):
+    usual = {"curve": "P-256", "design": "throughput", "target": "ecp5", "cores": 3}
+    assert not fills_an_ecp5(Plan.of(**usual | change))
