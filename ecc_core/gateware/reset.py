@@ -29,11 +29,11 @@ class ResetWiper(wiring.Component):
     those cycles starts the wipe. The second makes one cycle of reset enough from any state, as a
     core that has just been powered may believe that its reset has been held all along.
 
-    If the reset ``is_late`` on an ECP5, it comes from a register that the streams do not pull away.
+    With ``copies_for`` an ECP5, the core's reset has its own flip-flop, which can lie near it.
     """
 
-    def __init__(self, core: Wipeable, *, is_late: bool = False) -> None:
-        self._core, self._is_late, self.answering = core, is_late, core.answering
+    def __init__(self, core: Wipeable, *, copies_for: str = "generic") -> None:
+        self._core, self._target, self.answering = core, copies_for, core.answering
         super().__init__(core.signature)
 
     def elaborate(self, platform: Any) -> Module:
@@ -42,12 +42,12 @@ class ResetWiper(wiring.Component):
         m.submodules.wiped = DomainRenamer(_DOMAIN)(core)
         was_reset = Signal(init=1)
         m.d.sync += was_reset.eq(0)
-        ended = was_reset
-        if self._is_late:  # Such a register starts at 0.
-            ended = ~own_copy(m, "was_running", ~was_reset, ~ResetSignal(), "ecp5")
+        was_reset_copy: Value = was_reset
+        if self._target == "ecp5":  # A copy starts at 0, so it holds the inverse.
+            was_reset_copy = ~own_copy(m, "was_running", ~was_reset, ~ResetSignal(), self._target)
         m.d.comb += [
             domain.clk.eq(ClockSignal()),
-            domain.rst.eq(ResetSignal() ^ ended),
+            domain.rst.eq(ResetSignal() ^ was_reset_copy),
             core.muted.eq(ResetSignal()),
         ]
         # A simulator gives the inner clock its edge a step late. These assignments delay the inputs

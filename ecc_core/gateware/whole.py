@@ -10,5 +10,5 @@ def processors(plan: Plan) -> ResetWiper:
     """As many processors as the plan has, with what stands before them."""
     if not plan.hashes:
         return ResetWiper(cluster_or_processor(plan))
-    # Before the reset reaches the hash, the script's restart joins it.
-    return ResetWiper(Vault(plan), is_late=plan.target == "ecp5")
+    # The reset has further to go here: the script's restart joins it on its way to the hash.
+    return ResetWiper(Vault(plan), copies_for=plan.target)

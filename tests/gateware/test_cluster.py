@@ -15,9 +15,12 @@ from ecc_core.gateware.bus.buses import Wishbone
 from ecc_core.measure.cycles import counted_interval
 from ecc_core.protocol.schema import Request
 from ecc_core.sim.simulator import open_bench
+from ecc_core.verify.gates import GateBench
+from ecc_core.verify.harness import Harness
 from ecc_core.verify.jobs import random_job
 from ecc_core.verify.reference import Reference
-from support import CURVE, TOY_FILE, SimulatedPort, harness_for, slow_except
+from ecc_core.verify.subject import Subject
+from support import CURVE, TOY_FILE, TWO_WORDS_FILE, SimulatedPort, harness_for, slow_except
 
 TOY = get_curve(TOY_FILE)
 QUEUE = rm.COMMAND.layout.const({"queue": 1}).as_bits()
@@ -52,6 +55,20 @@ def test_a_key_serves_on_every_core_until_it_is_cleared_behind_their_jobs():
     harness.submit(uses[0])
     harness.cycle(reset=True)
     harness.run(uses)
+
+
+@pytest.mark.slow
+def test_the_ecp5s_copies_of_the_turn_follow_it_through_a_reset():
+    subject = Subject.of(Plan.of(TWO_WORDS_FILE, target="ecp5", cores=2))
+    assert "copy_of_giving_24" in subject.verilog
+    harness = Harness(subject.plan, GateBench(subject.netlist))
+    jobs = [(k, *subject.plan.curve.generator) for k in (5, 6, 7)]
+    harness.run(jobs, stalls=0.5)
+    harness.submit(jobs[0])  # The second processor has it.
+    for _ in range(harness.latency + 2):
+        harness.cycle(take=False)
+    harness.cycle(take=False, reset=True)
+    harness.run(jobs[:2])
 
 
 @pytest.mark.slow

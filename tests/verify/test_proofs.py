@@ -18,7 +18,7 @@ from ecc_core.rtl.karatsuba_shape import KaratsubaShape, karatsuba_shape
 from ecc_core.rtl.multiplier_shape import multiplier_shape
 from ecc_core.rtl.tiling import Tiling
 from ecc_core.units.tiled import TiledUnit
-from ecc_core.verify import binary_units, flow, prime_units, trials
+from ecc_core.verify import binary_units, flow, prime_units, properties, trials
 from ecc_core.verify.evidence import Standing, examine
 from ecc_core.verify.gates import GateBench
 from ecc_core.verify.latency import prove_constants, prove_latencies
@@ -529,6 +529,8 @@ def test_sealed_secrets_keep_to_their_ways_out(settings):
     core = subject(operations="sign_sealed", **settings)
     proofs = prove_sealing, flow.prove_constant_time, flow.prove_write_only
     assert len([claim for proof in proofs for claim in proof(core)]) == 8 + ("bus" in settings)
+    # On the ECP5, a vault's reset comes from a register of its own.
+    assert len(list(properties.prove_properties(core, properties._held_reset))) == 2
 
 
 @pytest.mark.slow
