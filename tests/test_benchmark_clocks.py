@@ -82,7 +82,7 @@ def test_a_chips_verifications_follow_from_its_clock(monkeypatch, routes, cells,
     monkeypatch.setattr(throughput.openssl, "timings", lambda _: {"verify": 100, "tool": "OpenSSL"})
     core = throughput.BusyCore({"verify": 4000, "ecdh": 4000}, AREA, routes)
     cores = dict.fromkeys(throughput.CORES, core)
-    assert f"| P-256, 3 cores | 4,000 | 1,000 | 0 | {cells} |" in throughput.cores_table(cores)
+    assert f"| P-256 | 4,000 | 1,000 | 0 | {cells} |" in throughput.cores_table(cores)
     assert verdicts(throughput.targets(cores))["one ECP5: verifications a second"] == verdict
 
 
