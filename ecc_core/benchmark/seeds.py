@@ -5,7 +5,7 @@ from math import inf, nan
 from statistics import median_high
 
 from ..designs.plan import Plan
-from ..flow.route import LIMIT_MINUTES, PARTS, Attempt, Routed, Routing, too_large
+from ..flow.route import PARTS, Attempt, Routed, Routing, too_large
 from ..tools.external import find_tool
 
 
@@ -60,13 +60,7 @@ class Seeds:
     count: int = 3
     cached_only: bool = False
 
-    def clock(
-        self,
-        plan: Plan,
-        bus: str | None = None,
-        target: str = "ecp5",
-        minutes: float = LIMIT_MINUTES,
-    ) -> Clock:
+    def clock(self, plan: Plan, bus: str | None = None, target: str = "ecp5") -> Clock:
         plan, part = replace(plan, target=target), PARTS[target]
         if too_large(plan, bus):
             return Clock(fits=False)
@@ -74,5 +68,4 @@ class Seeds:
             return Clock()
         routing = Routing(plan, bus)
         attempt = routing.recall if self.cached_only else routing.attempt
-        attempts = (attempt(seed, minutes) for seed in range(1, self.count + 1))
-        return Clock(tuple(filter(None, attempts)))
+        return Clock(tuple(filter(None, map(attempt, range(1, self.count + 1)))))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..designs.plan import Plan
-from ..flow.route import LIMIT_MINUTES
 from ..flow.synthesis import Area, area_of
 from ..measure.cycles import counted_intervals
 from . import openssl
@@ -21,15 +20,15 @@ from .targets import (
     Target,
 )
 
-_WHOLE_CHIP = "P-256, 3 cores, only `verify`"
+_WHOLE_CHIP = "P-256, 2 cores, only `verify`"
 CORES = {
     "P-256": Plan.of("P-256", "throughput", "xc7", OPERATIONS),
     "P-256, 120 DSPs": Plan.of("P-256", "throughput", "xc7", OPERATIONS, dsps=120),
     "secp256k1, 120 DSPs": Plan.of("secp256k1", "throughput", "xc7", OPERATIONS, dsps=120),
     "Ed25519, 120 DSPs": Plan.of("Ed25519", "throughput", "xc7", "verify", dsps=120),
-    _WHOLE_CHIP: Plan.of("P-256", "throughput", "xc7", "verify", cores=3),
+    _WHOLE_CHIP: Plan.of("P-256", "throughput", "xc7", "verify", cores=2),
 }
-_MINUTES = {"P-256": LIMIT_MINUTES, _WHOLE_CHIP: 120}  # for a seed, of those that are routed
+_ROUTED = ("P-256", _WHOLE_CHIP)
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class BusyCore:
     @classmethod
     def of(cls, name: str, seeds: Seeds) -> "BusyCore":
         plan = CORES[name]
-        clock = seeds.clock(plan, BUS, minutes=_MINUTES[name]) if name in _MINUTES else Clock()
+        clock = seeds.clock(plan, BUS) if name in _ROUTED else Clock()
         return cls(counted_intervals(plan), area_of(plan, BUS), clock)
 
     @property
@@ -73,7 +72,6 @@ def cores_table(cores: Mapping[str, BusyCore]) -> str:
     return (
         table(header, rows)
         + provenance(cores["P-256"].area, [core.clock for core in cores.values()])
-        + f"- Three cores are given {_MINUTES[_WHOLE_CHIP]} minutes.\n"
         + f"- OpenSSL verifies {theirs:,.0f} a second on P-256: {software['tool']}.\n"
     )
 

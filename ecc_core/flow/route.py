@@ -1,7 +1,6 @@
 """The routed clock, from Yosys and nextpnr: on an ECP5, or roughly on an Artix-7."""
 
 import gzip
-import inspect
 import json
 import re
 import time
@@ -20,7 +19,7 @@ from ..errors import DesignError, ToolError, choose
 from ..tools.cache import cached, find_cached
 from ..tools.external import cause, find_tool, require_tool, run_tool, watch_tool
 from ..units.karatsuba import KaratsubaUnit
-from . import floorplan, xray
+from . import xray
 from .estimate import ROUTABLE, estimate
 from .nextpnr import CirclingError, RouterLog, first_seed
 from .synthesis import yosys, yosys_version
@@ -42,18 +41,6 @@ def ecp5_routing(plan: Plan) -> str:
         return "--placer heap --router router2"
     large = plan.curve.field.kind == "binary" and estimate(plan).luts > _MOST_LUTS_FOR_ROUTER1
     return f"--placer static --router router{2 if large else 1}"
-
-
-def _synthesis(plan: Plan) -> str:
-    """Yosys's commands for a core on its target's part.
-
-    The eight flip-flops of an ECP5's tile share one reset. Where nearly every tile has to be full,
-    resets go into LUTs, so that the placer may mix any flip-flops.
-    """
-    usual = PARTS[plan.target].synthesis
-    if floorplan.fills_an_ecp5(plan):
-        return f"{usual} -run :map_ffs; dffunmap -srst-only; {usual} -run map_ffs:"
-    return usual
 
 
 def _lacks_static_placer() -> bool:
@@ -225,11 +212,9 @@ class Routing:
         self._part = part = PARTS[choose("target to route for", plan.target, PARTS)]
         if excess := too_large(plan, bus):
             raise DesignError(f"{plan} needs {excess}")
-        self._is_floorplanned = floorplan.fills_an_ecp5(plan)
         self._nextpnr = require_tool(part.nextpnr, part.advice)
         self._verilog = convert(_Harness(plan, bus), "harness")
-        self._script = f"read_verilog top.v; {_synthesis(plan)} -top harness"
-        self._script += "; write_json netlist.json"
+        self._script = f"read_verilog top.v; {part.synthesis} -top harness; write_json netlist.json"
         if plan.target == "xc7":
             self._script = xray.with_ram_map(self._script, plan)
         self._settings = f"{part.options} {part.routing(plan)} --threads 1 --freq 250"
@@ -262,7 +247,6 @@ class Routing:
 
     def _key(self, seed: int, stopped_after: float | None = None) -> str:
         flow = [self._tool, self._script, self._part.pins, *self._options(seed)]
-        flow += [inspect.getsource(floorplan)] if self._is_floorplanned else []
         return "\0".join([*flow, str(stopped_after), self._verilog])
 
     def _netlist(self) -> bytes:
@@ -277,8 +261,7 @@ class Routing:
             netlist.unlink()
 
         folder = cached("netlist", "\0".join([yosys_version(), self._script, self._verilog]), build)
-        netlist = gzip.decompress((folder / "netlist.json.gz").read_bytes())
-        return floorplan.floorplanned(netlist, "harness") if self._is_floorplanned else netlist
+        return gzip.decompress((folder / "netlist.json.gz").read_bytes())
 
     def _run(self, folder: Path, seed: int, minutes: float | None) -> None:
         (folder / "netlist.json").write_bytes(self._netlist())
@@ -306,7 +289,6 @@ class Routing:
         (clock,) = report["fmax"].values()
         path = next(p["path"] for p in report["critical_paths"] if p["from"] == p["to"])
         used = {cell: count["used"] for cell, count in report["utilization"].items()}
-        steps = [_synthesis(self._plan), *["(floorplan)"] * self._is_floorplanned]
         routed = Routed(
             clock_mhz=round(clock["achieved"], 1),
             luts=used[part.lut_cell],
@@ -315,7 +297,7 @@ class Routing:
             critical_path=_by_unit(path, list(self._plan.program.units)),
             device=part.name,
             tool=self._tool,
-            command="; ".join([*steps, f"{part.nextpnr} {self._settings} --seed {seed}"]),
+            command=f"{part.synthesis}; {part.nextpnr} {self._settings} --seed {seed}",
             seed=seed,
             seconds=seconds,
             approximate=part.approximate,
