@@ -138,6 +138,7 @@ _BITCOIN = {"secp256k1": _engine("secp256k1", f"{OPERATIONS},recover,bip340")}
 
 _ROUTED = {
     "P-256 engine": _P256,
+    "with `sealed`": _SEALED["P-256"],
     "P-256 `tiny`, only `verify`": _VERIFIER,
 }
 _TIMED = "sign", "verify", "ecdh"
@@ -176,6 +177,48 @@ def _batches(values: Values) -> str:
     return table(
         (*header, "DSPs", "DSP-cycles to `verify`"), (row(*each) for each in _BATCHES.items())
     )
+
+
+_KEPT_BUSY = {
+    "P-256 `throughput` engine": (_BATCHED, "verify"),
+    "B-163 `throughput`": (Build("B-163", "throughput", target="xc7"), "multiply"),
+    "B-163 `fast`": (Build("B-163", "fast", target="xc7"), "multiply"),
+    "B-163 `li --stages 4`": (
+        Build("B-163", "li", target="xc7", options=(("stages", 4),)),
+        "multiply",
+    ),
+}
+
+
+def _results(values: Values) -> str:
+    def row(label: str, build: Build, operation: str) -> tuple[object, ...]:
+        routed, between = values[_clock(build)], values[Figure(rates, build)]["between"][operation]
+        sizes = (routed[key] for key in ("clock_mhz", "luts", "dsps", "block_rams"))
+        return (
+            label,
+            *sizes,
+            f"`{operation}`",
+            between,
+            int(round(1e6 * routed["clock_mhz"] / between, -2)),
+        )
+
+    header = (
+        "core",
+        "MHz",
+        "LUT4s",
+        "multipliers",
+        "block RAMs",
+        "operation",
+        "cycles",
+        "results a second",
+    )
+    rows = (row(label, *each) for label, each in _KEPT_BUSY.items())
+    return table(header, rows) + _tools(values, clock, "ECP5 {device}, {tool}, `{command}`.")
+
+
+_RESULTS = tuple(
+    f for build, _ in _KEPT_BUSY.values() for f in (Figure(rates, build), _clock(build))
+)
 
 
 def _clocks(values: Values) -> str:
@@ -255,6 +298,7 @@ TABLES = (
     ),
     Table("docs/performance.md", "batches", _batches, _each(_BATCHES.values(), rates)),
     _cores("latency", "`throughput` engine, a lone job", _BATCH_AREAS, _USUAL),
+    Table("docs/performance.md", "results", _results, _RESULTS),
     Table("docs/performance.md", "clocks", _clocks, _CLOCKS),
     Table("README.md", "clocks", _clocks, _CLOCKS),
     Table("docs/performance.md", "gates", _gates, _each([_ASIC], gates)),

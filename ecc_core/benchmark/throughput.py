@@ -20,15 +20,13 @@ from .targets import (
     Target,
 )
 
-_WHOLE_CHIP = "P-256, 2 cores, only `verify`"
+_ROUTED = "P-256"  # Neither more cores nor a wider one has been seen to route.
 CORES = {
     "P-256": Plan.of("P-256", "throughput", "xc7", OPERATIONS),
     "P-256, 120 DSPs": Plan.of("P-256", "throughput", "xc7", OPERATIONS, dsps=120),
     "secp256k1, 120 DSPs": Plan.of("secp256k1", "throughput", "xc7", OPERATIONS, dsps=120),
     "Ed25519, 120 DSPs": Plan.of("Ed25519", "throughput", "xc7", "verify", dsps=120),
-    _WHOLE_CHIP: Plan.of("P-256", "throughput", "xc7", "verify", cores=2),
 }
-_ROUTED = ("P-256", _WHOLE_CHIP)
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class BusyCore:
     @classmethod
     def of(cls, name: str, seeds: Seeds) -> "BusyCore":
         plan = CORES[name]
-        clock = seeds.clock(plan, BUS) if name in _ROUTED else Clock()
+        clock = seeds.clock(plan, BUS) if name == _ROUTED else Clock()
         return cls(counted_intervals(plan), area_of(plan, BUS), clock)
 
     @property
@@ -83,5 +81,5 @@ def targets(cores: Mapping[str, BusyCore]) -> Iterator[Target]:
     for name, most in THROUGHPUT_LUTS.items():
         yield Target(f"{name}: LUTs on Xilinx 7", most, cores[name].area.luts)
     yield Target("P-256: MHz", THROUGHPUT_MHZ, cores["P-256"].clock.mhz, at_least=True)
-    rate = cores[_WHOLE_CHIP].verifications
+    rate = cores[_ROUTED].verifications
     yield Target("one ECP5: verifications a second", WHOLE_ECP5_VERIFICATIONS, rate, at_least=True)
