@@ -26,6 +26,7 @@ class SlotKey(ec.EllipticCurvePrivateKey):
     def __init__(self, device: Device, slot: Slot | int) -> None:
         if not isinstance(device, Device):
             raise InputError(f"this takes a Board or a Simulator, not {type(device).__name__}")
+        device = device.on(as_slot(slot))
         if device.curve.raw_key_bytes:
             raise InputError(
                 f"a SlotKey is for ECDSA and ECDH, not {device.curve.name}: give the slot to the "

@@ -108,8 +108,7 @@ class GroupOn(Generic[SomeForm]):
 
     @property
     def generator(self) -> Pair:
-        x, y = map(self.tracer.constant, self.curve.generator)
-        return x, y
+        return self.form.generator
 
     @property
     def nothing(self) -> Pair:
@@ -139,7 +138,7 @@ class GroupOn(Generic[SomeForm]):
             return []
         if (flags := self.form.subgroup_test(p)) is not None:
             return [StatusRule(code, if_set=(flag,)) for flag in flags]
-        z = self.multiple(self.tracer.literal(self.curve.order), p).z
+        z = self.multiple(self.form.order, p).z
         return [StatusRule(code, if_clear=(self.tracer.is_zero(z),))]
 
     def multiple(self, k: Node | None, p: Pair, doublings: int = 0) -> Multiple:

@@ -126,6 +126,13 @@ def _fits(board: BoardSpec, plan: Plan) -> bool:
 def _alternative(board: BoardSpec, plan: Plan) -> str:
     """Something that does fit: by preference, the same curve on the same board."""
     kind = plan.curve.field.kind
+    if plan.has_several_curves:
+        larger = next((other for other in BOARDS if _fits(other, plan)), None)
+        return (
+            f"--board {larger.name} fits"
+            if larger
+            else "no known board fits: ask for fewer curves or --operations"
+        )
     for design in DESIGNS[kind].values():
         with suppress(DesignError):  # It may lack one of the operations.
             other = Plan.of(

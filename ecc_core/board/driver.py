@@ -1,18 +1,21 @@
 """A board, as a device."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
 from ..errors import DeviceError, InputError
-from ..files.curves import CurveLike, get_curve
+from ..files.curves import CurvesLike, get_curves
 from ..gateware.uart import messages
 from ..gateware.uart.messages import Identity, MessageType, Refusal
+from ..host.channel import Offer
 from ..host.device import Device
 from ..host.framing import Message, pack, unpack
+from ..model.curve import Curve
 from ..model.normal_basis import normal_basis
 from ..protocol.codes import Status
+from ..protocol.loading import whole_size
 from ..protocol.operation import Operation
 from ..protocol.schema import Request, Response
 from .baud import DEFAULT_BAUD, check_baud
@@ -33,7 +36,8 @@ class Board(Device):
     ----------
     port : the port's name, ``"auto"`` for the one board that is plugged in, or an open pyserial
         port with a time-out.
-    curve : the curve that the board has to have. By default, whichever it has.
+    curve : the curve that the board has to have. By default, whichever it has, or its first.
+        A board with several turns to this one, which it loads if it has to. A list is only checked.
     baud : the board's rate. By default the common ones are tried, 115,200 first.
     timeout : the seconds of silence after which a request is sent again.
 
@@ -45,12 +49,12 @@ class Board(Device):
     def __init__(
         self,
         port: Any = "auto",
-        curve: CurveLike | None = None,
+        curve: CurvesLike | None = None,
         *,
         baud: int | None = None,
         timeout: float = 0.5,
     ) -> None:
-        wanted = None if curve is None else get_curve(curve)
+        wanted = () if curve is None else get_curves(curve)
         if baud is not None:
             check_baud(baud)
         if not (isinstance(timeout, int | float) and timeout > 0):
@@ -63,29 +67,36 @@ class Board(Device):
             raise InputError("the open port needs a time-out")
         self._link = Link(port)
         try:
-            self.identity = self._find(baud)
+            self.identity = self._identify_at(baud)
             self.curve, self.operations = self.identity.curve, self.identity.operations
             self._entropy_bits = self.identity.entropy_bits or 0
             if element := self.identity.normal_element:
                 self._basis = normal_basis(self.curve.field)
                 if self._basis.element != element:
                     raise DeviceError("the board's normal basis is not this release's: upgrade")
-            if wanted not in (
-                None,
-                self.curve,
-                *(self.key_curves if self._has("ecdh") else ()),
-            ):
-                raise InputError(
-                    f"the board has {self.curve.name}, not the {wanted and wanted.name} asked for: "
-                    "leave out --curve, or run `ecc-core board flash` with it"
-                )
+            self._offers = tuple(Offer(*each) for each in self.identity.curves or ())
+            self.any_curve = whole_size(self.identity.options.get("any_curve", 0))
+            self._link.buffer = self.identity.buffer
+            slowest = _SLOWEST * (self.identity.slowest or self.identity.latency)
+            slowest += _SLOWEST_SEALING * self._has("seed")
+            self._link.patience += slowest // _FEWEST_CYCLES_PER_BYTE
+            self._require_curves(wanted)
         except BaseException:
             self.close()
             raise
-        self._link.buffer = self.identity.buffer
-        self._link.patience += _SLOWEST * self.identity.latency // _FEWEST_CYCLES_PER_BYTE
-        if self._has("seed"):
-            self._link.patience += _SLOWEST_SEALING // _FEWEST_CYCLES_PER_BYTE
+
+    def _require_curves(self, wanted: Sequence[Curve]) -> None:
+        """Refuse a board that lacks one of these curves. Turn to it, if there is only one."""
+        for curve in wanted:
+            if reason := self.obstacle(curve):
+                names = ", ".join(each.name for each in self.curves)
+                fact = f"the board has {names}, not the {curve.name} asked for"
+                raise InputError(
+                    f"{reason if self.any_curve else fact}: "
+                    "leave out --curve, or run `ecc-core board flash` with it"
+                )
+        if len(wanted) == 1:
+            self._select(wanted[0])
 
     @property
     def baud(self) -> int:
@@ -100,7 +111,7 @@ class Board(Device):
     def close(self) -> None:
         self._link.port.close()
 
-    def _find(self, baud: int | None) -> Identity:
+    def _identify_at(self, baud: int | None) -> Identity:
         link, port = self._link, self._link.port
         first = baud or port.baudrate
         for rate in (first, *(rate for rate in _COMMON_BAUDS if rate != first)):
@@ -139,12 +150,11 @@ class Board(Device):
         reply_kind, product = self.identity.reply_to(kind)
         bodies = (pack(job, **{n: int(getattr(r, n)) for n in job.members}) for r in requests)
         # A frame that is lost is sent again after later ones, which only a stateless job can bear.
-        is_stateless = not operation.script and not operation.slot.fills
-        runs = [bodies] if is_stateless else ([body] for body in bodies)
+        runs = ([body] for body in bodies) if operation.changes_state else [bodies]
         replies = (self._link.exchange(kind, run, attempts=_ATTEMPTS) for run in runs)
         for reply in chain.from_iterable(replies):
             body = self._body(reply, reply_kind)
-            if len(body) != product.size // 8 or body[0] > max(Status):
+            if len(body) != product.size // 8 or body[0] not in list(Status):
                 raise DeviceError("the board's answer does not fit its identity: was it reflashed?")
             answer = unpack(product, body)
             members = {name: answer[name] for name in product.members}

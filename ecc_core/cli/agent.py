@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..formats.openssh import SshScheme
 from ..host.agent import LONGEST_MESSAGE, Agent
+from ..schemes.scheme import is_montgomery
 from ..tools.message_server import serve_messages
 from ..tools.private_socket import private_socket
 from . import keyed, options
@@ -19,9 +20,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     with private_socket(args.socket) as listener:
         with options.open_board(args) as board:
-            SshScheme.of(board.curve)  # OpenSSH has keys on only a few.
-            needed = "load_key", "public_key", "sign_sealed"
-            keyed.require(board, board.curve, *needed)
+            if not board.identity.curves:
+                SshScheme.of(board.curve)  # OpenSSH has keys on only a few.
+            signer = board.on(next((c for c in board.curves if not is_montgomery(c)), board.curve))
+            keyed.require(signer, signer.curve, "load_key", "public_key", "sign_sealed")
             args.baud = board.baud  # To search for it would delay every request.
         agent = Agent(lambda: options.open_board(args), options.warn)
         path = shlex.quote(listener.getsockname())

@@ -15,6 +15,7 @@ from ..board.baud import DEFAULT_BAUD
 from ..board.build import RECORD, SCRIPT, Project, script_command
 from ..board.clock import MHZ
 from ..board.demo import Demo
+from ..board.driver import Board
 from ..board.families import TOOLCHAINS, family_of
 from ..board.flash import chosen_memory, flash, identify, loader, plugged_in_arty
 from ..board.root_secret import read_root_secret
@@ -26,6 +27,7 @@ from ..designs.plan import Plan
 from ..errors import DesignError, InputError, NotOnCurveError, ToolError
 from ..files.curves import CurveLike
 from ..files.reading import STANDARD_STREAM, on_disk, read_text, shown
+from ..host.device import Device
 from ..model.curve import Curve
 from ..model.curve_table import curve_from_table, curve_to_table
 from ..schemes.catalogue import OPERATIONS, named_operations
@@ -122,8 +124,10 @@ def _holds_keys(design: str | None, operations: str | None) -> bool:
     return any(each.slot.needs_slot for each in OPERATIONS if each.name in named)
 
 
-def _curve_of(record: dict[str, Any]) -> CurveLike:
+def _curve_of(record: dict[str, Any]) -> Any:
     curve = record.get("curve") or _BARE_CURVE
+    if isinstance(curve, list):
+        return [_curve_of({"curve": each}) for each in curve]
     return curve_from_table(curve, name="custom") if isinstance(curve, dict) else curve
 
 
@@ -169,12 +173,18 @@ def _bitstream(args: Namespace, *, required: bool) -> None:
 
 def _record_of(args: Namespace) -> dict[str, Any]:
     record = {name: getattr(args, name) for name in _BUILD_OPTIONS} | {"board": args.board.name}
-    if isinstance(args.curve, Curve):  # This curve has no file to be read from again.
-        record["curve"] = curve_to_table(args.curve)
+    record["curve"] = (
+        list(map(_recorded, args.curve)) if isinstance(args.curve, list) else _recorded(args.curve)
+    )
     if path := args.root_secret:  # Where it is, and never what it is.
         lasts = path != STANDARD_STREAM and os.path.isfile(path)
         record["root_secret"] = os.path.realpath(path) if lasts else STANDARD_STREAM
     return record
+
+
+def _recorded(curve: CurveLike) -> object:
+    """A curve that has no file to be read from again is kept whole."""
+    return curve_to_table(curve) if isinstance(curve, Curve) else curve
 
 
 def _last_record(folder: Path) -> dict[str, Any]:
@@ -322,40 +332,47 @@ def _demo(args: Namespace) -> int:
     if args.count < 1:
         raise InputError("--count must be at least 1")
     with options.open_board(args) as board:
-        curve, identity, rng = (
-            schemes.own_curve(args, board),
-            board.identity,
-            random.Random(args.seed),
-        )
-        clock = f"{identity.clock / MHZ:g} MHz"
-        print(f"{curve.name}, {identity.design}, at {clock}: {', '.join(identity.operations)}")
+        identity, clock = board.identity, f"{board.identity.clock / MHZ:g} MHz"
+        is_free = len(board.curves) > 1 and not options.one_curve(args)
+        errors = 0
+        for device in map(board.on, board.curves) if is_free else [board]:
+            curve = schemes.own_curve(args, device)
+            print(f"{curve.name}, {identity.design}, at {clock}: {', '.join(device.operations)}")
+            errors += _multiply_at_random(args, board, device)
+    return 1 if errors else 0
 
-        # The model goes first, so that the rate below is the board's and not the host's.
-        jobs, expected = [], []
-        point = curve.generator
-        for _ in progress_bar("model", iterable=range(args.count), unit="job"):
-            jobs.append((rng.getrandbits(curve.scalar_bits), point))
-            expected.append(curve.multiply(*jobs[-1]))
-            point = expected[-1] or curve.generator
 
-        cycles: set[int] = set()
-        done = errors = 0
-        start = time.perf_counter()
-        with progress_bar("board", total=args.count, unit="job", delay=0) as bar:
-            while done < args.count:
-                try:
-                    for result in board.multiply_many(jobs[done:]):
-                        cycles.add(result.cycles)
-                        errors, done = errors + (result.point != expected[done]), done + 1
-                        bar.update()
-                except NotOnCurveError:  # Every point here is on the curve.
-                    errors, done = errors + 1, done + 1
+def _multiply_at_random(args: Namespace, board: Board, device: Device) -> int:
+    """Report on one of the board's curves, and return the number of errors."""
+    curve, rng, resent = device.curve, random.Random(args.seed), board.retries
+    # The model goes first, so that the rate below is the board's and not the host's.
+    jobs, expected = [], []
+    point = curve.generator
+    for _ in progress_bar("model", iterable=range(args.count), unit="job"):
+        jobs.append((rng.getrandbits(curve.scalar_bits), point))
+        expected.append(curve.multiply(*jobs[-1]))
+        point = expected[-1] or curve.generator
+
+    cycles: set[int] = set()
+    done = errors = 0
+    start = time.perf_counter()
+    with progress_bar("board", total=args.count, unit="job", delay=0) as bar:
+        while done < args.count:
+            try:
+                for result in device.multiply_many(jobs[done:]):
+                    cycles.add(result.cycles)
+                    errors, done = errors + (result.point != expected[done]), done + 1
                     bar.update()
-        rate = args.count / (time.perf_counter() - start)
-        print(f"{args.count} multiplications, {errors} errors, {board.retries} requests resent")
+            except NotOnCurveError:  # Every point here is on the curve.
+                errors, done = errors + 1, done + 1
+                bar.update()
+    rate = args.count / (time.perf_counter() - start)
+    print(
+        f"{args.count} multiplications, {errors} errors, {board.retries - resent} requests resent"
+    )
     print(f"cycles: {', '.join(map(str, sorted(cycles)))}")
     print(f"operations a second, over the line: {rate:.1f}")
-    return 1 if errors else 0
+    return errors
 
 
 def _virtual(args: Namespace) -> int:

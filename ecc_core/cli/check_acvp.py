@@ -6,10 +6,9 @@ from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import cache, partial
 
-from ..designs.plan import Plan
-from ..errors import DesignError, InputError, RefusedError, excerpt
-from ..files.curves import get_curve
+from ..errors import InputError, RefusedError, excerpt
 from ..files.reading import STANDARD_STREAM, naming, shown
 from ..formats.acvp import AcvpCase, Members, VectorSet, parse_vector_set
 from ..host.acvp import KINDS, Answerer, Kind, curve_of, differences, obstacle
@@ -39,7 +38,7 @@ def run(args: Namespace, text: str) -> int:
         raise InputError("--output is for the response to a prompt, and this has its answers")
     options.include(args, *kind.operations)
     with ExitStack() as cleanup:
-        board = None if args.port is None else options.open_device(args, args.curve)
+        board = None if args.port is None else options.open_device(args, options.one_curve(args))
         if board:
             cleanup.enter_context(board)
         with naming(args.file):
@@ -54,7 +53,8 @@ class _Session:
         self, args: Namespace, kind: Kind, vectors: VectorSet, board: Device | None
     ) -> None:
         self._args, self._kind, self._vectors, self._board = args, kind, vectors, board
-        self._only = None if args.curve is None else get_curve(args.curve)
+        self._obstacle = cache(partial(options.obstacle, args))
+        self._only = options.one_curve(args)
         self._cases: dict[Curve, list[AcvpCase]] = defaultdict(list)
         self._skipped: dict[str, list[AcvpCase]] = defaultdict(list)
         for case in vectors.cases:
@@ -99,9 +99,8 @@ class _Session:
             if args.sample:
                 cases = random.Random(args.seed).sample(cases, min(args.sample, len(cases)))
             with ExitStack() as cleanup:
-                answerer = Answerer(
-                    self._board or cleanup.enter_context(options.open_device(args, curve))
-                )
+                device = self._board.on(curve) if self._board else options.open_device(args, curve)
+                answerer = Answerer(cleanup.enter_context(device))
                 for case in progress_bar(curve.name, iterable=cases, unit="case", delay=0):
                     try:
                         yield case, self._kind.answer(answerer, case)
@@ -116,12 +115,8 @@ class _Session:
         if other_hash or self._only not in (None, curve):
             return "not asked for"
         if board:
-            return "" if curve in board.key_curves else "not on the board"
-        try:
-            Plan.of(curve, **options.design_options(args))
-        except DesignError as error:
-            return str(error)
-        return ""
+            return "not on the board" if board.obstacle(curve) else ""
+        return self._obstacle(curve)
 
     def _skips(self) -> Iterator[str]:
         for reason, cases in self._skipped.items():

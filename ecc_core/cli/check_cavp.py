@@ -3,12 +3,12 @@
 import random
 from argparse import Namespace
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
-from ..designs.plan import Plan
-from ..errors import DesignError, InputError
-from ..files.curves import get_curve
+from ..errors import InputError
 from ..files.reading import shown
 from ..formats.vectors import Case, CaseType, Vectors, parse_vectors
 from ..host import cavp
@@ -24,7 +24,7 @@ def run(args: Namespace, text: str) -> int:
     hash = None if args.hash is None else hash_name(args.hash)
     vectors = parse_vectors(text, shown(args.file))
     options.include(args, cavp.OPERATION_FOR[vectors.subject])
-    only = None if args.curve is None else get_curve(args.curve)
+    only = options.one_curve(args)
     failures: list[Case] = []
     checked = 0
     with ExitStack() as cleanup:
@@ -33,18 +33,20 @@ def run(args: Namespace, text: str) -> int:
         )
         selection = _Selection(shown(args.file), vectors)
         if board:
-            selection.keep_curve(board.curve, "not on the board")
+            has_choice = len(board.curves) > 1 or board.any_curve
+            selection.keep_curve(only or (None if has_choice else board.curve), "not on the board")
+            selection.keep_unless(board.obstacle, "not on the board")
         else:
             selection.keep_curve(only, "not asked for" if only else "not in the catalogue")
         digests = args.digest or vectors.of_digests or cavp.signs_digests(selection.cases)
         if "msg" in vectors.subject.fields:
             selection.keep_hash(hash, needed=not digests)
         if not board:
-            selection.keep_suited(args)
+            selection.keep_unless(partial(options.obstacle, args))
         for curve, cases in selection.by_curve().items():
             if args.sample:
                 cases = random.Random(args.seed).sample(cases, min(args.sample, len(cases)))
-            with board or options.open_device(args, curve) as device:
+            with board.on(curve) if board else options.open_device(args, curve) as device:
                 failures += _check(device, vectors.subject, cases, digests)
             checked += len(cases)
     for reason, names in selection.skipped.items():
@@ -112,16 +114,14 @@ class _Selection:
                 self.cases.append((replace(case, hash=hash), curve))
         self._require_some(only or "a hash that is known")
 
-    def keep_suited(self, args: Namespace) -> None:
-        """Keep the curves that the design is for."""
+    def keep_unless(self, obstacle: Callable[[Curve], str], noted: str = "") -> None:
+        """Keep the curves that have no obstacle. The others are ``noted``, or else theirs is."""
         for curve in self.by_curve():
-            try:
-                _ = Plan.of(curve, **options.design_options(args)).program
-            except DesignError as error:
+            if reason := obstacle(curve):
                 self.cases = [(case, other) for case, other in self.cases if other != curve]
                 if not self.cases:
-                    raise
-                self.skipped[str(error)][curve.name] = None
+                    raise InputError(reason)
+                self.skipped[noted or reason][curve.name] = None
 
     def by_curve(self) -> dict[Curve, list[Case]]:
         groups = defaultdict(list)

@@ -36,4 +36,5 @@ def _summary(plan: Plan) -> str:
     if len(plan.operations) == 1:
         return f"{plan}, {plan.program.cycles} cycles"
     counts = (f"{name} {plan.latencies.get(name, 'vary')}" for name in plan.operations.names)
-    return f"{plan.curve.name}, {plan.description}; cycles: {', '.join(counts)}"
+    where = f" on {plan.curve.name}" if plan.has_several_curves else ""
+    return f"{plan.curve_names}, {plan.description}; cycles{where}: {', '.join(counts)}"

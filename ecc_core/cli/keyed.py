@@ -9,7 +9,7 @@ from functools import partial
 from getpass import getpass
 
 from ..errors import InputError
-from ..files.curves import CurveLike, get_curve
+from ..files.curves import CurveLike
 from ..files.reading import read_text, shown
 from ..formats.keys import Key, public_half, read_key
 from ..formats.protected import no_password
@@ -58,7 +58,7 @@ def _password(args: Namespace, key_file: str) -> bytes:
 
 def read_peer(args: Namespace, curve: Curve) -> Point | bytes:
     """Any 32 bytes would pass for a key of X25519, so a raw one needs ``--curve``."""
-    named = None if curve.raw_key_bytes and args.curve is None else curve
+    named = None if curve.raw_key_bytes and not options.one_curve(args) else curve
     key = read_key(args.peer, named, partial(_password, args, args.peer))
     _check_curve(args.peer, key, curve)
     return public_of(args.peer, key)
@@ -75,7 +75,7 @@ def with_private_key(args: Namespace, *needed: str) -> Iterator[tuple[Device, in
     """A device that has these operations, and what stands for the key on it."""
     if args.key is None:
         slot, purpose = named_slot(args), schemes.purpose_of(*needed)
-        with options.open_board(args) as board:
+        with options.open_board(args, slot) as board:
             curve = schemes.key_curve(args, board, purpose)
             schemes.check_usage(args, curve, purpose)
             require(board, curve, "load_key", *needed)
@@ -99,7 +99,7 @@ def given_key(args: Namespace, *, private: bool, x_only: bool = False) -> Key:
 
     With ``x_only``, the file may be a public key of BIP 340.
     """
-    given = None if args.curve is None else get_curve(args.curve)
+    given = options.one_curve(args)
     key = read_key(args.key, given, partial(_password, args, args.key), x_only=x_only)
     _check_curve(args.key, key, given)
     if private and key.private is None:

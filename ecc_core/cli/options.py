@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection
+from contextlib import ExitStack
 from typing import Any
 
 from ..board.driver import Board
@@ -10,12 +11,13 @@ from ..designs.catalogue import SUMMARIES, design_name
 from ..designs.config import BUS_NAMES, KEYS, NO_BUS, Config
 from ..designs.design import OPTIONS, TABLES
 from ..designs.plan import Plan
-from ..errors import InputError
-from ..files.curves import CurveLike, get_curve
+from ..errors import DesignError, InputError
+from ..files.curves import CurveLike, get_curve, get_curves, split_curves
 from ..files.python_files import is_script
 from ..files.reading import STANDARD_STREAM, shown
 from ..flow.verilog import DEFAULT_NAME
 from ..host.device import Device
+from ..host.request import Slot
 from ..model.catalogue import find_curve
 from ..model.curve import Curve
 from ..rtl.targets import TARGETS
@@ -68,6 +70,7 @@ def add_curve(parser: ArgumentParser, *, default: str | None = None) -> None:
     text += "wrote. A flag overrides it"
     parser.add_argument("--config", metavar="FILE", help=text)
     text = "a name (see `ecc-core curves`), a curve file, or OpenSSL's parameters"
+    text += "; for tiny also several, with commas between them"
     text += f" (default: {default})" if default else ""
     parser.add_argument("--curve", metavar="C", help=text)
     parser.set_defaults(needs_curve=not default)
@@ -89,6 +92,9 @@ def add_design(parser: ArgumentParser) -> None:
         "--digit", type=int, metavar="D", help="for compact and cheung: the bits in a step"
     )
     group.add_argument("--dsps", type=int, metavar="N", help="prime curves: the most DSP blocks")
+    group.add_argument("--word", type=int, metavar="N", help="for tiny: 32 or 64 bits")
+    text = "for tiny: also load any prime Weierstrass curve of up to this size, at run time"
+    group.add_argument("--any-curve", type=int, metavar="BITS", help=text)
     text = "of the comb for the generator, whose table has 2^(N - 1) points; or 0 for the ladder"
     group.add_argument("--teeth", type=int, metavar="N", help=text)
     text = "prime and Koblitz curves: the bits in a digit for a public key; or 0 for the ladder"
@@ -177,11 +183,11 @@ def resolve_files(args: Namespace) -> None:
         raise InputError(
             f"standard input can be only one file, not both the {' and the '.join(piped)}"
         )
-    if "curve" in inputs and find_curve(inputs["curve"]):  # It is a name, and no file is read.
-        del inputs["curve"]
+    curves = split_curves(inputs.pop("curve")) if "curve" in inputs else []
+    files = [each for each in map(str, curves) if not find_curve(each)]  # A name reads no file.
     if piped == ["curve"]:
         args.curve = get_curve(STANDARD_STREAM)
-    sources = [*inputs.values(), *_apply_config(args).sources]
+    sources = [*inputs.values(), *files, *_apply_config(args).sources]
     args.outputs = Outputs(inputs=sources, force=getattr(args, "force", False))
 
 
@@ -219,18 +225,49 @@ def plan(args: Namespace, target: str) -> Plan:
     return Plan.of(args.curve, target=target, **design_options(args))
 
 
-def open_board(args: Namespace) -> Board:
-    """The board on ``--port``, provided that it has the curve and design that were asked for."""
+def one_curve(args: Namespace) -> Curve | None:
+    """The curve to compute on, if ``--curve`` names that, and not the several of a core."""
+    curves = () if args.curve is None else get_curves(args.curve)
+    return curves[0] if len(curves) == 1 and not getattr(args, "any_curve", None) else None
+
+
+def obstacle(args: Namespace, curve: Curve) -> str:
+    """Why the simulation that the options describe cannot compute on this curve; or empty."""
+    try:
+        simulator = Simulator(_simulated(args, curve), **design_options(args))
+        _ = simulator.plan.program
+        return simulator.obstacle(curve)
+    except DesignError as error:
+        return str(error)
+
+
+def _simulated(args: Namespace, curve: CurveLike | None) -> Any:
+    return curve if curve is not None and (args.curve is None or one_curve(args)) else args.curve
+
+
+def open_board(args: Namespace, turning_to: Curve | Slot | None = None) -> Board:
+    """The board on ``--port``, provided that it has the curves and design that were asked for.
+
+    Unless ``--curve`` chooses among several, it turns to the curve or the slot that is given.
+    """
     asked = design_options(args)
     if "design" in asked:
         asked["design"] = design_name(asked["design"])
     operations = listed_names(asked.pop("operations", ()))
     board = Board(args.port, args.curve, baud=args.baud)
     # A board states the size of a table only if one of its operations could use that.
-    unstated: dict[str, Any] = {"multipliers": 1, "cores": 1, "harden": False}
+    unstated: dict[str, Any] = {"multipliers": 1, "cores": 1, "any_curve": 0, "harden": False}
     unstated |= {name: asked.get(name) for name in TABLES}
     actual = {"design": board.identity.design, **unstated, **board.identity.options}
-    require(board, named_operations(operations, (), board.curve))
+    with ExitStack() as on_error:
+        on_error.callback(board.close)
+        if turning_to and board.identity.curves and not one_curve(args):
+            board._select(turning_to)
+        on_error.pop_all()
+    wanted = named_operations(operations, (), board.curve)
+    if board.identity.curves:  # Such a core's operations are named for all of its curves together.
+        wanted -= {name for _, names in board.identity.curves for name in names} - {"hash"}
+    require(board, wanted)
     for name, value in asked.items():
         if actual.get(name) != value:
             board.close()
@@ -239,7 +276,7 @@ def open_board(args: Namespace) -> Board:
 
 
 def _difference(args: Namespace, name: str, actual: object, asked: object) -> str:
-    fact, flag = f"has {name} {actual}, not {asked}", f"--{name}"
+    fact, flag = f"has {name} {actual}, not {asked}", f"--{name.replace('_', '-')}"
     if name == "harden":
         fact, flag = ("is not hardened", flag) if asked else ("is hardened", "--no-harden")
     given = f"{name} in {shown(args.config)}" if name in args.configured else flag
@@ -267,17 +304,25 @@ def _advice_on(missing: list[str], curve: Curve) -> str:
 
 
 def open_device(args: Namespace, curve: CurveLike | None, *, vcd: str | None = None) -> Device:
-    """The board if there is a ``--port``, and otherwise a simulator."""
+    """The board if there is a ``--port``, and otherwise a simulator. It is on this curve."""
+    chosen = None if curve is None or len(split_curves(curve)) > 1 else get_curve(curve)
     if args.port is not None:
         if args.simulator or vcd is not None:
             raise InputError("--simulator and --vcd are for simulation, and do not go with --port")
-        return open_board(args)
+        return open_board(args, chosen)
     if args.baud is not None:
         raise InputError("--baud goes with --port")
     if curve is None:
         raise no_curve(args, "the --port of a board")
     settings = {"backend": args.simulator or "auto", "vcd": vcd, "_outputs": args.outputs}
-    return Simulator(curve, **settings, **design_options(args))
+    with ExitStack() as on_error:
+        device = on_error.enter_context(
+            Simulator(_simulated(args, curve), **settings, **design_options(args))
+        )
+        if chosen:
+            device._select(chosen)
+        on_error.pop_all()
+    return device
 
 
 def include(args: Namespace, *names: str) -> None:

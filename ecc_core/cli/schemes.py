@@ -3,11 +3,11 @@
 from argparse import Namespace
 
 from ..errors import InputError
-from ..files.curves import get_curve
 from ..host.device import Device
 from ..model.curve import Curve
 from ..model.edwards_curve import EdwardsCurve
 from ..schemes.catalogue import GROUPS
+from . import options
 
 _USES = {"montgomery": "agreement", "edwards": "signing"}
 _PURPOSES = {
@@ -40,8 +40,8 @@ def key_curve(args: Namespace, device: Device, use: str | None = None) -> Curve:
     """The curve of a key that no file describes. An Ed25519 core agrees by X25519."""
     if not isinstance(device.curve, EdwardsCurve):
         return device.curve
-    if args.curve is not None:
-        return get_curve(args.curve)
+    if asked := options.one_curve(args):
+        return asked
     return device.curve.montgomery if use == "agreement" else device.curve
 
 

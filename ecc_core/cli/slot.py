@@ -80,11 +80,12 @@ def _list(args: Namespace) -> None:
     options.include(args, "describe_slot")
     with options.open_board(args) as board:
         uses = board.list_slots()
+        curves = {n: f", on {board.on(Slot(n)).curve.name}" for n in uses if board.identity.curves}
     for number, use in uses.items():
         kind = (
             f"sealed, for {use}" if use in SEALED_USES else "loaded, for agreement and decryption"
         )
-        print(f"slot {number}: {kind}")
+        print(f"slot {number}: {kind}{curves.get(number, '')}")
     if not uses:
         print("every slot is empty")
 

@@ -39,7 +39,7 @@ def is_der(args: Namespace, path: str) -> bool:
 
 def write_public_key(args: Namespace, slot: Slot) -> None:
     """Write the slot's public key to ``--output``."""
-    with _board_and_file(args, args.output) as (board, file):
+    with _board_and_file(args, args.output, slot) as (board, file):
         options.require(board, ["load_key"])
         agrees = board.curve.raw_key_bytes and "ecdh" in board.operations
         held = "agreement" if agrees and not board.can_sign(slot) else None
@@ -75,14 +75,16 @@ def make_sealed_key(args: Namespace, slot: Slot, label: str | None = None) -> No
 
 
 @contextmanager
-def _board_and_file(args: Namespace, path: str | None) -> Iterator[tuple[Device, IO[bytes] | None]]:
+def _board_and_file(
+    args: Namespace, path: str | None, slot: Slot | None = None
+) -> Iterator[tuple[Device, IO[bytes] | None]]:
     if args.format == "openssh" and args.compressed:
         raise InputError("OpenSSH has no compressed keys")
     if path is None and (args.format or args.compressed):
         raise InputError("--format and --compressed go with --public")
     with ExitStack() as stack:
         file = None if path is None else stack.enter_context(args.outputs.file(path))
-        yield stack.enter_context(options.open_board(args)), file
+        yield stack.enter_context(options.open_board(args, slot)), file
 
 
 def _writer(

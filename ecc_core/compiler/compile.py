@@ -13,7 +13,6 @@ from .constants import fetch_constants
 from .lower import Lowering
 from .lower_binary import BinaryLowering
 from .lower_prime import PrimeLowering
-from .lower_serial import SerialLowering
 from .machine import Machine, Scheduling, Wiring
 from .microcode import Program
 from .modulo import NoKernelError
@@ -30,7 +29,7 @@ def compile_program(
     With lazy reduction, the registers are widened until every value is shown to fit. A loop whose
     iterations cannot overlap on these units is lowered again, as a plain one.
     """
-    lowering = SerialLowering if context.is_serial else _LOWERINGS[context.field.kind]
+    lowering = _LOWERINGS[context.field.kind]
     plain: set[Repeat] = set()
     while True:
         context = batched(context) if wiring.batched else context

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..ir.functions import Function
 from ..ir.routine import Routine
+from ..ir.serial import Code
 from ..ir.unit import Context, Port, Timing, Unit
 from ..protocol.codes import MAIN_OPERATION
 from ..protocol.schema import ASKED, REQUEST, Width
@@ -97,7 +98,7 @@ class UsedUnit:
         return list({p.name: p for timing in self.timings.values() for p in timing.ports}.values())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Program:
     """Everything that a processor is built from.
 
@@ -112,41 +113,40 @@ class Program:
     - ``<unit>_wipe``, for a unit that has a memory;
     - ``flag_<n>_enable``;
     - ``respond``.
+
+    A word-serial machine has ``code`` in place of control words and wiring.
     """
 
     context: Context
-    ram: bool
+    ram: bool = True
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
-    units: dict[str, UsedUnit]
-    selectors: dict[str, Selector]
-    registers: int
-    constants: tuple[int, ...]
+    units: dict[str, UsedUnit] = dataclasses.field(default_factory=dict)
+    selectors: dict[str, Selector] = dataclasses.field(default_factory=dict)
+    registers: int = 0
+    constants: tuple[int, ...] = ()
     """The constants that are wired to selectors, for want of a RAM."""
-    flags: tuple[str, ...]
+    flags: tuple[str, ...] = ()
     """The unit that sets each flag."""
     checks: tuple[StatusCheck, ...]
-    status_lead: int
+    status_lead: int = 0
     """How many cycles before it responds the checks read its flags."""
-    prefetch: int
+    prefetch: int = 0
     """How many words further ahead than usual the sequencer reads its store."""
-    words: tuple[ControlWord, ...]
-    loops: tuple[WordLoop, ...]
-    jumps: tuple[Jump, ...]
+    words: tuple[ControlWord, ...] = ()
+    loops: tuple[WordLoop, ...] = ()
+    jumps: tuple[Jump, ...] = ()
     entries: dict[int, Entry]
     """By the code of each operation that the processor has."""
     wipe: Entry
     """What runs after a reset, and for a request to clear."""
     routines: tuple[Routine, ...] = dataclasses.field(repr=False)
     """What it was compiled from."""
+    code: Code | None = dataclasses.field(default=None, repr=False)
 
     @property
     def has_opcodes(self) -> bool:
         return len(self.entries) > 1
-
-    @property
-    def is_serial(self) -> bool:
-        return self.context.is_serial
 
     @property
     def is_batched(self) -> bool:

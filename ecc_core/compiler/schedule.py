@@ -78,10 +78,10 @@ def dispatch_cycles(prefetch: int) -> int:
 
 
 def lay_out(listings: Sequence[Listing], machine: Machine) -> Schedule:
-    # A jump on a flag cannot be foreseen, and a word-serial core would rather spare the registers.
+    # A jump on a flag cannot be foreseen.
     jumps = any(each.guarded for listing in listings for each in listing.instructions())
     several = len(listings) > 1
-    prefetch = PREFETCH if several and not jumps and not machine.context.is_serial else 0
+    prefetch = PREFETCH if several and not jumps else 0
     scheduler = _Scheduler(machine, several=several, prefetch=prefetch)
     spans = list(map(scheduler.place, listings))
     return Schedule(scheduler.table, scheduler.loops, spans, scheduler.status_lead, prefetch)
@@ -244,8 +244,8 @@ class _Scheduler:
         if along:
             flags = (self.table.placements[self._latest[flag]] for flag in along.after)
             known = (flag.ready + 1 + self.status_lead for flag in flags)
-            # On these machines, a result that is ready in a cycle is there only at its end.
-            settled = self._settled + (self._machine.context.is_serial or self._batched)
+            # In a batch, a result that is ready in a step is there only at its end.
+            settled = self._settled + self._batched
             self._place_earliest(along, not_before=max([settled, *known]))
 
     def _place_earliest(

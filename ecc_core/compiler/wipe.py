@@ -27,8 +27,6 @@ def add_wipe(
     which pushes the old values out of its pipeline, and the flags are taken again.
     """
     registers = range(max(allocation.registers.values(), default=-1) + 1)
-    if context.is_serial:  # Its unit has the registers, and an empty pipeline whenever it is idle.
-        registers = range(0)
     if ram:
         ports = {WRITE, *(t.write_port for used in units.values() for t in used.timings.values())}
         for (cycle, address), sink in product(enumerate(registers, start), sorted(ports)):
@@ -48,7 +46,7 @@ def add_wipe(
     runs = {
         name: next((i, t) for i, t in enumerate(unit.timings.values()) if t.ports)
         for name, unit in units.items()
-        if unit.ports and not context.is_serial
+        if unit.ports
     }
     lead = 1 + max((timing.lead for _, timing in runs.values()), default=0)
     lengths = (max(t.latency + 1, t.interval, t.lockstep + 1) for _, t in runs.values())

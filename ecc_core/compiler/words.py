@@ -30,7 +30,6 @@ class Words:
         self._schedule, self._settings = schedule, settings
         placements, spans = schedule.table.placements.values(), schedule.spans
         self._waits = {s.issue: s.timing.lockstep - 1 for s in placements if s.timing.lockstep > 1}
-        self._kept = {s.issue for s in placements if s.timing.keeps_word}
         skips = list(self._skips())
         repeating = [span for span in schedule.loops if span.laid < span.count]
         # The last of the cycles that all listings share has a word to itself, to dispatch from. So
@@ -105,12 +104,11 @@ class Words:
         run: list[tuple[int, ControlWord]] = []
         for cycle in range(start, stop):
             current = self._settings.get(cycle, {})
-            length = 1 + (self._waits[cycle] if cycle in self._kept else 0)
             if run and run[-1][1].settings == current and cycle not in self._cuts:
-                run[-1] = run[-1][0], ControlWord(current, run[-1][1].cycles + length)
+                run[-1] = run[-1][0], ControlWord(current, run[-1][1].cycles + 1)
             else:
-                run.append((cycle, ControlWord(current, length)))
-            if cycle in self._waits and cycle not in self._kept:
+                run.append((cycle, ControlWord(current, 1)))
+            if cycle in self._waits:
                 run.append((cycle, ControlWord({}, self._waits[cycle])))
         return run
 

@@ -63,8 +63,9 @@ def get_design(curve: Curve, choice: DesignLike = "balanced", **options: int | N
             continue
         if key == "harden":
             given[key] = check_flag(key, value, DesignError)
-            if value and (design.caution or design.is_batched or design.is_serial):
-                raise DesignError(f"{name} cannot be hardened; balanced, fast and compact can")
+            if value and (design.caution or design.is_batched):
+                others = "balanced, fast, compact and tiny can"
+                raise DesignError(f"{name} cannot be hardened; {others}")
         elif values := design.values_of(key):
             check_choice(f"{name}'s {key}", value, values)
             given[key] = value
@@ -73,7 +74,9 @@ def get_design(curve: Curve, choice: DesignLike = "balanced", **options: int | N
         elif type(value) is not int:
             raise DesignError(f"{key} must be an integer, not {type(value).__name__}")
         elif value != design.option(key) and (key, value) != ("teeth", 0):
-            others = [d.name for d in DESIGNS[kind].values() if len(d.values_of(key)) > 1]
-            hint = f"{others[0]} has" if others else f"no design for {kind} curves has"
+            if key == "any_curve":
+                raise DesignError(f"{name} cannot load a curve: tiny can, beside a prime one")
+            able = [d.name for d in DESIGNS[kind].values() if len(d.values_of(key)) > 1]
+            hint = f"{able[0]} has" if able else f"no design for {kind} curves has"
             raise DesignError(f"{name} has no choice of {key}; {hint}")
     return design.with_options(**given)

@@ -37,9 +37,6 @@ def compile_routines(routines: Sequence[Routine], design: Design, context: Conte
 
 
 def _supporting_units(routines: Sequence[Routine], design: Design) -> Iterator[Unit]:
-    if design.is_serial:
-        yield ResponseUnit(members=())
-        return
     for number, function in enumerate(functions_of(routines, ExponentBit), start=1):
         yield ExponentUnit(name=f"exponent_{number}", exponent=function.exponent)
     uses = (node for r in routines for node in r.nodes if isinstance(node.function, OnScalar))

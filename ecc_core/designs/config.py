@@ -11,7 +11,7 @@ from typing import Any, Self
 import tomli_w
 
 from ..errors import DesignError, InputError, choose, excerpt, nearest
-from ..files.curves import locate_curve
+from ..files.curves import locate_curve, split_curves
 from ..files.python_files import is_script
 from ..files.reading import STANDARD_STREAM, FileName, decode_text, naming, read_bytes, shown
 from ..model.catalogue import find_curve
@@ -28,7 +28,7 @@ BUS_NAMES = ("wishbone", "axi-lite", "apb", "axi-stream")
 NO_BUS = "none"
 
 _TYPES: dict[str, tuple[type, ...]] = {
-    "curve": (str, dict),
+    "curve": (str, dict, list),
     "design": (str, dict),
     "operations": (str, list),
     **dict.fromkeys(OPTIONS, (int,)),
@@ -96,7 +96,8 @@ class Config:
             settings = {key: _setting(key, value, folder) for key, value in table.items()}
         curve, design = settings.get("curve"), settings.get("design")
         sources = [path]
-        sources += [curve] if isinstance(curve, str) and not find_curve(curve) else []
+        curves = curve if isinstance(curve, list) else [curve]
+        sources += (each for each in curves if isinstance(each, str) and not find_curve(each))
         sources += [design] if isinstance(design, str) and is_script(design) else []
         return cls(settings, path, tuple(sources))
 
@@ -129,7 +130,7 @@ def _parse(raw: bytes) -> dict[str, Any]:
 
 def _checked(table: dict[str, Any]) -> dict[str, Any]:
     """The table's options, once its format, its keys and their types are known to be right."""
-    entries = {key.lower(): value for key, value in table.items()}
+    entries = {key.lower().replace("-", "_"): value for key, value in table.items()}
     if len(entries) != len(table):
         raise InputError("a key is given twice, in different letter case")
     for key, value in entries.items():
@@ -164,6 +165,10 @@ def _setting(key: str, value: Any, folder: str) -> Any:
     match key, value:
         case "curve", dict():
             return curve_from_table(value, name="custom")
+        case "curve", list() if not all(isinstance(each, str | dict) for each in value):
+            raise InputError("each of the curves must be a name in quotes, or a table")
+        case "curve", _ if (curves := split_curves(value, folder)) != [value]:
+            return [_setting(key, each, folder) for each in curves]
         case "curve", _:
             return locate_curve(value, folder)
         case "design", {"own": str(name)} if len(value) == 1:
@@ -185,8 +190,9 @@ def _setting(key: str, value: Any, folder: str) -> Any:
 
 def settings_of(plan: Plan) -> dict[str, Any]:
     """What a file has to say to give this plan again. It names no other file."""
-    settings = {"curve": _curve_setting(plan.curve), **_design_settings(plan)}
-    if others := plan.operations.names[1:]:
+    curves = list(map(_curve_setting, plan.named_curves))
+    settings = {"curve": curves if len(curves) > 1 else curves[0], **_design_settings(plan)}
+    if others := plan.operation_names[1:]:
         settings["operations"] = ", ".join(others)
     return settings | {"target": plan.target}
 
@@ -213,11 +219,17 @@ def header_section(settings: Mapping[str, Any]) -> Iterator[str]:
     """The lines of a Verilog header, without their ``//``, from which ``Config`` reads these."""
     yield _SECTION
     for key, value in {"format": FORMAT, **settings}.items():
-        if isinstance(value, dict):  # A heading would take in the keys that follow it.
-            line = f"{key} = {{ {', '.join(_toml_lines(value))} }}"
-        else:
-            (line,) = _toml_lines({key: value})
-        yield f"  {line}"
+        yield f"  {key} = {_inline(value)}"
+
+
+def _inline(value: Any) -> str:
+    """A value on one line. A heading would take in the keys that follow it."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_toml_lines(value))} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    (line,) = _toml_lines({"key": value})
+    return line.removeprefix("key = ")
 
 
 def _toml_lines(table: Mapping[str, Any]) -> list[str]:

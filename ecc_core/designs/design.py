@@ -15,10 +15,12 @@ from ..model.normal_basis import NormalBasis
 
 TABLES = {"teeth": (0, *range(2, 12)), "window": (0, *range(2, 6))}
 """The options that size a method's table, and their values. With 0, the method is not used."""
-OPTIONS = ("stages", "multipliers", "digit", "dsps", *TABLES, "cores", "harden")
-_OWN_OPTIONS = (*TABLES, "cores", "harden")  # The others are the multiplier's.
+_OWN_OPTIONS = (*TABLES, "cores", "any_curve", "harden")
+OPTIONS = ("stages", "multipliers", "digit", "dsps", "word", *_OWN_OPTIONS)
+"""The first five are the multiplier's."""
 MAX_DIGIT = 1024
 MAX_CORES = 16
+MAX_LOADED_BITS = 1024
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +57,8 @@ class Design:
     """Whether the generator packs LUTs for a target, or leaves all of that to the synthesiser."""
     cores: int = 1
     """How many processors share the work."""
+    any_curve: int = 0
+    """The bits of the largest curve that the core can load at run time, or 0."""
     harden: bool = False
     """Whether it randomises each multiplication, and checks the result."""
 
@@ -64,7 +68,7 @@ class Design:
     def methods_for(self, operation: str) -> Methods:
         if operation in self.methods:
             return Methods(self.methods[operation])
-        kinds = (Comb,) if self.is_serial or self.harden else (BlockComb, Comb)
+        kinds = (Comb,) if self.harden else (BlockComb, Comb)
         combs = tuple(kind(self.teeth) for kind in kinds if self.teeth)
         windows = tuple(method(self.window) for method in self.windowed if self.window)
         return Methods(self.method, combs, windows)
@@ -73,6 +77,8 @@ class Design:
         """The values that a user may give an option. There are none if the design lacks it."""
         if (name == "teeth" and self.teeth is not None) or (name == "window" and self.windowed):
             return TABLES[name]
+        if name == "any_curve":
+            return range(MAX_LOADED_BITS + 1) if self.takes_several_curves else ()
         return range(1, MAX_CORES + 1) if name == "cores" else self.choices.get(name, ())
 
     def option(self, name: str) -> Any:
@@ -82,7 +88,8 @@ class Design:
     @property
     def options(self) -> dict[str, Any]:
         """The options that tell this design from others of its name. A plan adds its tables'."""
-        names = [*self.choices, *["cores"] * (self.cores > 1), *["harden"] * self.harden]
+        usual = {"cores": 1, "any_curve": 0, "harden": False}
+        names = [*self.choices, *(name for name, n in usual.items() if self.option(name) != n)]
         return {name: self.option(name) for name in names}
 
     def with_options(self, **options: Any) -> Self:
@@ -118,6 +125,10 @@ class Design:
         return self.units[0].serial
 
     @property
+    def takes_several_curves(self) -> bool:
+        return self.is_serial and self.field_kind == "prime"
+
+    @property
     def caution(self) -> str:
         """What a user must know before relying on it; empty if nothing."""
         return next(filter(None, (m.caution for m in (self.method, *self.methods.values()))), "")
@@ -132,7 +143,9 @@ class Design:
 
 def described(design: str, options: Mapping[str, int]) -> str:
     def setting(name: str, n: int) -> str:
-        if name in ("digit", "window", "harden"):
+        if name == "any_curve":
+            return f"any curve of up to {n} bits"
+        if name in ("digit", "window", "word", "harden"):
             return "hardened" if name == "harden" else f"{name} {n}"
         noun = name.replace("dsp", "DSP")
         noun = noun.removesuffix("s") if n == 1 else noun

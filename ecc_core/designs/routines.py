@@ -11,6 +11,7 @@ from dataclasses import replace
 from ..algorithms.forms.binary import BinaryForm
 from ..algorithms.forms.edwards import EdwardsForm
 from ..algorithms.forms.form import Form, Formulas
+from ..algorithms.forms.loaded import LoadedForm
 from ..algorithms.forms.montgomery import MontgomeryForm
 from ..algorithms.forms.prime import PrimeForm
 from ..algorithms.group import GroupOn
@@ -20,7 +21,8 @@ from ..ir.routine import Routine, StatusRule, functions_of
 from ..model.curve import Curve
 from ..protocol.codes import Status
 from ..protocol.hardening import Hardening
-from ..protocol.operation import Content, Operation, SlotRole
+from ..protocol.loading import AnyCurve
+from ..protocol.operation import Content, CurveRole, Operation, SlotRole
 from ..protocol.operation_set import OperationSet
 from ..protocol.request_sets import request_set
 from ..protocol.schema import REQUEST
@@ -48,8 +50,9 @@ def core_routines(
     def traced(served: Sequence[Operation], *, shares_reader: bool = False) -> Routine:
         first, own = served[0], served[0].runs_on(curve)
         assert first.routine
+        form: Any = LoadedForm if isinstance(own, AnyCurve) else _FORMS[own.form, own.field.kind]
         group = GroupOn(
-            _FORMS[own.form, own.field.kind](own, formulas, randomised=bool(hardening)),
+            form(own, formulas, randomised=bool(hardening)),
             methods[first],
             hardening,
             scalar_bits=curve.scalar_bits,
@@ -81,4 +84,5 @@ def core_routines(
 def _reads_infinity(operation: Operation) -> bool:
     """A key store has its own use for ``infinity``, and refuses any other itself."""
     is_about_a_slot = operation.slot in (SlotRole.STORES, SlotRole.INQUIRES)
-    return is_about_a_slot or operation.has_operand(Content.POINT_OR_INFINITY)
+    counts_numbers = operation.loading is CurveRole.DESCRIBES
+    return is_about_a_slot or counts_numbers or operation.has_operand(Content.POINT_OR_INFINITY)

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ from .parameters import decode_parameters
 from .reading import STANDARD_STREAM, FileName, decode_text, naming, read_bytes
 
 CurveLike = Curve | FileName
+CurvesLike = CurveLike | Sequence[CurveLike]
+"""One curve; or several, as a list or as names and paths with commas between them."""
 
 _SUFFIXES = (".toml", ".pem", ".der")
 _DER = re.compile(rb"(?s)\x06|\x30.{1,3}[\x02\x30]")  # a curve's name, or a structure
@@ -31,7 +34,29 @@ def get_curve(curve: CurveLike) -> Curve:
         return load_curve(curve)
     if not isinstance(curve, str):
         raise CurveError(f"a curve is a name, a path or a curve object, not {type(curve).__name__}")
+    if len(split_curves(curve)) > 1:
+        raise CurveError(f"one curve is needed here, not the list {excerpt(curve)}")
     return find_curve(curve) or load_curve(locate_curve(curve))
+
+
+def split_curves(curves: CurvesLike, folder: str = "") -> list[CurveLike]:
+    """Each of the curves that are named. A file in the folder may have a comma in its name."""
+    if (
+        isinstance(curves, str)
+        and "," in curves
+        and not find_curve(curves)
+        and not os.path.exists(os.path.join(folder, curves))
+    ):
+        curves = [name.strip() for name in curves.split(",") if name.strip()]
+    if not isinstance(curves, list | tuple):
+        return [curves]  # type: ignore[list-item]
+    if not curves:
+        raise CurveError("the list of curves is empty")
+    return list(curves)
+
+
+def get_curves(curves: CurvesLike) -> tuple[Curve, ...]:
+    return tuple(map(get_curve, split_curves(curves)))
 
 
 def locate_curve(name: str, folder: str = "") -> str:

@@ -107,7 +107,8 @@ typedef enum {
   STRING,
   NUMBER,
   DIGEST,
-  USE
+  USE,
+  WORDS /* the lowest word of each result */
 } result_kind;
 
 /* Which curves a function is for. */
@@ -214,6 +215,8 @@ static int begin_in_slot(const ecc_core *core, scheme curves, uint32_t op, unsig
 static int start(const ecc_core *core, uint32_t op, uint32_t fields, result_kind kind) {
   for (uint32_t i = 0; i < core->entropy_words; i++)
     ecc_write(core->base, ECC_REG_ENTROPY + 4 * i, core->random());
+  if (core->number == ECC_LOADED_CURVE) ecc_write(core->base, ECC_REG_HANDLE, core->handle);
+  fields |= core->number << ECC_COMMAND_CURVE_SHIFT;
   ecc_write(core->base, ECC_REG_COMMAND, op << ECC_COMMAND_OP_SHIFT | fields);
   record_of(core)->awaited = kind;
   return ECC_OK;
@@ -230,16 +233,17 @@ typedef struct {
 static result_shape shape_of(const ecc_core *core, result_kind kind) {
   result_shape shape = {ECC_REG_OUT_X, core->field_bytes, 1, 0};
   if (kind == ACKNOWLEDGEMENT || kind == STEP) shape.count = 0;
-  if (kind == POINT || kind == SIGNATURE) shape.count = 2;
+  if (kind == POINT || kind == SIGNATURE || kind == WORDS) shape.count = 2;
   if (kind == SIGNATURE || kind == VERDICT) shape.bytes = core->order_bytes;
   if (kind == USE) shape.bytes = 1;
+  if (kind == WORDS) shape.bytes = 4;
   if (kind == SECRET || kind == STRING || (kind == VERDICT && core->string_bytes)) {
     shape.bytes = core->string_bytes;
     shape.is_string = 1;
   }
   if (kind == DIGEST) {
     shape.offset = ECC_REG_OUT_DIGEST;
-    shape.bytes = core->hash_bytes;
+    shape.bytes = core->record.digest_bytes;
     shape.is_string = 1;
   }
   return shape;
@@ -361,20 +365,82 @@ static int start_afresh(const ecc_core *core) {
 /* ---- Finding the core ---- */
 
 typedef struct {
-  uint32_t config, operations, more_operations, curve, form, hash_bytes;
+  uint32_t config, operations, more_operations, curve, form, hash_bytes, curves;
 } description;
 
-static int describe(volatile void *base, description *found) {
+static uint32_t read_entry(volatile void *base, uint32_t number, uint32_t offset) {
+  return ecc_read(base, ECC_REG_CURVE_TABLE + ECC_ENTRY_BYTES * number + offset);
+}
+
+static int describe_once(volatile void *base, uint32_t number, description *found) {
   if (ecc_read(base, ECC_REG_ID) != ECC_IDENTIFICATION) return ECC_NOT_FOUND;
-  found->config = ecc_read(base, ECC_REG_CONFIG);
-  found->operations = ecc_read(base, ECC_REG_OPERATIONS);
-  found->curve = ecc_read(base, ECC_REG_CURVE);
-  found->form = FIELD(ecc_read(base, ECC_REG_STATUS), ECC_STATUS_FORM);
-  if (found->operations == ALL_ONES) return ECC_NOT_FOUND;
-  int has_more = (found->operations & ECC_OPERATIONS_MORE_MASK) != 0;
-  found->more_operations = has_more ? ecc_read(base, ECC_REG_MORE_OPERATIONS) : 0;
-  found->hash_bytes = found->operations >> ECC_OP_HASH & 1 ? ecc_read(base, ECC_REG_HASH) : 0;
+  uint32_t status = ecc_read(base, ECC_REG_STATUS);
+  if (status == ALL_ONES) return ECC_NOT_FOUND;
+  found->curves = status & ECC_STATUS_SEVERAL_MASK ? ecc_read(base, ECC_REG_CURVES) : 1;
+  if (number) {
+    found->config = read_entry(base, number, ECC_ENTRY_CONFIG);
+    found->operations = read_entry(base, number, ECC_ENTRY_OPERATIONS);
+    found->curve = read_entry(base, number, ECC_ENTRY_CURVE);
+    found->form = read_entry(base, number, ECC_ENTRY_FORM);
+    found->more_operations = read_entry(base, number, ECC_ENTRY_MORE_OPERATIONS);
+    found->hash_bytes = read_entry(base, number, ECC_ENTRY_HASH);
+  } else {
+    found->config = ecc_read(base, ECC_REG_CONFIG);
+    found->operations = ecc_read(base, ECC_REG_OPERATIONS);
+    found->curve = ecc_read(base, ECC_REG_CURVE);
+    found->form = FIELD(status, ECC_STATUS_FORM);
+    if (found->operations == ALL_ONES) return ECC_NOT_FOUND;
+    int has_more = (found->operations & ECC_OPERATIONS_MORE_MASK) != 0;
+    found->more_operations = has_more ? ecc_read(base, ECC_REG_MORE_OPERATIONS) : 0;
+    found->hash_bytes = found->operations >> ECC_OP_HASH & 1 ? ecc_read(base, ECC_REG_HASH) : 0;
+  }
   return ecc_read(base, ECC_REG_ID) == ECC_IDENTIFICATION ? ECC_OK : ECC_NOT_FOUND;
+}
+
+/* Every size depends on these words, so they are read as a result is: twice. */
+static int describe(volatile void *base, uint32_t number, description *found) {
+  description again;
+  if (describe_once(base, number, found) || describe_once(base, number, &again)) return ECC_NOT_FOUND;
+  int differs = found->config != again.config || found->operations != again.operations ||
+                found->form != again.form || found->more_operations != again.more_operations ||
+                found->hash_bytes != again.hash_bytes || found->curve != again.curve ||
+                found->curves != again.curves;
+  return differs ? ECC_NOT_FOUND : ECC_OK;
+}
+
+static void set_sizes(ecc_core *core, unsigned field_bits, unsigned order_bits) {
+  core->order_bits = order_bits;
+  core->order_bytes = (order_bits + 7) / 8;
+  core->field_bits = field_bits;
+  core->field_bytes = (field_bits + 7) / 8;
+  core->string_bytes = core->form == ECC_FORM_MONTGOMERY ? core->field_bytes : 0;
+  if (core->form == ECC_FORM_EDWARDS) /* There is room for y, and for a bit of x. */
+    core->string_bytes = field_bits / 8 + 1;
+}
+
+/* Make an ecc_core on which every call fails, until it is given its operations. */
+static void blank(ecc_core *core, volatile void *base, uint32_t (*random)(void), uint32_t limit) {
+  core->base = base;
+  core->random = random;
+  core->limit = limit;
+  core->operations = core->more_operations = core->form = core->number = core->handle = 0;
+  core->named_curves = core->loadable_bits = 0;
+  core->record.ticket = core->record.hashing = core->record.verifying = core->record.signing = 0;
+  core->record.awaited = FORGOTTEN;
+  core->record.hash_op = ECC_OP_HASH;
+}
+
+static void adopt(ecc_core *core, uint32_t number, const description *found) {
+  core->number = number;
+  core->form = found->form;
+  set_sizes(core, FIELD(found->config, ECC_CONFIG_FIELD_BITS),
+            FIELD(found->config, ECC_CONFIG_ORDER_BITS));
+  core->hash_bytes = found->hash_bytes;
+  core->curve = found->curve;
+  core->named_curves = FIELD(found->curves, ECC_CURVES_NAMED);
+  core->loadable_bits = FIELD(found->curves, ECC_CURVES_LOADED_BITS);
+  core->operations = found->operations;
+  core->more_operations = found->more_operations;
 }
 
 /* To read TICKET from a core that lacks it would be a bus error. */
@@ -392,43 +458,240 @@ int ecc_init(ecc_core *core, volatile void *base, uint32_t (*random)(void)) {
 
 int ecc_init_limited(ecc_core *core, volatile void *base, uint32_t (*random)(void),
                      uint32_t limit) {
-  description found, again;
-  core->base = base;
-  core->random = random;
-  core->limit = limit;
-  /* Unless this succeeds, every other call fails. */
-  core->operations = core->more_operations = core->form = 0;
-  core->record.ticket = core->record.hashing = core->record.verifying = core->record.signing = 0;
-  core->record.awaited = FORGOTTEN;
-  /* Every size depends on these words, so they are read as a result is: twice. */
-  if (describe(base, &found) || describe(base, &again) || found.config != again.config ||
-      found.operations != again.operations || found.form != again.form ||
-      found.more_operations != again.more_operations ||
-      found.hash_bytes != again.hash_bytes || found.curve != again.curve)
-    return ECC_NOT_FOUND;
+  description found;
+  blank(core, base, random, limit);
+  if (describe(base, 0, &found)) return ECC_NOT_FOUND;
   core->entropy_words = FIELD(found.config, ECC_CONFIG_ENTROPY_WORDS);
   if (core->entropy_words && !random) return ECC_UNSUPPORTED;
   if (found.config & ECC_CONFIG_NORMAL_BASIS_MASK || !has_ticket(base)) return ECC_UNSUPPORTED;
-  core->order_bits = FIELD(found.config, ECC_CONFIG_ORDER_BITS);
-  core->order_bytes = (core->order_bits + 7) / 8;
-  core->field_bits = FIELD(found.config, ECC_CONFIG_FIELD_BITS);
-  core->field_bytes = (core->field_bits + 7) / 8;
-  core->hash_bytes = found.hash_bytes;
-  core->form = found.form;
-  core->curve = found.curve;
-  core->string_bytes = core->form == ECC_FORM_MONTGOMERY ? core->field_bytes : 0;
-  if (core->form == ECC_FORM_EDWARDS) /* There is room for y, and for a bit of x. */
-    core->string_bytes = core->field_bits / 8 + 1;
   /* An earlier program may have left a command running, or operands half written. */
   int status = start_afresh(core);
-  if (status) return status;
-  core->operations = found.operations;
-  core->more_operations = found.more_operations;
-  return ECC_OK;
+  if (!status) adopt(core, 0, &found);
+  return status;
 }
 
 int ecc_check_curve(const ecc_core *core, uint32_t fingerprint) {
-  return ecc_read(core->base, ECC_REG_CURVE) == fingerprint ? ECC_OK : ECC_WRONG_CURVE;
+  if (core->number == ECC_LOADED_CURVE) return ECC_WRONG_CURVE; /* It could have forged one. */
+  uint32_t found = core->number ? read_entry(core->base, core->number, ECC_ENTRY_CURVE)
+                                : ecc_read(core->base, ECC_REG_CURVE);
+  return found == fingerprint ? ECC_OK : ECC_WRONG_CURVE;
+}
+
+/* ---- Several curves ---- */
+
+/* Leave a handle on which every call fails, unless the status is ECC_OK. */
+static int unless_failed(ecc_core *handle, int status) {
+  if (status) blank(handle, handle->base, handle->random, handle->limit);
+  return status == ECC_TIMEOUT ? ECC_CUT_SHORT : status;
+}
+
+/* Make a handle for the curve of this number. Of the loaded one, it has only the operations. */
+static int turn_to(ecc_core *handle, const ecc_core *core, uint32_t number) {
+  description found;
+  int is_there = number == ECC_LOADED_CURVE ? core->loadable_bits != 0 : number < core->named_curves;
+  int status = is_there ? describe(core->base, number, &found) : ECC_WRONG_CURVE;
+  handle->entropy_words = core->entropy_words;
+  blank(handle, core->base, core->random, core->limit);
+  if (!status) adopt(handle, number, &found);
+  return status;
+}
+
+int ecc_select_curve(ecc_core *handle, const ecc_core *core, uint32_t fingerprint) {
+  int status = turn_to(handle, core, 0);
+  while (!status && handle->curve != fingerprint) status = turn_to(handle, handle, handle->number + 1);
+  return unless_failed(handle, !status && handle->number == ECC_LOADED_CURVE ? ECC_WRONG_CURVE : status);
+}
+
+/* A number of a curve's description, with its lowest word first. */
+typedef struct {
+  uint32_t words[ECC_MAX_LOADED_BITS / 32 + 1];
+} number;
+#define NUMBER_WORDS (sizeof(number) / 4)
+
+/* Returns 0 if it does not fit. The writes are volatile so that no compiler calls memset. */
+static int set_number(number *to, const uint8_t *bytes, size_t size) {
+  volatile uint32_t *words = to->words;
+  for (size_t i = 0; i < NUMBER_WORDS; i++) words[i] = 0;
+  for (size_t i = 0; i < size; i++) {
+    uint32_t byte = bytes[size - 1 - i];
+    if (byte && i >= ECC_MAX_LOADED_BITS / 8) return 0;
+    if (byte) words[i / 4] |= byte << 8 * (i % 4);
+  }
+  return 1;
+}
+
+static unsigned bits_of(const number *n) {
+  unsigned bits = 32 * NUMBER_WORDS;
+  while (bits && !(n->words[(bits - 1) / 32] >> (bits - 1) % 32 & 1)) bits--;
+  return bits;
+}
+
+/* to += from, or with a `mask` of all ones, to -= from. Returns the carry. */
+static uint32_t add_to(number *to, const number *from, uint32_t mask) {
+  uint32_t carry = mask & 1;
+  for (size_t i = 0; i < NUMBER_WORDS; i++) {
+    uint32_t term = from->words[i] ^ mask, sum = to->words[i] + term;
+    to->words[i] = sum + carry;
+    carry = sum < term || to->words[i] < sum;
+  }
+  return carry;
+}
+
+/* 1 / m modulo 2^size, for an odd m. Each step clears the lowest bit of 1 - m * inverse. */
+static void invert(number *inverse, const number *m, unsigned size) {
+  number rest;
+  set_number(inverse, NULL, 0);
+  set_number(&rest, NULL, 0);
+  rest.words[0] = 1;
+  for (unsigned bit = 0; bit < size; bit++) {
+    inverse->words[bit / 32] |= (rest.words[0] & 1) << bit % 32;
+    if (rest.words[0] & 1) add_to(&rest, m, ALL_ONES);
+    for (size_t i = 0; i < NUMBER_WORDS; i++)
+      rest.words[i] = rest.words[i] >> 1 | (i + 1 < NUMBER_WORDS ? rest.words[i + 1] << 31 : 0);
+  }
+}
+
+/* 2^(2 size) modulo m. */
+static void square_radix(number *power, const number *m, unsigned size) {
+  set_number(power, NULL, 0);
+  power->words[0] = 1;
+  for (unsigned bit = 0; bit < 2 * size; bit++) {
+    add_to(power, power, 0);
+    if (!add_to(power, m, ALL_ONES)) add_to(power, m, 0);
+  }
+}
+
+/* The four numbers of one of the requests that load a curve. Returns the curve's size, in bits; or
+ * 0 if a number is wider than that. */
+static unsigned work_out(number part[4], const ecc_curve *curve, unsigned which) {
+  number *n = &part[0], *p = &part[1], *h = &part[2], *points = &part[3];
+  if (!set_number(n, curve->n, curve->bytes) || !set_number(p, curve->p, curve->bytes)) return 0;
+  set_number(h, NULL, 0);
+  set_number(points, NULL, 0);
+  h->words[0] = curve->cofactor;
+  for (unsigned bit = 32; bit--;) {
+    add_to(points, points, 0);
+    if (curve->cofactor >> bit & 1) add_to(points, n, 0);
+  }
+  unsigned size = bits_of(points) > bits_of(p) ? bits_of(points) : bits_of(p);
+  size = (size + ECC_SIZE_STEP - 1) / ECC_SIZE_STEP * ECC_SIZE_STEP;
+  if (size > ECC_MAX_LOADED_BITS || !curve->cofactor) return 0;
+  if (which == 1) {
+    const uint8_t *numbers[] = {curve->a, curve->b, curve->gx, curve->gy};
+    for (unsigned i = 0; i < 4; i++)
+      if (!set_number(&part[i], numbers[i], curve->bytes) || bits_of(&part[i]) > size) return 0;
+  } else if (which == 2) { /* Each takes the place of a number that is no longer needed. */
+    invert(&part[2], n, size);
+    square_radix(&part[3], n, size);
+    invert(&part[0], p, size);
+    number radix;
+    square_radix(&radix, p, size);
+    set_number(&part[1], NULL, 0);
+    add_to(&part[1], &radix, 0);
+  }
+  return size;
+}
+
+/* Ask for an operation that gives the handle, and keep that. */
+static int take_handle(ecc_core *handle, uint32_t op, uint32_t fields) {
+  uint8_t words[8];
+  int status = then(handle, start(handle, op, fields, WORDS), WORDS, words);
+  for (unsigned i = 0; !status && i < 4; i++) handle->handle = handle->handle << 8 | words[i];
+  return status;
+}
+
+static int find_curve(ecc_core *handle) {
+  int status = begin(handle, ANY_CURVE, ECC_OP_FIND_CURVE, NO_KEY);
+  return status ? status : take_handle(handle, ECC_OP_FIND_CURVE, 0);
+}
+
+/* Read one of the four pairs of numbers that define the loaded curve. */
+static int read_pair(ecc_core *handle, uint32_t pair, number found[2]) {
+  uint8_t bytes[2 * ECC_MAX_LOADED_BITS / 8];
+  set_sizes(handle, handle->loadable_bits, 0);
+  int status = begin(handle, ANY_CURVE, ECC_OP_DESCRIBE_CURVE, NO_KEY);
+  if (!status) start(handle, ECC_OP_DESCRIBE_CURVE, pair << ECC_COMMAND_INFINITY_SHIFT, POINT);
+  status = then(handle, status, POINT, bytes);
+  if (!status) set_number(&found[0], bytes, handle->field_bytes);
+  if (!status) set_number(&found[1], bytes + handle->field_bytes, handle->field_bytes);
+  return status;
+}
+
+static int differ(number *found, const number *wanted) {
+  add_to(found, wanted, ALL_ONES);
+  return bits_of(found) != 0;
+}
+
+/* Give a handle the sizes of the curve that is loaded. */
+static int measure(ecc_core *handle) {
+  static const uint8_t secp256k1[32] = ECC_ORDER_SECP256K1;
+  number found[2];
+  int status = read_pair(handle, 0, found);
+  if (status) return status;
+  unsigned order_bits = bits_of(&found[0]);
+  set_sizes(handle, bits_of(&found[1]), order_bits);
+  if (has(handle, ECC_OP_HASH))
+    handle->hash_bytes = order_bits >= ECC_SHA512_FROM ? 64 : order_bits >= ECC_SHA384_FROM ? 48 : 32;
+  set_number(&found[1], secp256k1, sizeof secp256k1);
+  if (!differ(&found[0], &found[1])) handle->curve = ECC_CURVE_SECP256K1; /* for the lower s */
+  return ECC_OK;
+}
+
+/* ECC_OK if this curve is the one that is loaded, and ECC_NO_CURVE if it is not. */
+static int look_for(ecc_core *handle, const ecc_curve *curve) {
+  number part[4], found[2];
+  int status = find_curve(handle);
+  for (uint32_t pair = 0; !status && pair < 4; pair++) {
+    const number *wanted = &part[2 * (pair % 2)];
+    work_out(part, curve, pair / 2);
+    status = read_pair(handle, pair, found);
+    if (!status && (differ(&found[0], &wanted[0]) || differ(&found[1], &wanted[1]))) status = ECC_NO_CURVE;
+  }
+  return status;
+}
+
+static int send_curve(ecc_core *handle, const ecc_curve *curve, int force) {
+  number part[4];
+  int status = ECC_OK;
+  for (uint32_t which = 0; !status && which < 3; which++) {
+    uint32_t op = ECC_OP_BEGIN_CURVE + which, words = work_out(part, curve, which) / 32;
+    if ((status = begin(handle, ANY_CURVE, op, NO_KEY))) break;
+    for (uint32_t n = 0; n < 4; n++)
+      for (uint32_t i = 0; i < words; i++)
+        ecc_write(handle->base, ECC_REG_X + n * (ECC_REG_Y - ECC_REG_X) + 4 * i, part[n].words[i]);
+    if (which) {
+      status = run(handle, op, 0, STEP);
+      continue;
+    }
+    /* After a reset, handles start from this word, which other curves are unlikely to share. */
+    handle->handle = handle->record.ticket ^ part[0].words[0] ^ (handle->random ? handle->random() : 0);
+    status = take_handle(handle, op, force ? ECC_INFINITY_TO_REPLACE << ECC_COMMAND_INFINITY_SHIFT : 0);
+  }
+  return status;
+}
+
+int ecc_load_curve(ecc_core *handle, const ecc_core *core, const ecc_curve *curve, int force) {
+  number part[4];
+  int status = turn_to(handle, core, ECC_LOADED_CURVE);
+  if (status) return status == ECC_WRONG_CURVE ? ECC_UNSUPPORTED : status;
+  unsigned size = work_out(part, curve, 1);
+  status = size && size <= handle->loadable_bits ? look_for(handle, curve) : ECC_BAD_CURVE;
+  if (status == ECC_NO_CURVE) status = send_curve(handle, curve, force);
+  return unless_failed(handle, status ? status : measure(handle));
+}
+
+int ecc_slot_curve(ecc_core *handle, const ecc_core *core, unsigned slot) {
+  uint8_t words[8]; /* the use, and the curve's number */
+  int status = turn_to(handle, core, 0);
+  if (!status) status = begin_with_key(handle, ANY_CURVE, ECC_OP_DESCRIBE_SLOT, (ecc_key){NULL, slot});
+  if (!status) start(handle, ECC_OP_DESCRIBE_SLOT, SLOT(slot), WORDS);
+  status = then(handle, status, WORDS, words);
+  if (!status) status = words[3] ? turn_to(handle, handle, words[7]) : ECC_BAD_KEY;
+  if (!status && handle->number == ECC_LOADED_CURVE) {
+    status = find_curve(handle);
+    if (!status) status = measure(handle);
+  }
+  return unless_failed(handle, status);
 }
 
 /* ---- The second halves ---- */
@@ -898,34 +1161,60 @@ static int start_reading(const ecc_core *core, stream *message, uint32_t fields,
   return status ? status : start_closing(core, message, kind);
 }
 
-static int open_hash(const ecc_core *core, stream *message) {
-  int status = begin(core, ANY_CURVE, ECC_OP_HASH, NO_KEY);
-  return status ? status : open_message(core, message, 0);
+/* The operation for a digest of so many bytes. */
+static uint32_t hash_op(const ecc_core *core, size_t bytes) {
+  if (bytes == core->hash_bytes) return ECC_OP_HASH;
+  return bytes == 32 ? ECC_OP_SHA256 : bytes == 48 ? ECC_OP_SHA384 : ECC_OP_SHA512;
 }
 
-int ecc_hash(const ecc_core *core, const uint8_t *bytes, size_t size, uint8_t *digest) {
-  stream message = stream_of(ANY_CURVE, ECC_OP_HASH, 0);
-  int status = begin(core, ANY_CURVE, ECC_OP_HASH, NO_KEY);
-  if (!status) status = start_reading(core, &message, 0, bytes, size, DIGEST);
+static size_t digest_bytes_of(const ecc_core *core, uint32_t op) {
+  if (op == ECC_OP_HASH) return core->hash_bytes;
+  return op == ECC_OP_SHA256 ? 32 : op == ECC_OP_SHA384 ? 48 : 64;
+}
+
+static int begin_hash(const ecc_core *core, const stream *message, size_t digest_bytes) {
+  if (digest_bytes_of(core, message->op) != digest_bytes) return forget(core, ECC_UNSUPPORTED);
+  return begin(core, ANY_CURVE, message->op, NO_KEY);
+}
+
+static int finish_hash(const ecc_core *core, const stream *message, int status, uint8_t *digest) {
+  record_of(core)->digest_bytes = (uint32_t)digest_bytes_of(core, message->op);
   return then(core, status, DIGEST, digest);
 }
 
-int ecc_hash_start(const ecc_core *core) {
-  stream message = stream_of(ANY_CURVE, ECC_OP_HASH, 0);
+int ecc_sha2(const ecc_core *core, size_t digest_bytes, const uint8_t *bytes, size_t size,
+             uint8_t *digest) {
+  stream message = stream_of(ANY_CURVE, hash_op(core, digest_bytes), 0);
+  int status = begin_hash(core, &message, digest_bytes);
+  if (!status) status = start_reading(core, &message, 0, bytes, size, DIGEST);
+  return finish_hash(core, &message, status, digest);
+}
+
+int ecc_hash(const ecc_core *core, const uint8_t *bytes, size_t size, uint8_t *digest) {
+  return ecc_sha2(core, core->hash_bytes, bytes, size, digest);
+}
+
+int ecc_sha2_start(const ecc_core *core, size_t digest_bytes) {
+  stream message = stream_of(ANY_CURVE, hash_op(core, digest_bytes), 0);
   uint32_t *name = &record_of(core)->hashing;
   int status = claim(core, name);
-  return status ? status : keep_unless_failed(name, &message, open_hash(core, &message));
+  if (status) return status;
+  record_of(core)->hash_op = message.op;
+  status = begin_hash(core, &message, digest_bytes);
+  return keep_unless_failed(name, &message, status ? status : open_message(core, &message, 0));
 }
+
+int ecc_hash_start(const ecc_core *core) { return ecc_sha2_start(core, core->hash_bytes); }
 
 int ecc_hash_update(const ecc_core *core, const uint8_t *piece, size_t size) {
   uint32_t *name = &record_of(core)->hashing;
-  stream message = stream_of(ANY_CURVE, ECC_OP_HASH, *name);
+  stream message = stream_of(ANY_CURVE, core->record.hash_op, *name);
   return keep_unless_failed(name, &message, extend(core, &message, piece, size));
 }
 
 int ecc_hash_finish(const ecc_core *core, uint8_t *digest) {
-  stream message = release(&record_of(core)->hashing, ANY_CURVE, ECC_OP_HASH);
-  return then(core, start_closing(core, &message, DIGEST), DIGEST, digest);
+  stream message = release(&record_of(core)->hashing, ANY_CURVE, core->record.hash_op);
+  return finish_hash(core, &message, start_closing(core, &message, DIGEST), digest);
 }
 
 /* ---- Sealed keys ---- */

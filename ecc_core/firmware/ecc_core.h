@@ -37,6 +37,7 @@ typedef struct {
   uint32_t ticket;                      /* of the last command */
   unsigned awaited;                     /* the kind of result that a finish may take */
   uint32_t hashing, verifying, signing; /* the names of the open messages, or 0 */
+  uint32_t hash_op, digest_bytes;       /* of the open hash, and of the awaited digest */
   uint8_t r[ECC_MAX_ORDER_BYTES];       /* what a verification has to give back */
 } ecc_record;
 
@@ -56,6 +57,9 @@ typedef struct {
   uint32_t curve; /* its fingerprint */
   ecc_record record;
   uint32_t more_operations; /* Bit ECC_OP_x - 32 is set if the core has that operation. */
+  unsigned named_curves;    /* How many the core has by name. */
+  unsigned loadable_bits;   /* The size of the largest curve that it can load, or 0. */
+  uint32_t number, handle;  /* What names this curve in a command. */
 } ecc_core;
 
 /* A private key: its bytes and slot 0, or NULL and a slot from 1 to 15. */
@@ -77,6 +81,29 @@ int ecc_init_limited(ecc_core *core, volatile void *base, uint32_t (*random)(voi
 
 /* Whether the core is for this curve: an ECC_CURVE_x, or the CURVE at the head of its Verilog. */
 int ecc_check_curve(const ecc_core *core, uint32_t fingerprint);
+
+/* A core may have several curves. ecc_init gives the first, and each of these three fills `handle`
+ * with an ecc_core for another, which every function takes. `handle` may be `core` itself. After an
+ * error, every call on it fails. A key in a slot serves only its own curve. */
+
+/* The curve that the core has by name, whose fingerprint this is; or else ECC_WRONG_CURVE. */
+int ecc_select_curve(ecc_core *handle, const ecc_core *core, uint32_t fingerprint);
+
+/* y^2 = x^3 + a x + b modulo p, with a generator of order n. Each number has `bytes`, with zeros in
+ * front if need be. p and n have to be prime, which neither this driver nor the core checks. */
+typedef struct {
+  size_t bytes;
+  const uint8_t *p, *a, *b, *gx, *gy, *n;
+  uint32_t cofactor;
+} ecc_curve;
+
+/* Load a curve, unless it is the one that is loaded. While that has keys the status is
+ * ECC_OCCUPIED, but `force` erases them. The last curve's handles then give ECC_NO_CURVE, as all do
+ * after a reset. ECC_BAD_CURVE is for a curve that is too large, or fails the core's checks. */
+int ecc_load_curve(ecc_core *handle, const ecc_core *core, const ecc_curve *curve, int force);
+
+/* The curve of a slot's key; or ECC_BAD_KEY, if it has none. */
+int ecc_slot_curve(ecc_core *handle, const ecc_core *core, unsigned slot);
 
 /* k has the larger of field_bytes and order_bytes. */
 int ecc_multiply(const ecc_core *core, const uint8_t *k, const uint8_t *point, uint8_t *product);
@@ -173,6 +200,12 @@ int ecc_hash(const ecc_core *core, const uint8_t *message, size_t size, uint8_t 
 int ecc_hash_start(const ecc_core *core);
 int ecc_hash_update(const ecc_core *core, const uint8_t *piece, size_t size);
 int ecc_hash_finish(const ecc_core *core, uint8_t *digest);
+
+/* ecc_hash and ecc_hash_start by the SHA-2 whose digest has 32, 48 or 64 bytes. A core has one that
+ * is not its curve's only with the operation of that name. */
+int ecc_sha2(const ecc_core *core, size_t digest_bytes, const uint8_t *message, size_t size,
+             uint8_t *digest);
+int ecc_sha2_start(const ecc_core *core, size_t digest_bytes);
 
 /* Give up the messages of ecc_hash_start and ecc_ed25519_verify_start, with no result. */
 void ecc_abandon(const ecc_core *core);

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from importlib import resources
 
+from ..designs.design import MAX_LOADED_BITS
 from ..gateware.bus import register_map as rm
 from ..model.catalogue import curves_25519, standard_curves
 from ..model.curve_table import fingerprint
 from ..protocol.codes import NO_OPERATION, REPLACE, Flag, Status
+from ..protocol.loading import LOADED, SIZE_STEP
+from ..protocol.sealing import hash_for_order
 from ..schemes.catalogue import CODES, KEY_USES
 
 
@@ -43,7 +46,21 @@ def _header() -> Iterator[str]:
             {u.name.upper(): int(u.flags) for u in KEY_USES.values() if u.flags},
         ),
         ("ECC_FORM_", {form.upper(): code for code, form in enumerate(rm.FORMS)}),
-        ("ECC_", statuses | {"TOO_WIDE": rm.TOO_WIDE}),
+        ("ECC_", statuses),
+        (
+            "ECC_ENTRY_",
+            {name.upper(): 4 * i for i, name in enumerate(rm.CURVE_ENTRY)}
+            | {"BYTES": 4 * rm.ENTRY_WORDS},
+        ),
+        (
+            "ECC_",
+            {"LOADED_CURVE": LOADED, "SIZE_STEP": SIZE_STEP, "MAX_LOADED_BITS": MAX_LOADED_BITS},
+        ),
+        # The width of an order from which a curve has that hash.
+        (
+            "ECC_",
+            {f"{hash_for_order(n).name.upper()}_FROM": n for n in range(MAX_LOADED_BITS, 0, -1)},
+        ),
     ):
         yield ""
         yield from (f"#define {prefix}{name} {value}" for name, value in values.items())

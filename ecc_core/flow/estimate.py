@@ -12,13 +12,9 @@ from ..designs.plan import Plan
 from ..gateware.batch.datapath import BatchDatapath
 from ..gateware.bus.window import has_window
 from ..gateware.datapath import Datapath
-from ..gateware.processor import datapath_for
 from ..gateware.register_file import RamFile
 from ..gateware.sequencer import ControlStore
-from ..gateware.serial_datapath import SerialDatapath
-from ..ir.script import WITNESS_HASH, HashEngine
 from ..ir.unit import WRITE
-from ..protocol.sealing import hash_for
 from ..rtl.targets import LUT_SIZES, lut_ram_luts, mux_luts, target_luts
 
 ROUTABLE = 0.85
@@ -41,27 +37,20 @@ class Estimate:
 def estimate(plan: Plan, bus: str | None = None) -> Estimate:
     """The estimated size of a plan whose target is not the generic one."""
     program, target = plan.program, plan.target
+    if plan.design.is_serial:
+        return _serial(plan, bus)
     context = replace(program.context, target=target)
-    datapath = (BatchDatapath if program.is_batched else datapath_for)(program, target)
+    datapath = (BatchDatapath if program.is_batched else Datapath)(program, target)
     costs = [used.unit.cost(used.functions, context) for used in program.units.values()]
     luts = sum(cost.luts for cost in costs) + _sequencer(program, datapath, LUT_SIZES[target])
-    windowed = bus is not None and has_window(plan)
     if isinstance(datapath, Datapath):
         luts += sum(_selector(program, name, datapath, target) for name in program.selectors)
         if isinstance(file := datapath.registers, RamFile):
             luts += lut_ram_luts(file.depth, context.width, target, len(file.read_ports))
-    elif isinstance(datapath, BatchDatapath):
+    else:
         luts += _batch(program, datapath, target)
-    elif not windowed:  # It picks each word from a wide register.
-        luts += mux_luts(sum(program.request_fields.values()), target) * 1.5
-    if (cores := plan.design.cores) > 1:  # The responses meet in a multiplexer.
-        luts = cores * luts + 2 * context.operand_bits * mux_luts(cores + 1, target)
-    if program.has_slots:
-        luts += target_luts(3 * context.scalar_bits, target)
-    if plan.hashes:
-        luts += _vault(plan)
-    if bus is not None:
-        luts += target_luts(200, target) if windowed else _bus(program, target)
+    luts = _with_shared_parts(plan, luts, bus)
+    cores = plan.design.cores
     depth = max(_CONTROL_DEPTH, *(cost.depth for cost in costs))
     return Estimate(
         luts=round(luts),
@@ -72,13 +61,42 @@ def estimate(plan: Plan, bus: str | None = None) -> Estimate:
     )
 
 
-def _vault(plan: Plan) -> float:
-    """A hash goes by its word. Keys add the script, and multiplexers as wide as themselves."""
-    words, bits = hash_for(plan.curve).word_bits, plan.curve.scalar_bits
+def _with_shared_parts(plan: Plan, luts: float, bus: str | None) -> float:
+    """The LUTs of processors that take whole numbers, with all that stands before them."""
+    program, target = plan.program, plan.target
+    if (cores := plan.design.cores) > 1:  # The responses meet in a multiplexer.
+        luts = cores * luts + 2 * plan.operand_bits * mux_luts(cores + 1, target)
+    if program.has_slots:
+        luts += target_luts(3 * program.context.scalar_bits, target)
+    if plan.hashes:
+        luts += _vault(plan, plan.curve.scalar_bits)
+    return luts + (0 if bus is None else _bus(program, target))
+
+
+def _serial(plan: Plan, bus: str | None) -> Estimate:
+    """Each stage of a word-serial core has a size of its own, which its curves add little to."""
+    target, design = plan.target, plan.design
+    cost = design.units[0].cost(plan.code.ops, plan.widest)
+    control = (
+        330 + 100 * (len(plan.per_curve) - 1) + 400 * bool(design.any_curve) + 400 * design.harden
+    )
+    luts = cost.luts + target_luts(control, target)
+    if bus is not None and has_window(plan):
+        luts += target_luts(170, target)
+    else:  # It picks each word from a wide register.
+        luts += mux_luts(sum(plan.request_fields.values()), target) * 1.5
+    if design.cores > 1:
+        luts = _with_shared_parts(plan, luts, bus)
+    else:
+        luts += target_luts(200 * plan.operations.has_slots, target)
+        luts += _vault(plan, 100) if plan.hashes else 0
+    return Estimate(round(luts), cost.depth, design.cores * cost.dsps, cost.carry)
+
+
+def _vault(plan: Plan, bits: int) -> float:
+    """A hash goes by its word. Keys add the script, and multiplexers of so many bits."""
+    words = sum(station.word_bits for station in plan.linked_script.stations)
     others = 500 + 4 * bits if plan.seals else 0
-    engines = plan.script.engines
-    words += words * (HashEngine.TWIN in engines)
-    words += WITNESS_HASH.word_bits * (HashEngine.WITNESS in engines)
     if any(each.script and not each.script.is_keyed and each.operands for each in plan.operations):
         others += 8 * bits
     return target_luts(300 + 40 * words + others, plan.target)
@@ -110,9 +128,7 @@ def _batch(program: Program, datapath: BatchDatapath, target: str) -> float:
     return wide * context.width + target_luts(150 + 30 * len(reads) + 5 * program.registers, target)
 
 
-def _sequencer(
-    program: Program, datapath: Datapath | SerialDatapath | BatchDatapath, size: int
-) -> float:
+def _sequencer(program: Program, datapath: Datapath | BatchDatapath, size: int) -> float:
     store = ControlStore(program, datapath.fields)
     columns = {tuple(word >> bit & 1 for word in store.bits) for bit in range(store.layout.size)}
     # A column takes a LUT for each block of addresses, or fewer if it has few ones or few zeros.

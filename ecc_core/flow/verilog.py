@@ -15,11 +15,12 @@ from ..designs.catalogue import DesignLike
 from ..designs.config import Config, header_section, settings_of
 from ..designs.plan import Plan
 from ..errors import InputError, check_flag, choose, excerpt
-from ..files.curves import CurveLike
+from ..files.curves import CurvesLike
 from ..files.reading import FileName
 from ..gateware.bus.buses import BUSES
 from ..gateware.bus.packets import AxiStream, request_words, response_words
 from ..gateware.top import Top
+from ..model.curve import Curve
 from ..model.curve_table import fingerprint
 from ..model.strength import labelled
 from ..protocol.codes import REPLACE, Status
@@ -54,7 +55,7 @@ _HARMLESS_WARNINGS = (
 
 
 def generate_verilog(
-    curve: CurveLike | None = None,
+    curve: CurvesLike | None = None,
     design: DesignLike | EllipsisType = ...,
     *,
     name: str | EllipsisType = ...,
@@ -148,13 +149,15 @@ def _ports(component: wiring.Component) -> list[str]:
 def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, resetn: bool) -> str:
     curve, (clock, reset) = plan.curve, clock_and_reset(bus, resetn)
     parameters = {
-        "curve": labelled(f"{ascii(curve.name)[1:-1]}, {curve.equation}", curve.weakness),
+        "curve": labelled(f"{_name(curve)}, {curve.equation}", curve.weakness),
         "field": curve.field.description,
         "a": f"{curve.a:#x}",
         "b": f"{curve.b:#x}",
         "design": plan.description,
         "target": plan.target,
     }
+    if plan.has_several_curves:
+        parameters = {key: parameters[key] for key in ("design", "target")}
     if basis := plan.basis:
         parameters["basis"] = (
             f"the ports use the normal basis of type {basis.type}: bit i is beta^(2^i)"
@@ -163,12 +166,13 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         parameters["G"] = "{:#x}, {:#x} at the ports".format(*map(basis.to_normal, curve.generator))
     if plan.design.caution:
         parameters["WARNING"] = plan.design.caution
-    if not isinstance(top, Top | AxiStream):
+    if not isinstance(top, Top | AxiStream) and not plan.has_several_curves:
         parameters["CURVE"] = f"{fingerprint(curve):#010x}, as that register reads"
     notes = dict(_PORT_NOTES)
     if len(plan.operations) > 1:
         notes["out_status"] += ", 3 no such operation"
-    codes = {check.code for check in plan.program.checks}
+    codes = {check.code for each in plan.per_curve for check in each.program.checks}
+    codes |= {Status.NO_CURVE, Status.TOO_WIDE} if plan.has_several_curves else set()
     codes |= {Status.BAD_DATA} if plan.hashes else set()
     codes |= {Status.NO_ENTROPY} if plan.seals else set()
     for code in sorted(codes - set(range(4))):
@@ -192,6 +196,7 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         "",
         "Parameters",
         *(f"  {key:8}{value}" for key, value in parameters.items()),
+        *(["", "Curves", *_curves(plan)] if plan.has_several_curves else []),
         "",
         "Ports",
         *(f"  {direction} {port:17} {note}" for direction, port, note in ports),
@@ -214,7 +219,16 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         ]
     if plan.hashes:
         lines += [f"  The hash is {hash_for(plan.curve).name}. Its memories take longer to wipe."]
-    if len(plan.operations) > 1:
+    if plan.has_several_curves:
+        lines += ["  All that is for the first curve."]
+        for each in plan.per_curve:
+            where = (
+                "the loaded curve, if that is of the largest size"
+                if each.is_loaded
+                else _name(each.curve)
+            )
+            lines += ["", f"Operations on {where}", *_operations(each)]
+    elif len(plan.operations) > 1:
         lines += ["", "Operations", *_operations(plan)]
     if isinstance(top, AxiStream):
         lines += ["", "Packets, in 32-bit words, with each number's lowest first", *_packets(plan)]
@@ -228,6 +242,23 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         ]
         lines += ["", "Licence", *(f"  {line}" for line in licence())]
     return "".join(f"// {line}".rstrip() + "\n" for line in lines) + "\n"
+
+
+def _name(curve: Curve) -> str:
+    return ascii(curve.name)[1:-1]
+
+
+def _curves(plan: Plan) -> Iterator[str]:
+    for each in plan.per_curve:
+        curve, about = (
+            each.curve,
+            f"any prime Weierstrass curve of up to {each.curve.field.m} bits, once loaded",
+        )
+        if not each.is_loaded:
+            about = labelled(
+                f"{_name(curve)}, with the fingerprint {fingerprint(curve):#010x}", curve.weakness
+            )
+        yield f"  {each.number:>2} {about}"
 
 
 def _packets(plan: Plan) -> Iterator[str]:

@@ -13,15 +13,18 @@ from ..rtl.logic import named, one_of
 from .batch.processor import BatchProcessor
 from .keys import KeyStore, sealing_signature
 from .processor import Processor
+from .serial.ports import PortedCore
 from .streams import ProcessorStreams, stream_members
 
 
-def cluster_or_processor(plan: Plan) -> "ProcessorStreams | Cluster":
+def cluster_or_processor(plan: Plan) -> "ProcessorStreams | PortedCore | Cluster":
     """As many processors as the plan has, behind one pair of streams."""
     return Cluster(plan) if plan.design.cores > 1 else _processor(plan)
 
 
-def _processor(plan: Plan, *, shares_keys: bool = False) -> ProcessorStreams:
+def _processor(plan: Plan, *, shares_keys: bool = False) -> ProcessorStreams | PortedCore:
+    if plan.design.is_serial:
+        return PortedCore(plan)
     kind = BatchProcessor if plan.design.is_batched else Processor
     return kind(plan.program, plan.target, shares_keys=shares_keys)
 

@@ -9,7 +9,7 @@ from amaranth.lib import wiring
 from ..designs.catalogue import DesignLike
 from ..designs.config import Config
 from ..errors import DesignError
-from ..files.curves import CurveLike
+from ..files.curves import CurvesLike
 from ..files.reading import FileName
 from ..protocol.operation import OperationNames
 from .whole import processors
@@ -20,13 +20,15 @@ class Core(wiring.Component):
 
     Parameters
     ----------
-    curve : a NIST or SEC name, the path of a curve file, or a curve object.
+    curve : a NIST or SEC name, the path of a curve file, or a curve object. For ``tiny``, also
+        a list of those, or text with commas between them.
     design : the name of a design, by default ``"balanced"``; or one's own, or the path of its file.
     target : ``"xc7"`` or ``"ecp5"`` packs the logic into LUTs, which Amaranth cannot simulate.
         The default is ``"generic"``.
     operations : the names of those to have beside multiplication, such as ``"ecdh,ecdsa"``.
     stages, multipliers, digit, dsps : in place of the design's own, where it has the choice.
     teeth, window : likewise the sizes of the tables for the generator and for a public key.
+    word, any_curve : for ``tiny``: the bits of its datapath, and of the largest curve it can load.
     cores : how many processors take the requests in turn.
     harden : randomise each multiplication by the request's ``entropy``, and check its result.
     config : the path of a TOML file of these options, or of a generated Verilog file. An argument
@@ -34,7 +36,7 @@ class Core(wiring.Component):
 
     Attributes
     ----------
-    curve : the curve.
+    curve, curves : the first curve, which the cycles are for; and all that are named.
     latency : the cycles from accepting a request to offering its response: at most, in ``hossain``.
     latencies : the same for each operation whose cycles are fixed, by name.
     basis : the ``NormalBasis`` that the ports' coordinates are in, or None for the field's own.
@@ -54,7 +56,7 @@ class Core(wiring.Component):
 
     def __init__(
         self,
-        curve: CurveLike | None = None,
+        curve: CurvesLike | None = None,
         design: DesignLike | EllipsisType = ...,
         *,
         target: str | EllipsisType = ...,
@@ -67,6 +69,7 @@ class Core(wiring.Component):
         if plan.target == "asic":
             raise DesignError("asic is a form of Verilog: ask generate_verilog for it")
         self.curve, self.basis = plan.curve, plan.basis
+        self.curves = plan.named_curves
         self.latencies = dict(plan.latencies)
         self.latency, self._processors = plan.program.cycles, processors(plan)
         super().__init__(self._processors.signature)

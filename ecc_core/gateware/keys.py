@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from ..compiler.microcode import Program
 from ..ir.unit import Context
-from ..protocol.codes import NO_OPERATION, REPLACE, SLOT_BITS, Flag
+from ..protocol.codes import KEY_DELAY, NO_OPERATION, REPLACE, SLOT_BITS, Flag
 from ..protocol.operation import Operation, SlotRole
 from ..protocol.operation_set import OperationSet
 from ..protocol.schema import ASKED
@@ -17,9 +17,6 @@ from ..rtl.fanout import Fanout
 from ..rtl.logic import any_set, delay, in_range, named, one_of, widened
 from ..rtl.parity import settled_parity
 from ..rtl.rams import lut_ram
-
-KEY_DELAY = 3
-"""The cycles from a request to its stored key. They pass while the sequencer dispatches it."""
 
 
 def sealing_signature(context: Context) -> wiring.Signature:

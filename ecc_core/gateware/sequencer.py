@@ -22,7 +22,6 @@ _COUNTING = ("again", "repeats")  # the members of a word that change while it i
 # The most words that are kept as logic. A core that only multiplies is spared block RAM for longer.
 _MOST_IN_LOGIC = 256
 _MOST_IN_LOGIC_IF_BARE = 512
-_MOST_IN_LOGIC_IF_SERIAL = 0  # It has block RAM anyway.
 
 
 class ControlField(NamedTuple):
@@ -51,7 +50,6 @@ class ControlStore:
         words = (*program.words, _IDLE)
         self.steering: dict[str, list[int]] = {}
         most = _MOST_IN_LOGIC if program.has_opcodes else _MOST_IN_LOGIC_IF_BARE
-        most = _MOST_IN_LOGIC_IF_SERIAL if program.is_serial else most
         self.in_block_ram = len(words) > most
         members = {"again": index_width(max(word.cycles for word in words)), "repeats": 1}
         self.words = [{"again": w.cycles - 1, "repeats": int(w.cycles > 1)} for w in words]
@@ -209,8 +207,7 @@ class Sequencer(wiring.Component):
         store = self._store
         if self._program.prefetch:
             return self._prefetch(m, address.now, advances)
-        depth = max(len(store.bits), BLOCK_DEPTH * self._program.is_serial)
-        read = self._rom(m, "rom", store.bits, depth, "sync" if store.in_block_ram else "comb")
+        read = self._rom(m, "rom", store.bits, "sync" if store.in_block_ram else "comb")
         m.d.comb += read.addr.eq(address.next if store.in_block_ram else address.now)
         return read.data
 
@@ -227,10 +224,7 @@ class Sequencer(wiring.Component):
         fetched = []
         for number, bank in enumerate(banks):
             name = f"rom_{number}"
-            read, is_read = (
-                self._rom(m, name, bank, len(bank), "sync"),
-                Signal(name=f"{name}_is_read"),
-            )
+            read, is_read = self._rom(m, name, bank, "sync"), Signal(name=f"{name}_is_read")
             fetched.append(Signal(len(read.data), name=f"{name}_fetched"))
             m.d.comb += [read.addr.eq(address), read.en.eq(advances)]
             with m.If(advances):
@@ -238,9 +232,9 @@ class Sequencer(wiring.Component):
                 m.d.sync += fetched[-1].eq(Mux(is_read, read.data, 0))
         return reduce(or_, fetched)
 
-    def _rom(self, m: Module, name: str, words: Sequence[int], depth: int, domain: str) -> Any:
+    def _rom(self, m: Module, name: str, words: Sequence[int], domain: str) -> Any:
         """Add a memory of these words, and return its read port."""
-        store = self._store
+        store, depth = self._store, len(words)
         # Synthesisers choose block RAM by themselves, and fail if told to where it is turned off.
         attrs = {} if store.in_block_ram else ROM_IN_LOGIC
         # Any depth but a power of two is made of banks, with a multiplexer behind their outputs.

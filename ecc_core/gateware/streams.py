@@ -17,12 +17,10 @@ from .keys import KeyStore, sealing_signature
 _BATCH_SPARE = 2  # cycles: a lane's flags are there well before its results
 
 
-def stream_members(program: Program, *, slot: bool = True, numbers: bool = True) -> dict[str, Any]:
+def stream_members(program: Program, *, slot: bool = True) -> dict[str, Any]:
     """The ports ``request`` and ``response``."""
     inputs = program.request_fields if slot else program.datapath_fields
     outputs = dict.fromkeys(program.outputs, program.context.operand_bits)
-    if not numbers:
-        inputs, outputs = program.context.operations.asked, {}
     if program.checks:
         basic = all(check.code <= Status.UNSUPPORTED for check in program.checks)
         outputs["status"] = Status.UNSUPPORTED.bit_length() if basic else STATUS_BITS
@@ -57,14 +55,11 @@ class ProcessorStreams(wiring.Component):
     sealing : Out, its own key store's. Only if the program lends keys.
     """
 
-    def __init__(
-        self, program: Program, target: str, datapath: Any, *, shares_keys: bool, **others: Any
-    ) -> None:
-        """With ``others`` for further ports, the streams carry no numbers."""
+    def __init__(self, program: Program, target: str, datapath: Any, *, shares_keys: bool) -> None:
         self._program, self._target, self._datapath = program, target, datapath
         self._shares_keys = shares_keys and program.has_slots
         self.latency = program.cycles
-        members = stream_members(program, slot=not shares_keys, numbers=not others) | others
+        members = stream_members(program, slot=not shares_keys)
         if self._shares_keys:
             members |= {"key_soon": In(1), "zeros_soon": In(1)}
             members |= {"upset": In(1)} if program.context.hardening else {}

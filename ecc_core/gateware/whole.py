@@ -8,7 +8,8 @@ from .vault.vault import Vault
 
 def processors(plan: Plan) -> ResetWiper:
     """As many processors as the plan has, with what stands before them."""
-    if not plan.hashes:
+    has_own_vault = plan.design.is_serial and plan.design.cores == 1
+    if not plan.hashes or has_own_vault:
         return ResetWiper(cluster_or_processor(plan))
     # The reset has further to go here: the script's restart joins it on its way to the hash.
     return ResetWiper(Vault(plan), copies_for=plan.target)

@@ -56,6 +56,7 @@ class Agent:
             slot := self._list(device).get(key)
         ):
             raise RefusedError("no signing slot holds that key")
+        device = device.on(slot)
         return strings(SshScheme.of(device.curve).signature(_sign(device, slot, data)))
 
     def _list(self, device: Device) -> dict[bytes, Slot]:
@@ -72,6 +73,11 @@ def _sign(device: Device, slot: Slot, data: bytes) -> Signature | bytes:
 
 
 def _key_in(device: Device, slot: Slot) -> bytes | None:
-    if not device.can_sign(slot):
+    """The slot's key, if it signs and OpenSSH has its curve."""
+    try:
+        device = device.on(slot)
+        scheme = SshScheme.of(device.curve)
+    except (InputError, RefusedError):
         return None
-    return SshScheme.of(device.curve).key(keys_on(device, device.curve).public_key(slot))
+    is_signing = device.can_sign(slot)
+    return scheme.key(keys_on(device, device.curve).public_key(slot)) if is_signing else None

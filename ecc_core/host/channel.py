@@ -3,15 +3,15 @@
 import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ..errors import DeviceError, InputError, NotOnCurveError, RefusedError, SlotOccupiedError
 from ..model import ecdsa
 from ..model.curve import Curve, Point
 from ..model.normal_basis import NormalBasis
 from ..protocol.codes import Status
-from ..protocol.operation import Operation
+from ..protocol.loading import LOADED, any_curve
+from ..protocol.operation import CurveRole, Operation
 from ..protocol.schema import Request, Response
 from ..protocol.sealing import hash_for
 from ..schemes.catalogue import CODES, curve_obstacle, offered, option_for
@@ -30,6 +30,13 @@ _REFUSALS = {
 }
 
 
+class Offer(NamedTuple):
+    """A curve that a core has by name, or None for the one that it loads; and its operations."""
+
+    curve: Curve | None
+    operations: tuple[str, ...]
+
+
 class Channel(ABC):
     """A core that takes requests. Each scheme's calls are written on top of this."""
 
@@ -37,6 +44,12 @@ class Channel(ABC):
     operations: tuple[str, ...] = ("multiply",)
     cycles = 0
     """The cycles that the last call was counted to take, over all of its requests."""
+    any_curve = 0
+    """The size of the largest curve that the core can load, in bits; or 0."""
+    _offers: tuple[Offer, ...] = ()
+    """Empty unless the core has several curves."""
+    _number = _handle = 0
+    """What names this device's curve in a request."""
     _basis: NormalBasis | None = None
     _entropy_bits = 0
 
@@ -82,7 +95,8 @@ class Channel(ABC):
             )
         operation = self._offered[name]
         if request.slot and operation.slot.reads and response.status is Status.BAD_KEY:
-            causes = ", or ".join(["it is empty", *self._wrong_use(operation)])
+            elsewhere = [f"its key is not on {self.curve.name}"] if self._offers else []
+            causes = ", or ".join(["it is empty", *elsewhere, *self._wrong_use(operation)])
             raise RefusedError(f"the hardware refused slot {request.slot}: {causes}")
 
     def _wrong_use(self, operation: Operation) -> list[str]:
@@ -108,7 +122,7 @@ class Channel(ABC):
             raise InputError("the digest is empty: anyone could forge a signature of that")
         return ecdsa.leftmost_bits(digest, self.curve.order)
 
-    @cached_property
+    @property
     def _offered(self) -> dict[str, Operation]:
         return offered(self.curve)
 
@@ -121,6 +135,10 @@ class Channel(ABC):
 
     def _require(self, name: str) -> None:
         if not self._has(name):
+            if self._number == LOADED and (
+                reason := curve_obstacle(any_curve(self.any_curve), name)
+            ):
+                raise InputError(f"this core cannot {name} on {self.curve.name}: {reason}")
             if reason := curve_obstacle(self.curve, name):
                 raise InputError(f"this core cannot {name}: {reason}")
             option = f"--operations {option_for(self._offered[name])}"
@@ -141,10 +159,16 @@ class Channel(ABC):
 
         def sent(request: Request) -> Request:
             request = request._replace(op=CODES[name], entropy=secrets.randbits(self._entropy_bits))
+            request = request._replace(curve=self._number, handle=self._handle)
             return operation.request_in(request, basis.to_normal) if basis else request
 
         def received(response: Response) -> Response:
             self.cycles = response.cycles
+            if response.status is Status.NO_CURVE and operation.loading is CurveRole.NONE:
+                raise RefusedError(
+                    f"the core no longer has {self.curve.name}: it was reset, or another curve "
+                    "has been loaded. Call `on` again"
+                )
             return operation.response_in(response, basis.from_normal) if basis else response
 
         return map(received, self._exchange(operation, list(map(sent, requests))))

@@ -175,6 +175,22 @@ class Splice(Function):
 
 
 @dataclass(frozen=True)
+class RowSum(Function):
+    """a + sign * b, cut to the length of a word-serial machine's row."""
+
+    sign: int = 1
+    takes = gives = Sort.INTEGER
+
+
+@dataclass(frozen=True)
+class RowProduct(Function):
+    """The lower or the ``upper`` row of the integer a * b, on a word-serial machine."""
+
+    upper: bool
+    takes = gives = Sort.INTEGER
+
+
+@dataclass(frozen=True)
 class InRange(Function):
     """Whether a is from 1 to the group's order less 1."""
 
@@ -233,6 +249,14 @@ class Expand(Scan):
     """
 
     expansion: Expansion
+
+
+@dataclass(frozen=True)
+class ScanRows(Scan):
+    """The scalar becomes a number of so many bits, whose rows are a, b and c, the lowest first."""
+
+    bits: int
+    rows: int
 
 
 @dataclass(frozen=True)
@@ -305,6 +329,26 @@ class Load(Function):
 
     member: str
     gives = Sort.INTEGER
+
+
+@dataclass(frozen=True)
+class Parameter(Function):
+    """One of the numbers that describe the curve that has been loaded."""
+
+    name: str
+    gives = Sort.INTEGER
+
+
+@dataclass(frozen=True)
+class Keep(Function):
+    """a becomes that number of the curve that is being loaded, before all else in its routine."""
+
+    name: str
+    takes, gives = Sort.INTEGER, Sort.NOTHING
+
+    @property
+    def state(self) -> str:
+        return "curve"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from ..model.sha2 import SHA2
+from ..model.sha2 import SHA2, Sha2
 from ..protocol.codes import Flag, Status
 from ..protocol.operation import KeyUse, Operation, SlotRole
 
@@ -27,6 +27,8 @@ class Procedure:
     """Whether the steps take the random bytes that a seeding keeps ready."""
     at_reset: Callable[[Any], None] | None = None
     """Writes the steps that follow the wipe of the vault's memory."""
+    blinds: Callable[[Any], None] | None = None
+    """Writes the steps that draw a request's blinding, before its own procedure."""
 
 
 class Source(Enum):
@@ -52,6 +54,8 @@ class Source(Enum):
     RESULT_Y = auto()
     DATA = auto()
     """As many of the request's bytes as its ``length`` says. They can only go to the hash."""
+    CURVE = auto()
+    """The number of the loaded curve that ``at`` counts."""
 
 
 class Sink(Enum):
@@ -67,6 +71,9 @@ class Sink(Enum):
     Y = auto()
     X2 = auto()
     Y2 = auto()
+    ENTROPY = auto()
+    """With ``BLINDING``, the halves of a word-serial processor's entropy, each as wide as a key."""
+    BLINDING = auto()
     COMPARISON = auto()
     """A comparison with some of the cells, for ``Test.DIFFERS``."""
     RESULT = auto()
@@ -91,6 +98,17 @@ class HashEngine(Enum):
 
 
 WITNESS_HASH = SHA2["sha256"]
+
+
+class Station(NamedTuple):
+    """The hardware of an engine, for the hashes of one word. SHA-384 and SHA-512 share one."""
+
+    engine: HashEngine
+    word_bits: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.engine.value}_{self.word_bits}"
 
 
 @dataclass(frozen=True)
@@ -133,6 +151,9 @@ class Effect(Enum):
     """Reset every hash, which abandons any message: its stage is ``CLOSED``."""
     UNKEYED = auto()
     """For the rest of this request, the hash is no HMAC."""
+    HMAC_ON = auto()
+    """With ``HMAC_OFF``: until the next restart, the hash is an HMAC or none, whatever the op."""
+    HMAC_OFF = auto()
     SEEDED = auto()
     UNSEEDED = auto()
     REFUSE_CANDIDATE = auto()
@@ -185,7 +206,22 @@ class AsksFor:
     use: KeyUse
 
 
-Condition = Test | Operation | Flag | HashStage | SlotHolds | AsksFor
+@dataclass(frozen=True)
+class InSection:
+    """The condition that the request's curve is served by this section of a linked script."""
+
+    number: int
+
+
+Condition = Test | Operation | Flag | HashStage | SlotHolds | AsksFor | InSection
+
+
+class Extent(Enum):
+    """A size that depends on which curve has been loaded."""
+
+    KEY = auto()
+    CURVE = auto()
+    """The curve's size, which each of its numbers has."""
 
 
 class ByteRange(NamedTuple):
@@ -195,6 +231,8 @@ class ByteRange(NamedTuple):
     size: int
     at: int = 0
     """The first byte's address in the cells or the constants, or a literal's value."""
+    extent: Extent | None = None
+    """If there is one, the range has only as many bytes as that is on the request's curve."""
 
     def parts(self, size: int) -> list[ByteRange]:
         starts = range(self.at, self.at + self.size, size)
@@ -213,6 +251,9 @@ class Move(NamedTuple):
     engine: HashEngine = HashEngine.MAIN
     mixes: bool = False
     """Whether each byte is XORed with the cell that it goes to."""
+    station: Station | None = None
+    """If the move feeds or reads a hash: where that is, and in ``sha`` which it is."""
+    sha: Sha2 | None = None
 
 
 class Ask(NamedTuple):
@@ -228,6 +269,8 @@ class Ask(NamedTuple):
     """Whether the answer becomes ``RESULT_X`` and ``RESULT_Y``."""
     rewired: tuple[tuple[str, Source | Sink], ...] = ()
     """Members that come from the caller's request or from another register, and not their own."""
+    code: int = 0
+    """In a linked script: the operation's code on its section's curve."""
 
 
 class Branch(NamedTuple):
@@ -245,6 +288,8 @@ class Script:
 
     answering: Operation
     """The operation that only gives a response, for one that the vault has settled itself."""
+    sha: Sha2
+    """The hash of the curve."""
     steps: list[Step] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
     cells: int = 0
@@ -265,7 +310,15 @@ class Script:
         self.labels[name] = len(self.steps)
 
     def do(self, *steps: Step) -> None:
-        self.steps += steps
+        self.steps += (self._stationed(step) if isinstance(step, Move) else step for step in steps)
+
+    def _stationed(self, move: Move) -> Move:
+        """Only a hash with the main one's word needs the witness's own hardware."""
+        if move.source.place is not Source.HASH and move.sink not in (Sink.HASH, Sink.END):
+            return move
+        sha = move.sha or (WITNESS_HASH if move.engine is HashEngine.WITNESS else self.sha)
+        engine = move.engine if sha.word_bits == self.sha.word_bits else HashEngine.MAIN
+        return move._replace(station=Station(engine, sha.word_bits), sha=sha)
 
     def move(
         self,
@@ -276,11 +329,12 @@ class Script:
         add: Adjustment | None = None,
         again: bool = False,
         engine: HashEngine = HashEngine.MAIN,
+        sha: Sha2 | None = None,
     ) -> None:
-        """A span as the sink stands for those cells."""
+        """A span as the sink stands for those cells. ``sha`` is in place of the curve's hash."""
         into, to = (Sink.CELLS, sink.at) if isinstance(sink, ByteRange) else (sink, 0)
         assert into is not Sink.CELLS or source.place not in ADDRESSED, "a move has one address"
-        self.do(Move(source, into, to, backwards, add, again, engine))
+        self.do(Move(source, into, to, backwards, add, again, engine, sha=sha))
 
     def mix(self, source: ByteRange, cells: ByteRange, engine: HashEngine) -> None:
         """XOR these bytes into the cells."""
@@ -323,8 +377,10 @@ class Script:
         return [source for source in Source if source in places]
 
     @property
-    def engines(self) -> list[HashEngine]:
-        return [each for each in HashEngine if any(move.engine is each for move in self.moves)]
+    def stations(self) -> dict[Station, list[Sha2]]:
+        """Each hash's hardware, with the hashes that it computes."""
+        used = dict.fromkeys((m.station, m.sha) for m in self.moves if m.station and m.sha)
+        return {one: sorted(sha for other, sha in used if other == one) for one, _ in used}
 
     @property
     def asks(self) -> list[Ask]:

@@ -34,6 +34,7 @@ from .functions import (
     NextBit,
     NextDigit,
     NextSwap,
+    Parameter,
     Parity,
     Product,
     Quotient,
@@ -194,7 +195,8 @@ class Tracer:
         return value
 
     def _node(self, function: Function, *arguments: Node) -> Node:
-        if isinstance(function, Input | Constant | Load | Literal):  # No loop changes these.
+        is_leaf = isinstance(function, Input | Constant | Load | Literal | Parameter)
+        if is_leaf:  # No loop changes it.
             node = Node(self, function, arguments, self._phase)
         else:
             follows = self._last_use.get(function.state)

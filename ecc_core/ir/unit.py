@@ -41,6 +41,10 @@ class Context:
     """The size of a private key, if that is any string and not a number below the order."""
     operations: OperationSet = dataclasses.field(default_factory=OperationSet)
     hardening: Hardening | None = None
+    row_words: int = 0
+    """On a word-serial machine: the words of this curve's rows."""
+    is_loaded: bool = False
+    """Whether the curve is known only at run time. ``field`` and ``order`` are then stand-ins."""
     lanes: int = 1
     """How many jobs a batch has room for. With more than one, they run in *steps*: in each, every
     lane takes its turn at one control word."""
@@ -68,10 +72,6 @@ class Context:
     @property
     def step_cycles(self) -> int:
         return self.lanes * self.pace
-
-    @property
-    def is_serial(self) -> bool:
-        return any(unit.serial for unit in self.units)
 
     @property
     def packing(self) -> str:
@@ -117,8 +117,6 @@ class Timing:
     """Whether the result stays until the next issue, and not for one cycle alone."""
     lockstep: int = 0
     """If not 0, the core waits for it: the cycle of its issue lasts so many of the clock's."""
-    keeps_word: bool = False
-    """Whether the control word of that cycle stays in force for all of them."""
     steps: int = 0
     """If not 0, the unit takes so many steps over a batch, and an operand in each of the first.
     ``latency`` is then the cycles in which it shows a lane's result."""
@@ -187,11 +185,11 @@ class Unit(ABC):
         """None if the unit does not have this function."""
 
     @abstractmethod
-    def cost(self, functions: Sequence[Function], context: Context) -> Cost:
+    def cost(self, functions: Sequence[Any], context: Context) -> Cost:
         """The cost of one copy with these functions. The context's target is not generic."""
 
     @abstractmethod
-    def build(self, functions: Sequence[Function], context: Context) -> Any:
+    def build(self, functions: Sequence[Any], context: Context) -> Any:
         """One copy that has these functions, as an Amaranth component."""
 
     def mode(self, function: Function, functions: Sequence[Function], context: Context) -> int:

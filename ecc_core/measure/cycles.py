@@ -30,8 +30,8 @@ MIXED = "mixed"
 
 
 def simulator_for(plan: Plan, **settings: Any) -> Simulator:
-    design, operations = plan.design, plan.operations.names
-    return Simulator(plan.curve, design, operations=operations, **settings, **design.options)
+    design, operations = plan.design, plan.operation_names
+    return Simulator(plan.named_curves, design, operations=operations, **settings, **design.options)
 
 
 def counted_cycles(plan: Plan) -> int:
@@ -51,7 +51,7 @@ def counted_operations(plan: Plan, operations: Iterable[Operation] = ()) -> dict
             operation,
             example(plan, operation, rng, b"" if "digest" in operation.results else _MESSAGE),
         )
-        for operation in operations or plan.operations
+        for operation in operations or plan.operations.on_the_curve
         if not operation.rereads
         for _ in range(_draws(plan, operation))
     ]
@@ -71,7 +71,7 @@ def _counted(harness: Harness, operation: Operation, jobs: list[Request]) -> int
     total = 0
     for job in jobs:
         try:
-            response = harness.put(job)
+            response = harness.put(job._replace(curve=harness.plan.number))
         except ProofError as error:
             raise DeviceError(f"the simulated core for {harness.plan} is wrong: {error}") from None
         if response.status not in (Status.POINT, Status.INFINITY):

@@ -4,6 +4,7 @@ from collections import Counter
 
 from ..compiler.microcode import Entry, Program, Setting
 from ..designs.plan import Plan
+from ..ir import passes
 from ..verify.execution import steps
 
 
@@ -15,7 +16,23 @@ def busy_shares(plan: Plan) -> dict[str, dict[str, float]]:
     """
     program, operations = plan.program, plan.operations.in_processor
     routines = {operations[code].name: entry for code, entry in program.entries.items()}
-    return {name: shares for name, entry in routines.items() if (shares := _shares(program, entry))}
+    found = {
+        name: _serial_shares(plan, entry) if plan.design.is_serial else _shares(program, entry)
+        for name, entry in routines.items()
+    }
+    return {name: shares for name, shares in found.items() if shares}
+
+
+def _serial_shares(plan: Plan, entry: Entry) -> dict[str, float]:
+    """The word-serial unit's multiplier and its adders are busy in the steps of their passes."""
+    busy, words = Counter[str](), plan.program.context.row_words
+    for statement, times in plan.code.counted(entry.word, words):
+        for each in (each for each in passes.PASSES[statement.op] if each.walk):
+            busy["multiplier" if each.multiplies else "adder"] += times * len(
+                passes.steps(each, words)
+            )
+    shares = {name: round(count / entry.cycles, 2) for name, count in busy.most_common()}
+    return shares if shares.get("multiplier") else {}
 
 
 def _shares(program: Program, entry: Entry) -> dict[str, float]:
@@ -27,8 +44,7 @@ def _shares(program: Program, entry: Entry) -> dict[str, float]:
         for name in (key.removesuffix("_start") for key in settings if key.endswith("_start")):
             used = program.units[name]
             timing = used.timings[used.functions[settings.get(f"{name}_mode", Setting(0, 0))[0]]]
-            # A word that is kept in force starts its unit in each of its cycles.
-            busy[name] += 1 if timing.keeps_word else timing.lockstep or timing.interval
+            busy[name] += timing.lockstep or timing.interval
     if not any(name.startswith(context.units[0].name) for name in busy):
         return {}
     cycles = program.interval_for(entry.cycles) / context.pace

@@ -7,7 +7,7 @@ from ..designs.catalogue import DesignLike
 from ..designs.config import Config
 from ..designs.plan import Plan
 from ..errors import choose
-from ..files.curves import CurveLike
+from ..files.curves import CurvesLike
 from ..files.reading import FileName
 from ..flow.clock import estimated_mhz
 from ..flow.route import PARTS, Routed
@@ -41,7 +41,7 @@ class Report:
 
 
 def report(
-    curve: CurveLike | None = None,
+    curve: CurvesLike | None = None,
     design: DesignLike | EllipsisType = ...,
     *,
     operations: OperationNames | EllipsisType = ...,

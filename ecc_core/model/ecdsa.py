@@ -45,15 +45,19 @@ def stronger_hash(hash: str, curve: Curve) -> str | None:
 
     Strengths go in steps of 16 bits, which pairs curves and hashes as SP 800-57 and RFC 5639 do.
     """
-    needed = min(curve.security_bits // 16 * 16, 256)
-    if (_SHA1_STRENGTH if hash == "sha1" else 4 * digest_bytes(hash)) >= needed:
-        return None
-    return next(f"sha{n}" for n in (256, 384, 512) if n >= 2 * needed)
+    strength = _SHA1_STRENGTH if hash == "sha1" else 4 * digest_bytes(hash)
+    is_enough = strength >= min(curve.security_bits // 16 * 16, 256)
+    return None if is_enough else default_hash(curve)
+
+
+def hash_of_strength(bits: int) -> str:
+    """The smallest SHA-2 that has this strength in those steps, and never less than SHA-256."""
+    return next((f"sha{n}" for n in (256, 384) if n >= 2 * (bits // 16 * 16)), "sha512")
 
 
 def default_hash(curve: Curve) -> str:
     """The smallest SHA-2 that is as strong as the curve, and never less than SHA-256."""
-    return stronger_hash("sha256", curve) or "sha256"
+    return hash_of_strength(curve.security_bits)
 
 
 def likely_hash(digest: bytes) -> str:

@@ -14,6 +14,8 @@ STATUS_BITS = 4
 SLOT_BITS = 4
 """Slots are numbered from 1. A request with slot 0 brings its own key."""
 SLOT_NUMBERS = range(1, 1 << SLOT_BITS)
+KEY_DELAY = 3
+"""The cycles from a request to its stored key. They pass while the sequencer dispatches it."""
 
 REPLACE = 1
 """In the ``infinity`` of a request that stores a key: it may replace the key that the slot has."""
@@ -45,7 +47,14 @@ class Status(IntEnum):
     NO_ENTROPY = 10
     """The noise source has failed a test or fallen silent, or has not been drawn on yet."""
     OCCUPIED = 11
-    """The slot holds a key, and the request has not asked to replace it."""
+    """The slot holds a key, and the request has not asked to replace it; or the loaded curve has
+    keys, and the request has not asked to erase them."""
+    NO_CURVE = 12
+    """The core has no such curve: it is not loaded in full, or the handle is an earlier one's."""
+    BAD_CURVE = 13
+    """The numbers that were loaded fail the core's checks."""
+    TOO_WIDE = 15
+    """An operand has more bits than the request's curve takes."""
 
 
 class Flag(IntFlag):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..errors import DesignError
 from ..model.curve import Curve
+from .loading import AnyCurve
 
 
 class Hardening(NamedTuple):
@@ -19,6 +20,8 @@ class Hardening(NamedTuple):
 
     @classmethod
     def of(cls, curve: Curve, *, with_twist: bool = False) -> "Hardening":
+        if isinstance(curve, AnyCurve):  # Its r has a whole row, as no mask suits every size.
+            return cls(0, curve.field.m - 1, curve.field.m // 2, 2 * curve.field.m)
         if curve.cofactor is None:
             raise DesignError(f"blinding needs {curve.name}'s cofactor: state it in the curve file")
         # The upper half of most standard orders is a run of equal bits, which a factor of less than

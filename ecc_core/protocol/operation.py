@@ -101,6 +101,25 @@ class SlotRole(Enum):
         return self not in (SlotRole.NONE, SlotRole.MAY_READ, SlotRole.CLEARS)
 
 
+class CurveRole(Enum):
+    """What an operation does with the curve that is loaded at run time, beside computing on it."""
+
+    NONE = auto()
+    BEGINS = auto()
+    """The request drops that curve, brings the first part of another, and gets its handle."""
+    CONTINUES = auto()
+    FINISHES = auto()
+    """The request brings the last part. If it succeeds, the curve can be used."""
+    FINDS = auto()
+    """The request gets the curve's handle."""
+    DESCRIBES = auto()
+    """The request's ``infinity`` says which of the curve's numbers it gets."""
+
+    @property
+    def loads(self) -> bool:
+        return self in (CurveRole.BEGINS, CurveRole.CONTINUES, CurveRole.FINISHES)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Operation:
     """Something that a core can be asked. The processor runs its ``routine``; or else the vault
@@ -121,6 +140,7 @@ class Operation:
     key_uses: tuple[KeyUse, ...] | None = ()
     """The uses of the keys that the operation may read from a slot, or None for any. If it fills a
     slot: the use that the key gets, or several for the request's flags to choose among."""
+    loading: CurveRole = CurveRole.NONE
     reads_message: bool = False
     """Whether a message comes in the ``data`` of a run of requests."""
     rereads: str = ""
@@ -156,6 +176,11 @@ class Operation:
         if not (use and self.slot.reads):
             return False
         return self.key_uses is None or any(each.code == use for each in self.key_uses)
+
+    @property
+    def changes_state(self) -> bool:
+        """Whether to carry out a request twice, or out of its turn, differs from doing so once."""
+        return bool(self.script) or self.slot.fills or self.loading.loads
 
     @property
     def handles_secrets(self) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .codes import OPCODE_BITS, WIDE_OPCODE_BITS
-from .operation import KeyUse, Operation, SlotRole
+from .operation import CurveRole, KeyUse, Operation, SlotRole
 
 _INFINITY_BITS = 2
 
@@ -17,6 +17,10 @@ class OperationSet:
     public: tuple[Operation, ...] = ()
     private: tuple[Operation, ...] = ()
     """The operations that only the vault's script asks for."""
+    blinds_itself: bool = False
+    """Whether the vault takes every operation on a private key, to draw its blinding."""
+    least_bits: tuple[int, int] = (OPCODE_BITS, _INFINITY_BITS)
+    """The widths of ``op`` and ``infinity`` that the core's other curves need."""
 
     def __iter__(self) -> Iterator[Operation]:
         return iter(self.public)
@@ -27,6 +31,11 @@ class OperationSet:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(operation.name for operation in self)
+
+    @property
+    def on_the_curve(self) -> list[Operation]:
+        """The public operations, but for those that load a curve or tell of it."""
+        return [operation for operation in self if operation.loading is CurveRole.NONE]
 
     def named(self, name: str) -> Operation:
         return self.public[self.names.index(name)]
@@ -61,7 +70,14 @@ class OperationSet:
         """The operations that the vault takes. It passes all others on, with no cycle added."""
         if not self.has_vault:
             return []
-        return [each for each in self if each.script or each.slot is SlotRole.CLEARS]
+        blinded = self.blinded
+        return [e for e in self if e.script or e.slot is SlotRole.CLEARS or e in blinded]
+
+    @property
+    def blinded(self) -> list[Operation]:
+        """The operations whose blinding the vault draws."""
+        keyed = (e for e in self if e.slot.reads or e.slot is SlotRole.CREATES or e.rereads)
+        return list(keyed) if self.blinds_itself else []
 
     @property
     def has_slots(self) -> bool:
@@ -90,7 +106,8 @@ class OperationSet:
     @property
     def op_bits(self) -> int:
         """The width of the core's ``op``."""
-        return WIDE_OPCODE_BITS if max(self.by_code, default=0) >> OPCODE_BITS else OPCODE_BITS
+        is_wide = max(self.by_code, default=0) >> OPCODE_BITS
+        return WIDE_OPCODE_BITS if is_wide else self.least_bits[0]
 
     @property
     def asked(self) -> dict[str, int]:
@@ -99,4 +116,5 @@ class OperationSet:
         A key store passes a slot's use in ``infinity``, so that is as wide as a use's code.
         """
         use_bits = max((use.code for use in self.key_uses), default=0).bit_length()
-        return {"op": self.op_bits + bool(self.private), "infinity": max(_INFINITY_BITS, use_bits)}
+        infinity_bits = max(self.least_bits[1], use_bits)
+        return {"op": self.op_bits + bool(self.private), "infinity": infinity_bits}

@@ -9,6 +9,7 @@ from enum import Enum, IntEnum, auto
 from typing import Annotated, NamedTuple, get_type_hints
 
 from .codes import MAIN_OPERATION, SLOT_BITS, STATUS_BITS, Flag, Status
+from .loading import CURVE_BITS, HANDLE_BITS
 
 
 class Width(Enum):
@@ -20,7 +21,9 @@ class Width(Enum):
     """The width of a field element, or of a scalar if the core may have to put one there."""
     ENTROPY = auto()
     DIGEST = auto()
-    """The width of a digest of the core's hash."""
+    """The width of the longest digest that the core gives."""
+    PIECE = auto()
+    """The width of a digest of the curve's hash; with several curves, the longest of those."""
 
 
 class Tier(IntEnum):
@@ -33,6 +36,8 @@ class Tier(IntEnum):
     """A core that has key slots, or is hardened."""
     HASHES = auto()
     """A core that has a hash, and may seal keys."""
+    CHOOSES = auto()
+    """A core that has several curves."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +70,17 @@ _SLOT = Member(
     SLOT_BITS, "the private key's slot, from 1 to 15; or 0 to use in_k", Tier.GUARDS, public=True
 )
 _ENTROPY = Member(Width.ENTROPY, "fresh, secret random bits for each job", Tier.GUARDS, 0x600)
-_DATA = Member(Width.DIGEST, "a message or a label, its first byte lowest", Tier.HASHES, 0x700)
+_DATA = Member(Width.PIECE, "a message or a label, its first byte lowest", Tier.HASHES, 0x700)
 _LENGTH = Member(7, "how many bytes of in_data count", Tier.HASHES, public=True)
 _FLAGS = Member(
     len(Flag),
     ", ".join(f"{flag.value} {name.lower()}" for name, flag in Flag.__members__.items()),
     Tier.HASHES,
     public=True,
+)
+_CURVE = Member(CURVE_BITS, "one of the curves above", Tier.CHOOSES, public=True)
+_HANDLE = Member(
+    HANDLE_BITS, "for the loaded curve: what begin_curve gave", Tier.CHOOSES, 0xB00, public=True
 )
 
 _STATUS = Member(STATUS_BITS, "0 a point, 1 infinity, 2 input not on the curve")
@@ -97,6 +106,8 @@ class Request(NamedTuple):
     data: Annotated[int, _DATA] = 0
     length: Annotated[int, _LENGTH] = 0
     flags: Annotated[int, _FLAGS] = 0
+    curve: Annotated[int, _CURVE] = 0
+    handle: Annotated[int, _HANDLE] = 0
 
 
 class Response(NamedTuple):

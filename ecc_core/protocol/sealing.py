@@ -3,7 +3,7 @@
 from ..errors import InputError
 from ..model import eddsa
 from ..model.curve import Curve
-from ..model.ecdsa import default_hash
+from ..model.ecdsa import hash_of_strength
 from ..model.sha2 import SHA2, Sha2
 
 ROOT_BYTES = 32
@@ -31,7 +31,12 @@ def hash_for(curve: Curve) -> Sha2:
     """The hash that a core has: the smallest that is as strong as the curve, or else EdDSA's."""
     if curve.form == "edwards":
         return SHA2[eddsa.HASH]
-    return SHA2[default_hash(curve)]
+    return hash_for_order(curve.order.bit_length())
+
+
+def hash_for_order(bits: int) -> Sha2:
+    """The hash of a curve that is not an Edwards curve, whose order has so many bits."""
+    return SHA2[hash_of_strength(bits // 2)]
 
 
 def root_number(secret: bytes) -> int:

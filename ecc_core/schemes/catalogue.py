@@ -10,6 +10,7 @@ from ..model.curve import Curve
 from ..model.primes import is_prime
 from ..protocol.operation import KeyUse, Operation, OperationNames
 from .bip340.operations import BIP340_SCHEME
+from .curves.operations import CURVES_SCHEME
 from .ecdh.operations import ECDH_SCHEME
 from .ecdsa.operations import ECDSA_SCHEME
 from .eddsa.operations import EDDSA_SCHEME
@@ -31,6 +32,7 @@ SCHEMES = (
     BIP340_SCHEME,
     HASHING_SCHEME,
     KEYS_SCHEME,
+    CURVES_SCHEME,
 )
 """The vault looks for its operations in this order, at four cycles for each."""
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from ..model.curve import Curve
+from ..protocol.loading import AnyCurve
 from ..protocol.operation import Argument, Content, Operation
 
 PRIVATE_KEY = Argument("private key d", Content.PRIVATE_KEY)
@@ -28,6 +29,13 @@ def unknown_cofactor(curve: Curve) -> str:
     """The obstacle to an operation that needs the curve's cofactor."""
     if curve.cofactor is None:
         return f"the cofactor of {curve.name} is not known: state it in the curve file"
+    return ""
+
+
+def needs_square_root(curve: Curve) -> str:
+    """The obstacle to an operation that takes a square root."""
+    if isinstance(curve, AnyCurve):
+        return "a square root's steps depend on p, so its curve has to be named in --curve"
     return ""
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from typing import NamedTuple
 
 from ..algorithms.group import GroupOn, Outcome, SomeForm
+from ..ir.linking import WIPED
 from ..ir.script import (
     CLOSED,
     Ask,
@@ -11,6 +13,7 @@ from ..ir.script import (
     ByteRange,
     Condition,
     Effect,
+    Extent,
     Procedure,
     Script,
     Source,
@@ -20,6 +23,7 @@ from ..ir.script import (
 from ..model.curve import Curve
 from ..model.ecdsa import order_bytes
 from ..protocol.codes import Status
+from ..protocol.loading import AnyCurve
 from ..protocol.operation import Operation, SlotRole
 from ..protocol.sealing import SEED_SAMPLES, hash_for
 
@@ -33,11 +37,21 @@ ANSWER = Operation(name="answer", routine=acknowledge)
 """The vault asks for this to give a response that it has settled itself."""
 
 
-def vault_script(
-    curve: Curve, operations: Sequence[Operation], *, hardened: bool, overlaps_jobs: bool
-) -> Script:
+class Setting(NamedTuple):
+    """What a script has to know of its core, beside the curve and the operations."""
+
+    hardened: bool = False
+    overlaps_jobs: bool = False
+    """Whether the core could take the next request while the processor works."""
+    in_rows: bool = False
+    """Whether the processor's operands are rows of its RAM, in which the caller's also arrive."""
+    blinded: tuple[Operation, ...] = ()
+    """The operations whose blinding the vault draws."""
+
+
+def vault_script(curve: Curve, operations: Sequence[Operation], setting: Setting) -> Script:
     """The script of a core that has these operations: empty, if none has a procedure."""
-    writer = ScriptWriter(curve, operations, hardened=hardened, overlaps_jobs=overlaps_jobs)
+    writer = ScriptWriter(curve, operations, setting)
     return Script(**{each.name: getattr(writer, each.name) for each in fields(Script)})
 
 
@@ -51,17 +65,16 @@ class ScriptWriter(Script):
     ----------
     key_bytes, digest_bytes : the size of a key or a nonce, and that of a digest of the main hash.
     data : the request's data.
-    overlaps_jobs : whether the core could take the next request while the processor works.
+    The members of its ``Setting``.
     """
 
-    def __init__(
-        self, curve: Curve, operations: Sequence[Operation], *, hardened: bool, overlaps_jobs: bool
-    ) -> None:
-        super().__init__(ANSWER)
-        self.curve, self.hardened, self.overlaps_jobs = curve, hardened, overlaps_jobs
+    def __init__(self, curve: Curve, operations: Sequence[Operation], setting: Setting) -> None:
+        super().__init__(ANSWER, hash_for(curve))
+        self.curve = curve
+        self.hardened, self.overlaps_jobs, self.in_rows, self.blinded = setting
         self.operations = {operation.name: operation for operation in operations}
         self.key_bytes = curve.raw_key_bytes or order_bytes(curve)
-        self.digest_bytes = hash_for(curve).digest_bytes
+        self.digest_bytes = self.sha.digest_bytes
         self.data = ByteRange(Source.DATA, self.digest_bytes)
         self._named_cells: dict[str, ByteRange] = {}
         self._procedures: dict[Procedure, list[Operation]] = {}
@@ -76,6 +89,12 @@ class ScriptWriter(Script):
         if name not in self._named_cells:
             self._named_cells[name] = self.allot(size)
         return self._named_cells[name]
+
+    def key_in(self, place: Source | ByteRange) -> ByteRange:
+        """A source's bytes, or the first of some cells: as many as a key has."""
+        span = ByteRange(place, 0) if isinstance(place, Source) else place
+        extent = Extent.KEY if isinstance(self.curve, AnyCurve) else None
+        return span._replace(size=self.key_bytes, extent=extent)
 
     def refuse(
         self, status: Status, *, when: Condition | None = None, unless: Condition | None = None
@@ -96,6 +115,12 @@ class ScriptWriter(Script):
         for operation in clears:
             self.jump("reset", when=operation)
         self.refuse(Status.UNSUPPORTED, when=Test.MALFORMED)
+        for procedure in self._procedures if self.blinded else ():
+            if procedure.blinds:
+                procedure.blinds(self)
+        for operation in (each for each in self.blinded if not each.script):
+            with self.only(when=operation):
+                self.finish(Ask(operation))
         *with_data, last = (each for each in self._procedures if each.takes_data)
         self._dispatch(each for each in self._procedures if not each.takes_data)
         self.refuse(Status.BAD_DATA, when=Test.TOO_LONG)
@@ -156,6 +181,7 @@ class ScriptWriter(Script):
         for procedure in self._procedures:
             if procedure.at_reset:
                 procedure.at_reset(self)
+        self.label(WIPED)
         self.wait(Test.HASH_READY)
         for operation in clears:
             with self.only(when=operation):

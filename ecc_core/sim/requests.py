@@ -29,7 +29,7 @@ def run_request(
     stride = _STRIDE * (256 if isinstance(bench, VerilatorBench) else 1)
     bench.run()
     bench.poke(in_valid=0)
-    cycles, total = 0, plan.latencies.get(operation.name)
+    cycles, total = 0, None if plan.is_loaded else plan.latencies.get(operation.name)
     if noise is not None and plan.draws_noise(operation):
         cycles = feed_noise(bench, noise, until="out_valid")
     with progress_bar("simulating", enabled=progress, total=total, unit="cycle") as bar:

@@ -19,11 +19,13 @@ from ..designs.catalogue import DesignLike
 from ..designs.config import Config, settings_of
 from ..designs.plan import Plan
 from ..errors import DeviceError, InputError, NotOnCurveError, ToolError, check_flag, choose
-from ..files.curves import CurveLike
+from ..files.curves import CurvesLike
 from ..files.reading import FileName
 from ..flow.verilog import DEFAULT_NAME, convert
 from ..gateware.top import Top
+from ..host.channel import Offer
 from ..host.device import Device
+from ..protocol.loading import whole_size
 from ..protocol.operation import Operation, OperationNames
 from ..protocol.schema import Request, Response
 from ..protocol.sealing import ROOT_BYTES, SEED_SAMPLES, root_number
@@ -121,7 +123,7 @@ class Simulator(Device):
 
     def __init__(
         self,
-        curve: CurveLike | None = None,
+        curve: CurvesLike | None = None,
         design: DesignLike | EllipsisType = ...,
         *,
         backend: str = "auto",
@@ -147,6 +149,13 @@ class Simulator(Device):
         )
         self.curve, self._basis = self._plan.curve, self._plan.basis
         self.operations = self._plan.operations.names
+        if self._plan.has_several_curves:
+            self._offers = tuple(
+                Offer(None if p.is_loaded else p.curve, p.operations.names)
+                for p in self._plan.per_curve
+            )
+        self.any_curve = whole_size(self._plan.design.any_curve)
+        self._plans = {each.number: each for each in self._plan.per_curve}
         self._may_change = backend == "auto" and vcd is None and bool(find_tool("verilator"))
         self._backend = "verilator" if backend == "verilator" else "builtin"
         self._progress, self._work = progress, 0
@@ -155,7 +164,7 @@ class Simulator(Device):
         is_ours = isinstance(recipe["design"], str)  # A user's may do anything.
         self._recipe = repr(recipe) if is_ours else ""
         if self._plan.design.harden:
-            self._entropy_bits = self._plan.program.request_fields["entropy"]
+            self._entropy_bits = self._plan.request_fields["entropy"]
         self._bench: Bench | None = None
         self._cleanup = ExitStack()
         self._vcd = None
@@ -176,7 +185,8 @@ class Simulator(Device):
         self._cleanup.__exit__(*exception)
 
     def _exchange(self, operation: Operation, requests: list[Request]) -> Iterator[Response]:
-        expected = self._plan.about(operation)
+        plan = self._plans[requests[0].curve if requests else 0]
+        expected = plan.about(plan.operations.by_code[operation.code or 0])
         self._work += expected * len(requests)
         streams = self._plan.design.overlaps_jobs and not self._plan.draws_noise(operation)
         # Jobs that overlap all run before any is answered, as a caller may stop at a refusal.
@@ -189,12 +199,12 @@ class Simulator(Device):
                 self._bench, self._history = None, []  # That job must not answer for the next.
                 raise
             self._work += sum(max(each.cycles - expected, 0) for each in responses)  # as in hashing
-            if self._may_change and (self._plan.program.has_slots or self._plan.hashes):
+            if self._may_change and (plan.program.has_slots or plan.hashes or plan.is_loaded):
                 self._history += [(request, noise) for request in together]
             yield from responses
 
     def _run(self, requests: list[Request], noise: int) -> list[Response]:
-        bench, plan, shown = self._ready_bench(), self._plan, self._progress
+        bench, plan, shown = self._ready_bench(), self._plans[requests[0].curve], self._progress
         if len(requests) == 1:
             return [run_request(bench, plan, requests[0], noise=noise, progress=shown)]
         responses = []
@@ -216,6 +226,6 @@ class Simulator(Device):
             if plan.seals:
                 bench.poke(root_secret=self._root)
             for request, noise in self._history:  # That gives it the same keys, and open message.
-                run_request(bench, plan, request, noise=noise)
+                run_request(bench, self._plans[request.curve], request, noise=noise)
             self._bench, self._history = bench, []
         return self._bench

@@ -19,6 +19,7 @@ from .netlist import ProofError
 from .packets import PacketMaster
 from .reference import Reference
 from .references.base import TRIAL_ROOT, Trial, TrialStep
+from .several import SeveralReference
 from .transport import Master
 
 OUTPUTS = ("out_status", "out_x", "out_y")
@@ -47,7 +48,11 @@ class Harness:
         self.latency = max(entry.cycles for entry in program.entries.values())
         self.inputs = plan.request_fields
         self.rng = Random(0)
-        self.reference = Reference(plan.curve, plan.operations, TRIAL_ROOT)
+        self.reference: Reference | SeveralReference = Reference(
+            plan.curve, plan.operations, TRIAL_ROOT
+        )
+        if plan.has_several_curves:
+            self.reference = SeveralReference(plan, TRIAL_ROOT)
         self._noise = 0  # the samples that the source has yet to give
         if plan.seals:
             self.bench.poke(root_secret=TRIAL_ROOT)
@@ -191,12 +196,15 @@ class Harness:
             self._compare(job, master.take())
 
     def _take_step(self, step: TrialStep) -> Response:
-        plan, job, reference = self.plan, step.request, self.reference
+        job, reference = step.request, self.reference
+        job = reference.with_handle(job) if isinstance(reference, SeveralReference) else job
+        plan = self._plan_for(job)
         stated = None if self.master else self._stated_cycles(job)
         reference.noise, reference.root = step.noise, step.root
         self.bench.poke(rst=0, **({"root_secret": step.root} if plan.seals else {}))
         try:
             if self.master:
+                self.master.plan = plan
                 response = self.master.run(plan.at_ports(job), step.noise)
             else:
                 response = run_request(self.bench, plan, plan.at_ports(job), noise=step.noise)
@@ -212,16 +220,22 @@ class Harness:
 
     def _compare(self, job: Request, response: Response) -> None:
         is_right = (*response[: len(OUTPUTS)], response.digest) == self._right_outputs(job)
-        name = self.plan.operation(job).name
+        name = self._plan_for(job).operation(job).name
         _require(is_right, f"the answer to {name} is not the model's, for {job}")
+
+    def _plan_for(self, request: Request) -> Plan:
+        reference = self.reference
+        return reference.plan_for(request) if isinstance(reference, SeveralReference) else self.plan
 
     def _stated_cycles(self, request: Request) -> int | None:
         """The cycles that the request has to take; None if they vary, as the vault's do."""
-        plan = self.plan
+        plan = self._plan_for(request)
         if plan.operation(request) in plan.operations.in_vault:
             return None
         operation = self.reference.runs(request)
-        return plan.latencies[operation.name] if operation else plan.program.cycles
+        if not operation:  # A word-serial core refuses that at once.
+            return None if plan.design.is_serial else plan.program.cycles
+        return plan.latencies[operation.name]
 
     def _right_outputs(self, request: Request) -> tuple[int, ...]:
         """The model's status, x, y and digest, as the ports have to show them."""

@@ -20,7 +20,7 @@ def random_job(plan: Plan, operation: Operation, rng: Random) -> Request:
     entropy = rng.getrandbits(plan.request_fields.get("entropy", 0))
     job = job._replace(entropy=entropy * (rng.random() < 0.9))
     if operation.script or (plan.hashes and operation.slot.fills):
-        size = plan.request_fields["data"] // 8
+        size = plan.script.sha.digest_bytes
         job = job._replace(
             data=rng.getrandbits(8 * size),
             length=rng.choice([0, size, size, size + 1, *(rng.randrange(size) for _ in range(8))]),
@@ -38,7 +38,7 @@ def random_job(plan: Plan, operation: Operation, rng: Random) -> Request:
 def random_jobs(plan: Plan, each: int, rng: Random) -> list[Request]:
     """So many for each operation that the core has, shuffled. Wiping is rare, so keys last."""
     rare = plan.operations.with_role(SlotRole.CLEARS, SlotRole.ERASES)
-    chosen = [op for op in plan.operations for _ in range(1 if op in rare else each)]
+    chosen = [op for op in plan.operations.on_the_curve for _ in range(1 if op in rare else each)]
     rng.shuffle(chosen)
     return [random_job(plan, operation, rng) for operation in chosen]
 
@@ -67,7 +67,9 @@ def example(plan: Plan, operation: Operation, rng: Random, message: bytes) -> li
 def accepted_jobs(plan: Plan, rng: Random) -> list[Request]:
     """An example of each operation, and the use of a stored key of each kind."""
     message = rng.randbytes(_MESSAGE_BYTES)
-    examples = {op: example(plan, op, rng, message) for op in plan.operations if not op.rereads}
+    examples = {
+        op: example(plan, op, rng, message) for op in plan.operations.on_the_curve if not op.rereads
+    }
     jobs = [job for each in examples.values() for job in each]
     for use, store in ways_to_store(plan.operations, 0).items():
         users = [op for op in examples if op.slot is SlotRole.MAY_READ and op.permits(use.code)]

@@ -5,9 +5,8 @@ from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
-from ..gateware.keys import KEY_DELAY
 from ..gateware.sequencer import landmarks
-from ..protocol.codes import REPLACE, SLOT_BITS
+from ..protocol.codes import KEY_DELAY, REPLACE, SLOT_BITS
 from ..protocol.operation import Content, KeyUse, Operation, SlotRole
 from .netlist import Net, ProofError
 from .solver import Bit, BitVector, Graph, SymbolicCircuit, UndecidedError

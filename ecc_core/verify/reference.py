@@ -45,7 +45,7 @@ class Reference(CoreState):
         references = [each(self) for each in REFERENCES]
         self.schemes = {
             operation: next(each for each in references if operation in each.scheme.operations)
-            for operation in operations
+            for operation in operations.on_the_curve
         }
         self.answers = {op.name: getattr(scheme, op.name) for op, scheme in self.schemes.items()}
 
@@ -78,6 +78,8 @@ class Reference(CoreState):
         if not (operation := self.runs(request)):
             raise RefusalError(Status.UNSUPPORTED)
         require(not _has_stray_bits(operation, request), Status.UNSUPPORTED)
+        if operation in self.operations.blinded:
+            KeysReference(self).blind(operation, request)
         return self.answers[operation.name](request)
 
 

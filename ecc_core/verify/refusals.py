@@ -42,7 +42,7 @@ def _goes_as_stated(plan: Plan, trial: Trial) -> bool:
 
 def _candidates(plan: Plan, rng: Random) -> Iterator[Trial]:
     operations, schemes = plan.operations, Reference(plan.curve, plan.operations).schemes
-    examples = {each: example(plan, each, rng, b"") for each in operations}
+    examples = {each: example(plan, each, rng, b"") for each in operations.on_the_curve}
     good = {
         operation.name: next(job for job in jobs if job.op == operation.code)
         for operation, jobs in examples.items()
@@ -57,7 +57,7 @@ def _candidates(plan: Plan, rng: Random) -> Iterator[Trial]:
         if operation.rereads:
             yield from _of_two_readings(name, good[operation.rereads], job)
         elif operation.reads_message:
-            yield from _of_pieces(name, job, plan.request_fields["data"] // 8)
+            yield from _of_pieces(name, job, plan.script.sha.digest_bytes)
     if len(operations) > 1:
         lacking = next(op for op in range(1 << operations.op_bits) if op not in operations.by_code)
         yield Trial("an operation that the core lacks", [unsupported(Request(op=lacking))])

@@ -23,7 +23,7 @@ def prove_sealing(subject: Subject) -> Iterator[str]:
     """A script that hashes a slot's key has the vault hold one, even if none is sealed."""
     if subject.plan.seals or Source.KEY in subject.script.sources:
         yield from _wiring(subject)
-        for engine in subject.script.engines:
+        for engine in subject.script.stations:
             _restart(subject, engine)
         yield "after a restart, a hash gives nothing until nothing is left of what it held"
         yield from proved(_gates(subject))

@@ -47,8 +47,10 @@ class Master:
 
     def await_wipe(self) -> None:
         """After a reset, a core whose operands are in its RAM is busy until it has wiped that."""
-        if has_window(self.plan):
-            self.bench.run(self.plan.program.wipe.cycles + _PATIENCE)
+        for _ in range(0, self.plan.patience if has_window(self.plan) else 0, _PATIENCE):
+            if not rm.STATUS.layout.from_bits(self.read(rm.STATUS.address)).busy:
+                return
+            self.bench.run(_PATIENCE)
 
     def put_operands(
         self, request: Request, registers: Iterable[rm.Register] = rm.OPERANDS
@@ -70,12 +72,12 @@ class Master:
     def response(self) -> Response:
         """Wait until the command is done, and read all that it gives. Cycles are not counted."""
         code, plan = self.code(), self.plan
-        widths = *[plan.program.context.operand_bits] * 2, plan.request_fields.get("data", 0)
+        widths = plan.operand_bits, plan.operand_bits, plan.digest_bits
         x, y, digest = (
             sum(self.read(register.address + i // 8) << i for i in range(0, bits, 32))
             for register, bits in zip(rm.RESULTS, widths, strict=True)
         )
-        if code > max(Status):
+        if code not in list(Status):
             raise DeviceError(f"the bus gives the status {code}")
         return Response(Status(code), x, y, 0, digest)
 

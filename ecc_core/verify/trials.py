@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..designs.plan import Plan
 from ..protocol.codes import Status
+from ..protocol.loading import description
 from ..protocol.schema import Request
 from ..protocol.sealing import NOISE_PATIENCE
 from ..sim.bench import Bench
@@ -22,6 +23,7 @@ from .jobs import accepted_jobs, edge_jobs, random_jobs
 from .packets import PacketMaster, try_packets
 from .references.base import Trial, TrialStep
 from .refusals import directed_trials
+from .several import TRIAL_CURVE, curve_trials, loading_jobs, on_curve, trial_plans
 from .subject import Subject
 
 _GATE_STEPS = 1.5e9  # what the gate simulator does in about a minute
@@ -48,16 +50,34 @@ class Programme(NamedTuple):
 
 
 def choose_jobs(plan: Plan) -> list[Request]:
-    """A refusal shows little, so each operation also gets a request that it accepts."""
-    rng, total = Random(0), sum(map(plan.about, plan.operations))
-    edges = edge_jobs(plan)[: max(1, _CYCLES // plan.program.cycles)]
-    return edges + accepted_jobs(plan, rng) + random_jobs(plan, min(_CYCLES // 10 // total, 8), rng)
+    """A refusal shows little, so each operation of each curve also gets a good request."""
+    jobs = loading_jobs(description(TRIAL_CURVE)) if plan.design.any_curve else []
+    for each in trial_plans(plan):
+        rng, total = Random(0), sum(map(each.about, each.operations.on_the_curve))
+        own = edge_jobs(each)[: max(1, _CYCLES // each.program.cycles)] + accepted_jobs(each, rng)
+        own += random_jobs(each, min(_CYCLES // 10 // total, 8), rng)
+        jobs += (on_curve(each, job) for job in own)
+    return jobs
+
+
+def choose_refusals(plan: Plan) -> list[Trial]:
+    if not plan.has_several_curves:
+        return directed_trials(plan)
+    own = [
+        Trial(
+            f"{topic} on {each.curve.name}",
+            [step._replace(request=on_curve(each, step.request)) for step in steps],
+        )
+        for each in trial_plans(plan)
+        for topic, steps in directed_trials(each)
+    ]
+    return [*own, *curve_trials(plan)]
 
 
 def choose_programme(subject: Subject) -> Programme:
     """Everything, on the gates if that is quick or else in Verilator; or else what time allows."""
     plan, gates = subject.plan, subject.netlist.gates
-    jobs, refusals = choose_jobs(plan), directed_trials(plan)
+    jobs, refusals = choose_jobs(plan), choose_refusals(plan)
     cycles = _cycles(plan, map(TrialStep, jobs)) + _BUS_TRIALS * plan.program.cycles * bool(
         subject.bus
     )
@@ -76,9 +96,11 @@ def choose_programme(subject: Subject) -> Programme:
 
 
 def _cycles(plan: Plan, steps: Iterable[TrialStep]) -> int:
+    plans = {each.number: each for each in trial_plans(plan)}
+    on_curves = ((plans.get(step.request.curve, plan), step) for step in steps)
     return sum(
-        plan.about(plan.operation(step.request)) + NOISE_PATIENCE * (step.noise is None)
-        for step in steps
+        own.about(own.operation(step.request)) + NOISE_PATIENCE * (step.noise is None)
+        for own, step in on_curves
     )
 
 
@@ -115,6 +137,8 @@ def run_trials(subject: Subject, programme: Programme) -> Iterator[str]:
         if plan.design.overlaps_jobs:
             harness.run_together(_side_by_side(plan))
             yield "jobs that run side by side, good and bad, get their own answers, in order"
+        if harness.master:
+            harness.master.plan = plan
         if isinstance(harness.master, PacketMaster):
             yield from try_packets(harness.master)
         elif harness.master:

@@ -1,13 +1,10 @@
 """How a machine keeps scalars, and computes with them modulo the group's order."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar
 
-from ...ir.rows import WORD_BITS, row_words
-from ...ir.trace import Node
+from ...ir.trace import Node, Tracer
 from ...model.curve import Curve
-from .prime import power
 
 
 @dataclass(frozen=True)
@@ -18,6 +15,9 @@ class Scalars:
     """How many scalars a method can read side by side."""
     holds_k: ClassVar[bool] = True
     """Whether the request's ``k`` is the scalar until a routine scans another."""
+
+    def tracer(self, curve: Curve, *, skips_product_by_one: bool) -> Tracer:
+        return Tracer(curve.field, skips_product_by_one=skips_product_by_one)
 
     def halvings(self, curve: Curve) -> int:
         """How often a product modulo n is halved: it is Montgomery's."""
@@ -34,19 +34,3 @@ class ScalarsInRegisters(Scalars):
 
     at_once = 1
     holds_k = False
-
-
-@dataclass(frozen=True)
-class ScalarsInRows(ScalarsInRegisters):
-    """Scalars as rows of words, with no divider. A reciprocal is then a power."""
-
-    def halvings(self, curve: Curve) -> int:
-        return WORD_BITS * row_words(curve.field, curve.scalar_bits)
-
-    def reciprocal(self, curve: Curve, a: Node, products: int) -> Node:
-        t, n, halvings = a.tracer, curve.order, self.halvings(curve)
-        # As Montgomery's forms, a stands for a / R, and so its power is R^2 / a.
-        product = partial(t.product, halvings=halvings)
-        inverse = power(a, n - 2, product, t.literal(pow(2, halvings, n)))
-        rescaling = t.literal(pow(2, (products - 1) * halvings, n))
-        return inverse if products == 2 else product(inverse, rescaling)

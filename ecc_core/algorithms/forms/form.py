@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...ir.trace import Node, Pair, Tracer, Triple
+from ...ir.trace import Node, Pair, Triple
 from ...model.curve import Curve, Point
 from ..fields.scalars import Scalars
 
@@ -48,7 +48,9 @@ class Form(ABC):
 
     def __init__(self, curve: Curve, formulas: Formulas, *, randomised: bool = False) -> None:
         self.curve, self.formulas, self._randomised = curve, formulas, randomised
-        self.tracer = Tracer(curve.field, skips_product_by_one=formulas.skips_product_by_one)
+        self.tracer = formulas.scalars.tracer(
+            curve, skips_product_by_one=formulas.skips_product_by_one
+        )
 
     @abstractmethod
     def inverse(self, value: Node) -> Node:
@@ -85,6 +87,16 @@ class Form(ABC):
 
     def constant(self, value: int) -> Node:
         return self.tracer.constant(value)
+
+    @property
+    def generator(self) -> Pair:
+        x, y = map(self.constant, self.curve.generator)
+        return x, y
+
+    @property
+    def order(self) -> Node:
+        """The generator's order, as an integer."""
+        return self.tracer.literal(self.curve.order)
 
     def random_scale(self) -> Node:
         """A factor for the first projective coordinates: 1, or in a hardened core a random one."""

@@ -19,15 +19,16 @@ class PrimeForm(PrimeFieldForm, WeierstrassForm):
         super().__init__(curve, formulas, randomised=randomised)
         self.a1, self.a2, self.a4 = 0, self.constant(0), self.constant(curve.a)
         self.a = self._factor(curve.a)
+        self.b = self.constant(curve.b)
         self._two_b, self._three_b, self._four_b = (self._factor(n * curve.b) for n in (2, 3, 4))
 
     def residue(self, p: Pair) -> Node:
         residue = self.formulas.residue or brier_joye.curve_residue
-        return residue(*p, self.a, self.constant(self.curve.b))
+        return residue(*p, self.a, self.b)
 
     def lift(self, x: Node, even: Node) -> tuple[Node, list[StatusRule]]:
         t = self.tracer
-        square = brier_joye.y_squared(x, self.a, self.constant(self.curve.b))
+        square = brier_joye.y_squared(x, self.a, self.b)
         root = square_root(square, self.curve.field, self.power)
         even_root = t.select(t.parity(root, 1), -root, root)
         return t.select(even, even_root, -even_root), [
@@ -69,4 +70,4 @@ class PrimeForm(PrimeFieldForm, WeierstrassForm):
 
     def triple_residue(self, p: Triple) -> Node:
         """Zero exactly when the point is on the curve, or all of its coordinates are 0."""
-        return renes_costello_batina.curve_residue(p, self.a, self.constant(self.curve.b))
+        return renes_costello_batina.curve_residue(p, self.a, self.b)

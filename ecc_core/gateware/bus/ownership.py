@@ -1,14 +1,15 @@
 """What ties a result to one command, and that command to operands which have all arrived."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from amaranth import Cat, Module, Signal, Value
+from amaranth import Cat, Const, Module, Signal, Value
 
 from ...designs.plan import Plan
 from ...protocol.codes import Flag
 from ...protocol.operation import Operation, SlotRole
 from ...rtl.logic import named
+from ..asking import asks
 
 
 def keep_ticket(m: Module, ticket: Signal, writes: Value, written: Value, starts: Value) -> Value:
@@ -53,15 +54,17 @@ def operands_lost(
 
 def _operands_read(plan: Plan, command: Any) -> dict[str, Value]:
     """For the first operand of each pair, and for those on their own: whether it is read."""
-    operations = plan.operations
+    curve = command.curve if plan.has_several_curves else Const(0)
 
-    def is_any(wanted: Iterable[Operation]) -> Value:
-        return command.op.matches(*operations.codes_of(wanted))
+    def is_any(is_wanted: Callable[[Operation], object]) -> Value:
+        return asks(
+            plan, command.op, curve, lambda each, _: each.code is not None and is_wanted(each)
+        )
 
     def takes(member: str) -> Value:
-        return is_any(operation for operation in operations if member in operation.operands)
+        return is_any(lambda operation: member in operation.operands)
 
-    stores = is_any(operations.with_role(SlotRole.STORES))
+    stores = is_any(lambda each: each.slot is SlotRole.STORES)
     read = {
         "k": takes("k") & (stores | ~command.slot.any()),
         "x": takes("x") & ~command.infinity[0],
@@ -70,7 +73,7 @@ def _operands_read(plan: Plan, command: Any) -> dict[str, Value]:
     if not plan.hashes:
         return read
     # A message's other operands come with its first piece.
-    reads_message = is_any(each for each in operations if each.reads_message and each.operands)
+    reads_message = is_any(lambda each: each.reads_message and each.operands)
     is_later_piece = reads_message & (command.flags & int(Flag.CONTINUES)).any()
     return {name: each & ~is_later_piece for name, each in read.items()} | {
         "data": command.length.any()

@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out
 from ...designs.plan import Plan
 from ...protocol.codes import NO_OPERATION, Flag
 from ...rtl.logic import mux_tree, named
+from ..asking import asks
 from ..vault.pins import connect_pins, sealing_pins
 from . import register_map as rm
 from .registers import Registers
@@ -25,8 +26,7 @@ def request_words(plan: Plan) -> list[tuple[rm.Register, int]]:
 
 def response_words(plan: Plan) -> list[tuple[rm.Register, int]]:
     """The words of a response's packet after its first, in the same form."""
-    bits = plan.program.context.operand_bits
-    return _words(rm.RESULTS, [bits, bits, plan.request_fields.get("data", 0)])
+    return _words(rm.RESULTS, [plan.operand_bits, plan.operand_bits, plan.digest_bits])
 
 
 def _words(registers: tuple[rm.Register, ...], widths: list[int]) -> list[tuple[rm.Register, int]]:
@@ -130,9 +130,9 @@ class AxiStream(wiring.Component):
 
         The vault never sees a packet that is refused here, and a stream's sender does not wait.
         """
-        command, operations = rm.COMMAND.layout(word), self._plan.operations
-        readers = operations.codes_of(each for each in operations.public if each.reads_message)
-        is_piece = named(m, "is_piece", command.op.matches(*readers))
+        command = rm.COMMAND.layout(word)
+        reads = asks(self._plan, command.op, command.curve, lambda each, _: each.reads_message)
+        is_piece = named(m, "is_piece", reads)
         continues = is_piece & (command.flags & int(Flag.CONTINUES)).any()
         is_broken = Signal(name="is_broken")
         with m.If(gives & ~is_sound | registers.refusal.any() & is_piece):

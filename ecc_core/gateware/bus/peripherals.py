@@ -6,7 +6,7 @@ from amaranth.lib import wiring
 
 from ...designs.catalogue import DesignLike
 from ...designs.config import Config
-from ...files.curves import CurveLike
+from ...files.curves import CurvesLike
 from ...files.reading import FileName
 from ...model.curve_table import fingerprint
 from ...protocol.operation import OperationNames
@@ -17,7 +17,7 @@ from .packets import AxiStream
 class _Peripheral(wiring.Component):
     def __init__(
         self,
-        curve: CurveLike | None = None,
+        curve: CurvesLike | None = None,
         design: DesignLike | EllipsisType = ...,
         *,
         target: str | EllipsisType = ...,
@@ -28,6 +28,7 @@ class _Peripheral(wiring.Component):
         chosen = Config.of(config, curve, design=design, target=target, operations=operations)
         plan = chosen.plan(**options)
         self.curve, self.basis, self.fingerprint = plan.curve, plan.basis, fingerprint(plan.curve)
+        self.curves = plan.named_curves
         self.latencies = dict(plan.latencies)
         super().__init__(plan)
 
@@ -37,7 +38,7 @@ class WishboneCore(_Peripheral, Wishbone):
 
     Attributes
     ----------
-    curve, basis, latencies : as on ``Core``. The bus's own cycles come on top.
+    curve, curves, basis, latencies : as on ``Core``. The bus's own cycles come on top.
     fingerprint : what the register ``CURVE`` reads.
 
     Ports

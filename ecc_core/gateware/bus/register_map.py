@@ -11,14 +11,16 @@ from ...protocol.codes import (
     STATUS_BITS,
     WIDE_OPCODE_BITS,
     Flag,
+    Status,
 )
+from ...protocol.loading import CURVE_BITS, LOADED
 from ...protocol.schema import REQUEST, RESPONSE
 
 ADDRESS_BITS = 12
 NUMBER_WORDS = 64
 """The room that each number has, whatever the curve."""
 IDENTIFICATION = 0x45434301  # "ECC", and the version of this map
-TOO_WIDE = (1 << STATUS_BITS) - 1
+TOO_WIDE = int(Status.TOO_WIDE)
 """The status if a number has bits above its width. The core is then not asked at all."""
 FORMS = ("weierstrass", "montgomery", "edwards")
 """The forms of a curve, by their codes in ``STATUS``."""
@@ -82,6 +84,11 @@ COMMAND = Register(
     {
         "op": Bits(0, WIDE_OPCODE_BITS, "the operation. Its top bit only with `MORE_OPERATIONS`"),
         "slot": Bits(8, SLOT_BITS, "the key's slot, or 0 for the key in `K`"),
+        "curve": Bits(
+            12,
+            CURVE_BITS,
+            f"only with `STATUS.several`: its number, or {LOADED} for the loaded one",
+        ),
         "infinity": Bits(16, 2, "for each point, whether it is infinity; or 1 to replace a key"),
         "flags": Bits(20, len(Flag), "only with `hash`: the core's `in_flags`"),
         "queue": Bits(24, 1, "only with `STATUS.queues`: it joins the earlier commands"),
@@ -101,6 +108,9 @@ STATUS = Register(
         "form": Bits(20, 2, "the curve's: " + ", ".join(f"{i} {f}" for i, f in enumerate(FORMS))),
         "queues": Bits(22, 1, "jobs overlap, so a command may `queue`"),
         "owes": Bits(23, 1, "only with `queues`: a result has yet to be shown"),
+        "several": Bits(
+            24, 1, "the core has several curves. `form`, `CONFIG` and the like are the first's"
+        ),
     },
 )
 CONTROL = Register(
@@ -113,7 +123,9 @@ CONTROL = Register(
         "echo": Bits(1, 1, "reads as it was written, on a core that has `TICKET`"),
     },
 )
-HASH = Register("hash", 0x01C, "read", "only with `hash`: the bytes of `DATA`, and of a digest")
+HASH = Register(
+    "hash", 0x01C, "read", "only with `hash`: the bytes of a piece in `DATA`, and of its digest"
+)
 TICKET = Register(
     "ticket",
     0x020,
@@ -122,6 +134,29 @@ TICKET = Register(
 )
 MORE_OPERATIONS = Register(
     "more_operations", 0x024, "read", "only if it has any: bit i is set for operation 32 + i"
+)
+CURVES = Register(
+    "curves",
+    0x028,
+    "read",
+    "only with `STATUS.several`: which curves there are",
+    {
+        "named": Bits(0, CURVE_BITS, "how many are named"),
+        "loaded_bits": Bits(16, 12, "the largest size that can be loaded, or 0"),
+    },
+)
+CURVE_ENTRY = ("curve", "config", "operations", "more_operations", "hash", "form")
+"""The words of a curve's entry in ``CURVE_TABLE``, by the register or field that each is like."""
+ENTRY_WORDS = 8
+CURVE_TABLE = Register(
+    "curve_table",
+    0xC00,
+    "read",
+    f"only with `STATUS.several`: {4 * ENTRY_WORDS} bytes for each curve's number, "
+    "which begin with its own "
+    + ", ".join(f"`{name.upper()}`" for name in CURVE_ENTRY[:-1])
+    + " and form. For the loaded curve, only the operations count",
+    words=ENTRY_WORDS << CURVE_BITS,
 )
 OPERANDS = tuple(
     Register(name, member.address, "write", f"the core's `in_{name}`", words=NUMBER_WORDS)
@@ -135,6 +170,5 @@ RESULTS = tuple(
 )
 REGISTERS = (
     *(ID, CONFIG, OPERATIONS, CURVE, COMMAND, STATUS, CONTROL, HASH, TICKET, MORE_OPERATIONS),
-    *OPERANDS,
-    *RESULTS,
+    *sorted((CURVES, *OPERANDS, *RESULTS, CURVE_TABLE), key=lambda register: register.address),
 )

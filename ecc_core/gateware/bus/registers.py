@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, ResetSignal, Signal, Value
-from amaranth.lib import data, wiring
+from amaranth.lib import wiring
 from amaranth.lib.fifo import SyncFIFO
 from amaranth.lib.wiring import In, Out
 
 from ...designs.plan import Plan
-from ...model.curve_table import fingerprint
 from ...protocol.codes import Status
 from ...protocol.operation import SlotRole
 from ...protocol.schema import REQUEST
@@ -19,6 +18,7 @@ from ..reset import ResetWiper
 from ..vault.pins import connect_pins, sealing_pins
 from ..whole import processors
 from . import register_map as rm
+from .identification import identification
 from .ownership import keep_ticket, operands_lost
 from .window import WindowedCore, has_window
 
@@ -66,9 +66,16 @@ class Registers(wiring.Component):
         self._plan = plan
         command = rm.COMMAND.narrowed("op", plan.operations.op_bits)
         self._command = command if plan.hashes else command.without("flags", "length")
+        layout = rm.STATUS.layout
+        if not plan.has_several_curves:
+            self._command, layout = (
+                self._command.without("curve"),
+                rm.STATUS.without("several").layout,
+            )
         at_reset = {"extra_cores": plan.design.cores - 1, "busy": has_window(plan)}
         at_reset |= {"form": rm.FORMS.index(plan.curve.form), "queues": self._queues}
-        self.status = Signal(rm.STATUS.layout, name="status", init=at_reset)
+        at_reset |= {"several": True} if plan.has_several_curves else {}
+        self.status = Signal(layout, name="status", init=at_reset)
         self.refusal = Signal(len(self.status.code), name="refusal")
         super().__init__({"access": In(ACCESS), "irq": Out(1), **sealing_pins(plan)})
 
@@ -106,7 +113,8 @@ class Registers(wiring.Component):
             Signal(32, name="ticket", reset_less=True),
             Signal(name="shows_ticket"),
         )
-        readable = self._identification() | {rm.STATUS: status, rm.CONTROL: control}
+        readable = {each: Const(word, 32) for each, word in identification(self._plan).items()}
+        readable |= {rm.STATUS: status, rm.CONTROL: control}
         readable[rm.TICKET] = ticket
         outputs = {f"out_{name}": core.response.p[name] for name, _ in core.response.p.shape()}
         results = {r: outputs[r.name] for r in rm.RESULTS if r.name in outputs}
@@ -148,11 +156,14 @@ class Registers(wiring.Component):
         settings = at(rm.STATUS) | at(rm.CONTROL)
         is_readable = within(readable) | window.is_result if window else within(readable)
         always = decoded("always_allowed", Mux(access.write, settings, is_readable))
-        is_operand = window.is_operand if window else within(numbers)
+        is_operand = within(numbers) | window.is_operand if window else within(numbers)
         writes_operand, drops = decoded("operand_allowed", access.write & is_operand), Const(0)
         if window:
             m.d.comb += [window.address.eq(access.address), window.data.eq(written)]
-            m.d.comb += window.lanes.eq(Mux(writes_operand & takes_operands, strobes, 0))
+            writes_row = writes_operand
+            if numbers:
+                writes_row = decoded("writes_row", access.write & window.is_operand)
+            m.d.comb += window.lanes.eq(Mux(writes_row & takes_operands, strobes, 0))
             drops = writes_operand & self._wait_for_wipe(m, window, status)
         writes_ticket = decoded("writes_ticket", access.write & at(rm.TICKET))
         if_idle = (
@@ -314,24 +325,6 @@ class Registers(wiring.Component):
             if each.results or not each.script
         )
         return command.queue & command.op.matches(*operations.codes_of(harmless))
-
-    def _identification(self) -> dict[rm.Register, Any]:
-        curve = self._plan.curve
-        config = {"field_bits": curve.field.m, "order_bits": curve.order.bit_length()}
-        config |= {"binary": curve.field.kind == "binary", "normal_basis": bool(self._plan.basis)}
-        config["entropy_words"] = self._plan.program.request_fields.get("entropy", 0) // 32
-        more, operations = divmod(sum(1 << code for code in self._plan.operations.by_code), 1 << 32)
-        constants = {
-            rm.ID: rm.IDENTIFICATION,
-            rm.CONFIG: data.Const.as_bits(rm.CONFIG.layout.const(config)),
-            rm.OPERATIONS: operations | bool(more) << rm.OPERATIONS.fields["more"].offset,
-            rm.CURVE: fingerprint(curve),
-        }
-        if more:
-            constants[rm.MORE_OPERATIONS] = more
-        if self._plan.hashes:
-            constants[rm.HASH] = self._plan.request_fields["data"] // 8
-        return {register: Const(value, 32) for register, value in constants.items()}
 
 
 def _members(core: ResetWiper | WindowedCore) -> dict[str, int]:

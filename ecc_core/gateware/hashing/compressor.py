@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -29,11 +29,14 @@ class Compressor(wiring.Component):
     The bracketed terms are registers. The four words on each side are a shift register, so the
     chaining value is shifted in through those two registers, and added as it is shifted out.
     Between blocks zeros are shifted in, so nothing stays but the chaining value.
+
+    Hashes with the same word differ only in where they start and in their digests' length. Among
+    several, ``variant`` chooses. It has to hold from before a message's first block to its digest.
     """
 
-    def __init__(self, sha: Sha2) -> None:
-        self._sha = sha
-        super().__init__({"i": In(block_signature(sha)), "o": Out(BYTES)})
+    def __init__(self, *variants: Sha2) -> None:
+        self._sha, self._variants = variants[0], variants
+        super().__init__({"i": In(block_signature(self._sha)), "o": Out(BYTES), "variant": In(1)})
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -82,15 +85,19 @@ class Compressor(wiring.Component):
             *side("e", phases, a + g + keyed, _sum(e, sha.sums[1]) + (e & f | ~e & g), e),
         ]
         with m.If(fresh):
-            m.d.sync += [word.eq(n) for word, n in zip(chain, sha.initial, strict=True)]
+            for word, *firsts in zip(chain, *(v.initial for v in self._variants), strict=True):
+                m.d.sync += word.eq(self._chosen(firsts))
 
         ending = Signal(3)  # The last sum is made three cycles after the count of steps has ended.
         m.d.sync += ending.eq(Cat(finishing & (step == rounds + 6), ending))
         shown = self._show(m, chain, ending[-1])
-        m.d.sync += fresh.eq(shown)
+        m.d.sync += fresh.eq(shown | fresh & ~self.i.valid)
         with m.If(shown):
             m.d.sync += finishing.eq(0)
         return m
+
+    def _chosen(self, values: Sequence[int]) -> Value:
+        return mux_tree(self.variant, list(map(Const, values)))
 
     def _words(self, name: str, count: int) -> list[Signal]:
         bits = self._sha.word_bits
@@ -123,9 +130,10 @@ class Compressor(wiring.Component):
 
     def _show(self, m: Module, chain: Sequence[Value], complete: Value) -> Value:
         """Give the digest, after ``complete``. Return when its last byte leaves the chain."""
-        o, digest = self.o, bytes_of(Cat(reversed(chain)))[::-1][: self._sha.digest_bytes]
+        sizes = [each.digest_bytes for each in self._variants]
+        o, digest = self.o, bytes_of(Cat(reversed(chain)))[::-1][: max(sizes)]
         index, showing = Signal(range(len(digest))), Signal()
-        advances, is_last = ~o.valid | o.ready, index == len(digest) - 1
+        advances, is_last = ~o.valid | o.ready, index == self._chosen([n - 1 for n in sizes])
         with m.If(advances):
             m.d.sync += [o.valid.eq(showing), o.p.last.eq(is_last)]
             m.d.sync += o.p.byte.eq(Mux(showing, mux_tree(index, digest), 0))

@@ -19,26 +19,28 @@ class Hasher(wiring.Component):
     """Gives each message's digest. It takes a block of the next before that has been read.
 
     After a reset it takes nothing until it ``is_clean``: until nothing is left of any message.
+    ``variant`` chooses between two hashes of one word, as in the ``Compressor``.
     """
 
     i: In(MESSAGE)
     o: Out(BYTES)
     is_clean: Out(1)
+    variant: In(1)
 
-    def __init__(self, sha: Sha2) -> None:
-        self._sha = sha
+    def __init__(self, *variants: Sha2) -> None:
+        self._sha, self._variants = variants[0], variants
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.padder = padder = Padder(self._sha)
         m.submodules.buffer = buffer = BlockBuffer(self._sha)
-        m.submodules.compressor = compressor = Compressor(self._sha)
+        m.submodules.compressor = compressor = Compressor(*self._variants)
         wiring.connect(m, wiring.flipped(self.i), padder.i)
         wiring.connect(m, padder.o, buffer.i)
         wiring.connect(m, buffer.o, compressor.i)
         wiring.connect(m, compressor.o, wiring.flipped(self.o))
-        m.d.comb += self.is_clean.eq(buffer.is_clean)
+        m.d.comb += [self.is_clean.eq(buffer.is_clean), compressor.variant.eq(self.variant)]
         return m
 
 
@@ -53,14 +55,16 @@ class Hmac(wiring.Component):
     o: Out(BYTES)
     is_clean: Out(1)
     keyed: In(1)
+    variant: In(1)
 
-    def __init__(self, sha: Sha2) -> None:
-        self._sha = sha
+    def __init__(self, *variants: Sha2) -> None:
+        self._sha, self._variants = variants[0], variants
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        m.submodules.hasher = hasher = Hasher(self._sha)
+        m.submodules.hasher = hasher = Hasher(*self._variants)
+        m.d.comb += hasher.variant.eq(self.variant)
         m.submodules.key = key = memory.Memory(
             shape=8, depth=self._sha.block_bytes, init=[], attrs={"ram_style": "distributed"}
         )

@@ -6,8 +6,8 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import memory, stream, wiring
 from amaranth.lib.wiring import In, Out
 
+from ...designs.plan import Plan
 from ...protocol.codes import OPCODE_BITS
-from ...protocol.operation_set import OperationSet
 from ...protocol.schema import REQUEST
 from ...rtl.logic import named
 from ..reset import ResetWiper
@@ -41,8 +41,8 @@ class Dispatcher(wiring.Component):
     answered: Out(1)
     rejected: Out(1)
 
-    def __init__(self, core: ResetWiper, identity: Identity, operations: OperationSet) -> None:
-        self._core, self._identity, self._operations = core, identity, operations
+    def __init__(self, core: ResetWiper, identity: Identity, plan: Plan) -> None:
+        self._core, self._identity, self._plan = core, identity, plan
         super().__init__()
 
     def elaborate(self, platform: Any) -> Module:
@@ -76,7 +76,8 @@ class Dispatcher(wiring.Component):
         jobs = Jobs(m, core.answering, starts, ends, header.tag)
         checksum = Signal(8 * CHECKSUM_BYTES)  # the last bytes that have come
         op = core.request.p.op if "op" in ports else Const(0, OPCODE_BITS)
-        repeats = Repeats(m, self._operations, op, Cat(header.tag, checksum))
+        curve = core.request.p.curve if "curve" in ports else Const(0)
+        repeats = Repeats(m, self._plan, op, curve, Cat(header.tag, checksum))
         all_answered = named(m, "all_answered", jobs.empty | repeats.held)
         replied = self._answer(
             m, jobs, repeats, all_answered, asks_reply, header, own_reply, refusal
@@ -158,7 +159,7 @@ class Dispatcher(wiring.Component):
         is_due = response.valid & ~repeats.held
         product: Any = MessageType.PRODUCT
         if self._identity.hash:  # That core runs one job at a time, so the header is still its.
-            is_full = header.kind == MessageType.FULL_COMMAND
+            is_full = header.kind >= MessageType.FULL_COMMAND
             product = Mux(is_full, MessageType.FULL_PRODUCT, product)
         position = self._reply(m, tag, kind, refusal, jobs.cycles)
         with m.FSM(name="answering"):

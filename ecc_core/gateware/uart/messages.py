@@ -33,6 +33,7 @@ class MessageType(IntEnum):
     OPERATE = 0x03
     COMMAND = 0x04
     FULL_COMMAND = 0x05
+    CURVE_COMMAND = 0x06
     IDENTITY = 0x81
     PRODUCT = 0x82
     FULL_PRODUCT = 0x83
@@ -57,6 +58,7 @@ _JOBS = {
     Tier.OPERATES: MessageType.OPERATE,
     Tier.GUARDS: MessageType.COMMAND,
     Tier.HASHES: MessageType.FULL_COMMAND,
+    Tier.CHOOSES: MessageType.CURVE_COMMAND,
 }
 
 
@@ -81,7 +83,13 @@ class Identity:
     entropy_bits: int | None = None
     """If the core is hardened: how many it takes with a request."""
     hash: str | None = None
-    """If it has one: its name."""
+    """If it has one: its name. With several curves, the longest of theirs."""
+    digest_bits: int | None = None
+    """If it has a hash that is longer still: the width of that digest."""
+    curves: tuple[tuple[Curve | None, tuple[str, ...]], ...] | None = None
+    """If it has several: each with its operations, and None for the one that it loads."""
+    slowest: int | None = None
+    """With those: the cycles of the longest multiplication."""
 
     @property
     def requests(self) -> dict[MessageType, data.StructLayout]:
@@ -91,9 +99,10 @@ class Identity:
         """
         tiers = {
             Tier.MULTIPLIES: True,
-            Tier.OPERATES: len(self.operations) > 1,
+            Tier.OPERATES: len(self.operations) > 1 or bool(self.curves),
             Tier.GUARDS: bool(self.entropy_bits) or "clear" in self.operations,
             Tier.HASHES: bool(self.hash),
+            Tier.CHOOSES: bool(self.curves),
         }
         body: dict[str, int] = {}
         bodies = {}
@@ -108,25 +117,27 @@ class Identity:
 
     def reply_to(self, job: MessageType) -> tuple[MessageType, data.StructLayout]:
         """The kind and the body of the answer to a job. A full one begins like the other."""
-        is_full = job is MessageType.FULL_COMMAND
+        is_full = job >= MessageType.FULL_COMMAND and bool(self.hash)
         members = {n: self._bits(m) for n, m in RESPONSE.items() if is_full or m.tier < Tier.HASHES}
         body = data.StructLayout({"status": members.pop("status"), "cycles": 32, **members})
         return MessageType.FULL_PRODUCT if is_full else MessageType.PRODUCT, body
 
     def _bits(self, member: Member) -> int:
+        piece = 8 * digest_bytes(self.hash) if self.hash else 0
         widths = {
             Width.OPCODE: WIDE_OPCODE_BITS,
-            Width.SCALAR: self.curve.scalar_bits,
+            Width.SCALAR: max(self.curve.scalar_bits, self.operand_bits or 0),
             Width.OPERAND: self.operand_bits or self.curve.coordinate_bits,
             Width.ENTROPY: self.entropy_bits or 0,
-            Width.DIGEST: 8 * digest_bytes(self.hash) if self.hash else 0,
+            Width.PIECE: piece,
+            Width.DIGEST: self.digest_bits or piece,
         }
         return _whole_bytes(member.bits(widths))
 
     def encode(self) -> bytes:
-        standard = find_curve(self.curve.name) == self.curve
-        curve = self.curve.name if standard else curve_to_table(self.curve)
-        members = {**asdict(self), "curve": curve}
+        members = {**asdict(self), "curve": _encoded(self.curve)}
+        if self.curves:
+            members["curves"] = [(curve and _encoded(curve), names) for curve, names in self.curves]
         members = {name: value for name, value in members.items() if value is not None}
         if self.normal_element:
             members["normal_element"] = f"{self.normal_element:x}"
@@ -140,11 +151,21 @@ class Identity:
         known = {
             field.name: everything[field.name] for field in fields(cls) if field.name in everything
         }
-        curve = known["curve"]
-        if isinstance(curve, dict):
-            known["curve"] = curve_from_table(curve, name="custom")
-        elif standard := find_curve(curve):
-            known["curve"] = standard
-        else:
-            raise ValueError(f"this release does not know the curve {curve!r}")
-        return cls(**{**known, "operations": tuple(known["operations"])})
+        if curves := known.get("curves"):
+            known["curves"] = tuple(
+                (curve and _decoded(curve), tuple(names)) for curve, names in curves
+            )
+        known["curve"], known["operations"] = _decoded(known["curve"]), tuple(known["operations"])
+        return cls(**known)
+
+
+def _encoded(curve: Curve) -> str | dict[str, Any]:
+    return curve.name if find_curve(curve.name) == curve else curve_to_table(curve)
+
+
+def _decoded(curve: str | dict[str, Any]) -> Curve:
+    if isinstance(curve, dict):
+        return curve_from_table(curve, name="custom")
+    if standard := find_curve(curve):
+        return standard
+    raise ValueError(f"this release does not know the curve {curve!r}")

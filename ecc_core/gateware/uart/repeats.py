@@ -2,21 +2,21 @@
 
 from amaranth import Module, Signal, Value
 
-from ...protocol.operation import SlotRole
-from ...protocol.operation_set import OperationSet
+from ...designs.plan import Plan
 from ...rtl.logic import delay, named
+from ..asking import asks
 
 
 class Repeats:
     """Adds to a module the state that makes a request safe to send twice.
 
-    A request that stores a key, takes a piece of a message or draws on the generator changes the
-    core's state. Such a job runs alone, and its response is sent but left in the core, which so
+    A request that stores a key or a curve, takes a piece of a message or draws on the generator
+    changes the core's state. Such a job runs alone. Its response is sent but left in the core, which
     holds it until the next job. If that job's frame is the same, the response is sent again.
 
     Parameters
     ----------
-    op, frame : of the job that is waiting: its operation, and its tag with its checksum. They come
+    op, curve, frame : of the job that is waiting. The last is its tag with its checksum. They come
         a cycle or more before it starts.
 
     Attributes
@@ -27,11 +27,13 @@ class Repeats:
     is_repeat : the waiting job's frame is the same as that job's.
     """
 
-    def __init__(self, m: Module, operations: OperationSet, op: Value, frame: Value) -> None:
-        codes = operations.codes_of(e for e in operations if e.script or e.slot is SlotRole.STORES)
+    def __init__(self, m: Module, plan: Plan, op: Value, curve: Value, frame: Value) -> None:
+        changes = asks(
+            plan, op, curve, lambda each, _: each.code is not None and each.changes_state
+        )
         self._m, self._frame = m, frame
         self._last = Signal(len(frame), name="last_frame")
-        self.changes_state = named(m, "changes_state", op.matches(*codes))
+        self.changes_state = named(m, "changes_state", changes)
         self.keeps, self.held = Signal(name="keeps"), Signal(name="held")
         self.is_repeat = delay(m, frame == self._last, "is_repeat")
 

@@ -8,7 +8,6 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from ...designs.plan import Plan
-from ...protocol.sealing import hash_for
 from ..vault.pins import connect_pins, sealing_pins
 from ..whole import processors
 from .buffer import ForgetfulBuffer
@@ -37,7 +36,11 @@ class Gateware(wiring.Component):
 
     def __init__(self, plan: Plan, *, clock: int, baud: int) -> None:
         self._plan, self._clock, self._baud = plan, clock, baud
-        program, operand_bits = plan.program, plan.program.context.operand_bits
+        program, operand_bits = plan.program, plan.operand_bits
+        sha = max(
+            (section.script.sha for section in plan.script_sections),
+            key=lambda each: each.digest_bytes,
+        )
         identity = Identity(
             curve=plan.curve,
             design=plan.design.name,
@@ -48,9 +51,17 @@ class Gateware(wiring.Component):
             buffer=0,
             normal_element=plan.basis.element if plan.basis else None,
             operand_bits=operand_bits if operand_bits > plan.curve.field.m else None,
-            entropy_bits=program.request_fields.get("entropy"),
-            hash=hash_for(plan.curve).name if plan.hashes else None,
+            entropy_bits=plan.request_fields.get("entropy"),
+            hash=sha.name if plan.hashes else None,
+            digest_bits=plan.digest_bits if plan.digest_bits > 8 * sha.digest_bytes else None,
         )
+        if plan.has_several_curves:
+            curves = tuple(
+                (None if p.is_loaded else p.curve, p.operations.names) for p in plan.per_curve
+            )
+            identity = replace(
+                identity, curves=curves, slowest=max(p.program.cycles for p in plan.per_curve)
+            )
         body = max(layout.size for layout in identity.requests.values()) // 8
         frame = 2 + HEADER_BYTES + body + CHECKSUM_BYTES
         cells = 1 << ((plan.design.cores + _WAITING_REQUESTS) * frame).bit_length()
@@ -65,9 +76,7 @@ class Gateware(wiring.Component):
         m.submodules.buffer = buffer = ForgetfulBuffer(self.identity.buffer + 1)
         m.submodules.deframer = deframer = Deframer()
         connect_pins(m, self, core := processors(self._plan))
-        m.submodules.dispatcher = dispatcher = Dispatcher(
-            core, self.identity, self._plan.operations
-        )
+        m.submodules.dispatcher = dispatcher = Dispatcher(core, self.identity, self._plan)
         m.submodules.framer = framer = Framer()
         m.submodules.transmitter = transmitter = Transmitter(self._clock / self._baud)
         wiring.connect(m, receiver.o, buffer.i)

@@ -1,6 +1,6 @@
 """Moves a byte in each cycle, from a source to a sink, through an adder."""
 
-from collections.abc import Mapping, Sequence
+from abc import abstractmethod
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -8,11 +8,10 @@ from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...ir.script import Adjustment, Script, Sink, Source
-from ...rtl.fanout import own_copy
-from ...rtl.logic import bytes_of, delay, mux_tree, named, one_of
+from ...rtl.logic import delay, named, one_of
 from ..hashing.streams import BYTES, MESSAGE
 
-_PICKING = 3  # cycles
+PICKING = 3  # cycles
 
 
 class Mover(wiring.Component):
@@ -24,7 +23,7 @@ class Mover(wiring.Component):
     Parameters
     ----------
     step : the layout of the script's steps.
-    fixed : the bytes of each source that is a register or a port, in order.
+    ports : a subclass's own.
 
     Ports
     -----
@@ -37,21 +36,13 @@ class Mover(wiring.Component):
     differs : Out(1), a byte of the hash is not that of the cells which it is compared with.
     """
 
-    def __init__(
-        self,
-        script: Script,
-        step: Any,
-        fixed: Mapping[Source, Sequence[Value]],
-        order: int,
-        target: str,
-    ) -> None:
-        self._script, self._fixed, self._order = script, fixed, order
-        self._target = target
+    def __init__(self, script: Script, step: Any, **ports: Any) -> None:
+        self._script = script
         inputs = {"step": In(step), "start": In(1), "length": In(step["size"].width)}
         inputs["is_odd"] = In(1)
         streams = {"noise": In(BYTES), "digest": In(BYTES), "message": Out(MESSAGE)}
         outputs = {"busy": Out(1), "byte": Out(8), "arrives": Out(1), "differs": Out(1)}
-        super().__init__(inputs | streams | outputs)
+        super().__init__(inputs | streams | outputs | ports)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -62,12 +53,12 @@ class Mover(wiring.Component):
         waits = Cat(source[place.name] & ~each.valid for place, each in streams.items()).any()
         issues = named(m, "issues", issuing & ~waits & (message.ready | ~(sink.HASH | sink.END)))
         # Bit i is set if a byte was issued i + 1 cycles ago.
-        under_way = Signal(_PICKING + 2)
+        under_way = Signal(PICKING + 2)
         *_, picked, chosen, arrives = under_way
         m.d.comb += self.arrives.eq(arrives)
         m.d.sync += [
             under_way.eq(Cat(issues, under_way)),
-            self.busy.eq(self.start | issuing | under_way[:-1].any()),
+            self.busy.eq(self.start | issuing | under_way[:-1].any() | self._is_settling()),
             self.digest.ready.eq(issuing & source.HASH),
         ]
 
@@ -82,24 +73,25 @@ class Mover(wiring.Component):
             m.d.sync += address.eq(address + stride)
         if mixes:
             m.d.sync += written.eq(Mux(self.start, step.address, written + Mux(arrives, stride, 0)))
+        last = named(m, "last", Mux(step.backwards, self._size() - 1, 0)[: len(index)])
         with m.If(self.start):
             m.d.sync += [
-                left.eq(Mux(source.DATA, self.length, step.size)),
+                left.eq(Mux(source.DATA, self.length, self._size())),
                 issuing.eq(~source.DATA | self.length.any()),
-                index.eq(Mux(step.backwards, step.size - 1, 0)),
-                address.eq(step.address),
+                index.eq(last),
+                address.eq(self._first_address(last)),
             ]
 
-        picks = {place: self._pick(m, place, index) for place in self._fixed}
+        picks = self._picks(m, index)
         for place, each in streams.items():
-            picks[place] = delay(m, each.p.byte, f"from_{place.name}", _PICKING)
+            picks[place] = delay(m, each.p.byte, f"from_{place.name}", PICKING)
         picks[Source.LITERAL] = step.literal[:8]
         if self._script.cells:
             cell = self._cells(m, address, written)
-            picks[Source.CELLS] = delay(m, cell, "from_cells", _PICKING - 1)
+            picks[Source.CELLS] = delay(m, cell, "from_cells", PICKING - 1)
         if self._script.constants:
             constant = self._constants(m, address)
-            picks[Source.CONSTANTS] = delay(m, constant, "from_constants", _PICKING - 1)
+            picks[Source.CONSTANTS] = delay(m, constant, "from_constants", PICKING - 1)
         if any(move.sink is Sink.COMPARISON for move in moves):
             compares = named(m, "compares", picked & sink.COMPARISON)
             theirs = named(m, "compared_hash", picks[Source.HASH])
@@ -111,32 +103,21 @@ class Mover(wiring.Component):
         term = one_of(choices)
         if mixes:
             term ^= Mux(step.mixes, picks[Source.CELLS], 0)
-        if self._has(Adjustment.NEGATION_IF_ODD):  # The addend is n + 1.
+        if self._has(Adjustment.NEGATION_IF_ODD):  # Then n + 1 is added.
             term ^= (step.addend.NEGATION_IF_ODD & self.is_odd).replicate(8)
         term = delay(m, Mux(picked, term, 0), "term")
 
         carry, carried = Signal(), Signal()
-        addend = self._addends(delay(m, index, "earlier_index", _PICKING - 1), carried)
+        addend = self._addends(delay(m, index, "earlier_index", PICKING - 1), carried)
         addend = delay(m, Mux(picked, delay(m, addend, "picked_addend"), 0), "addend")
         total = named(m, "total", term + addend + (carry & chosen))
         m.d.sync += [self.byte.eq(total), message.valid.eq(chosen & (sink.HASH | sink.END))]
         with m.If(chosen):
             m.d.sync += carry.eq(total[8])
         with m.If(self.start):
-            m.d.sync += [carried.eq(carry), carry.eq(0)]
+            m.d.sync += [carried.eq(carry), carry.eq(self._first_carry())]
         m.d.comb += [message.p.byte.eq(self.byte | data), message.p.end.eq(sink.END)]
         return m
-
-    def _pick(self, m: Module, place: Source, index: Value) -> Value:
-        """A byte of a wide register: a cycle takes the index to it, and two more choose."""
-        octets, name = self._fixed[place], place.name
-        low = own_copy(
-            m, f"index_{name}", delay(m, index[:2], "low_index"), index[:2], self._target
-        )
-        fours = (mux_tree(low, octets[i : i + 4]) for i in range(0, len(octets), 4))
-        near = [delay(m, byte, f"near_{name}") for byte in fours]
-        high = delay(m, index[2:], "high_index", 2)
-        return named(m, f"picked_{name}", delay(m, mux_tree(high, near), f"from_{name}"))
 
     def _cells(self, m: Module, address: Value, written: Value) -> Value:
         m.submodules.cells = cells = memory.Memory(shape=8, depth=self._script.cells, init=[])
@@ -159,17 +140,25 @@ class Mover(wiring.Component):
     def _has(self, adjustment: Adjustment) -> bool:
         return any(move.addend is adjustment for move in self._script.moves)
 
+    def _size(self) -> Value:
+        """The bytes of the move, unless they are the request's data."""
+        return self.step.size
+
+    def _first_address(self, last: Value) -> Value:
+        """Where the move starts in the cells or the constants, given its last byte's index."""
+        return self.step.address
+
+    def _first_carry(self) -> Value:
+        return Const(0)
+
+    def _is_settling(self) -> Value:
+        """Whether bytes that have arrived are still on their way into a sink."""
+        return Const(0)
+
+    @abstractmethod
+    def _picks(self, m: Module, index: Value) -> dict[Source, Value]:
+        """For the sources outside the mover: the byte at this index, ``PICKING`` cycles later."""
+
+    @abstractmethod
     def _addends(self, index: Value, carried: Value) -> Value:
-        if not any(move.addend for move in self._script.moves):
-            return Const(0, 8)
-        bits, wanted = -(-self._order.bit_length() // 8) * 8, self.step.addend
-
-        def byte_of(number: int) -> Value:
-            return mux_tree(index, bytes_of(Const(number % (1 << bits), bits))[::-1])
-
-        subtracts = Cat(wanted.MINUS_ORDER, wanted.MINUS_ORDER_IF_CARRIED & carried).any()
-        one = 1 << bits - self._order.bit_length()
-        addends = [(subtracts, byte_of(-self._order)), (wanted.ONE, byte_of(one))]
-        if self._has(Adjustment.NEGATION_IF_ODD):
-            addends.append((wanted.NEGATION_IF_ODD & self.is_odd, byte_of(self._order + 1)))
-        return one_of(addends)
+        """The adjustment's byte, a cycle before it is picked. ``index`` is of that cycle too."""

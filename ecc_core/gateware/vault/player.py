@@ -14,16 +14,16 @@ from ...ir.script import (
     Branch,
     Condition,
     Effect,
-    HashEngine,
+    Extent,
     HashStage,
     Move,
     Script,
     Sink,
     Source,
+    Station,
     Step,
 )
 from ...protocol.codes import STATUS_BITS
-from ...protocol.operation_set import OperationSet
 from ...rtl.logic import delay, index_width, mux_tree, named, parity
 from ...rtl.lookahead import Lookahead
 from ...rtl.parity import next_upset
@@ -31,7 +31,7 @@ from ...rtl.parity import next_upset
 _PHASES = data.StructLayout(dict.fromkeys(("addressing", "fetching", "starting", "ending"), 1))
 
 
-def one_hot(members: Iterable[Enum | HashStage]) -> data.StructLayout:
+def one_hot(members: Iterable[Enum | HashStage | Station]) -> data.StructLayout:
     return data.StructLayout({member.name: 1 for member in members})
 
 
@@ -45,18 +45,23 @@ class Player:
     busy : high from the cycle after a request, or from a reset, to the step ``STOP``.
     """
 
-    def __init__(self, m: Module, script: Script, operations: OperationSet) -> None:
-        self._m, self._script, self._operations = m, script, operations
+    def __init__(self, m: Module, script: Script, op_bits: int) -> None:
+        """The script has to be a linked one."""
+        self._m, self._script, self._op_bits = m, script, op_bits
+        self._stations = script.stations
         self._conditions = [None, *script.conditions]
-        self._op_bits = operations.asked["op"]
         stages = (step for step in script.steps if isinstance(step, HashStage))
         places = index_width(len(script.steps))
         self._layout = data.StructLayout(
-            {  # A jump has its target for an address, and an ask its op and refusal for a literal.
+            # A jump has its target for an address. An ask has its op and refusal for a literal, and
+            # is `again` if it retries.
+            {
                 "source": one_hot(Source),
                 "sink": one_hot(Sink),
                 "addend": one_hot(Adjustment),
-                "engine": one_hot(HashEngine),
+                "station": one_hot(self._stations),
+                "variant": 1,
+                "extent": one_hot(Extent),
                 "moves": 1,
                 "backwards": 1,
                 "again": 1,
@@ -125,17 +130,21 @@ class Player:
     def _encoded(self, step: Step) -> int:
         fields: dict[str, Any]
         match step:
-            case Move(source, sink, to, backwards, addend, again, engine, mixes):
+            case Move(source, sink, to, backwards, addend, again, _, mixes, station, sha):
                 first = source.at if source.place in ADDRESSED else to
                 fields = {"moves": 1, "size": source.size, "backwards": backwards}
                 fields |= {"source": {source.place.name: 1}, "sink": {sink.name: 1}}
-                fields |= {"again": again, "mixes": mixes, "engine": {engine.name: 1}}
+                fields |= {"again": again, "mixes": mixes}
+                if station and sha:
+                    fields["station"] = {station.name: 1}
+                    fields["variant"] = self._stations[station].index(sha)
+                fields["extent"] = {source.extent.name: 1} if source.extent else {}
                 fields["addend"] = {addend.name: 1} if addend else {}
-                fields["address"] = first + backwards * (source.size - 1)
-                fields["literal"] = source.at if source.place is Source.LITERAL else 0
-            case Ask(operation, refusal, quiet):
-                asked = refusal << self._op_bits | self._operations.code_of(operation)
-                fields = {"asks": 1, "literal": asked, "quiet": quiet}
+                fields["address"] = first + (source.size - 1) * (backwards and not source.extent)
+                fields["literal"] = source.at * (source.place in (Source.LITERAL, Source.CURVE))
+            case Ask(refusal=refusal, quiet=quiet, code=code):
+                asked = refusal << self._op_bits | code
+                fields = {"asks": 1, "literal": asked, "quiet": quiet, "again": step.retries}
             case Branch(label, condition, wanted):
                 fields = {"jumps": 1, "address": self._script.labels[label], "wanted": wanted}
                 fields["condition"] = self._conditions.index(condition)

@@ -1,54 +1,29 @@
-"""The vault's parts, between the core's streams and the processor's."""
+"""The vault of a processor that takes whole numbers, between the core's streams and its own."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, ResetInserter, Signal, Value
-from amaranth.lib import data, stream, wiring
+from amaranth import Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data, stream
 from amaranth.lib.wiring import In, Out
 
 from ...designs.plan import Plan
-from ...ir.script import (
-    GIVEN,
-    OPERANDS,
-    RESULTS,
-    WITNESS_HASH,
-    AsksFor,
-    Branch,
-    Condition,
-    Effect,
-    HashEngine,
-    HashStage,
-    Move,
-    Sink,
-    SlotHolds,
-    Source,
-    Step,
-    Test,
-    asked_in,
-)
-from ...protocol.codes import NAME_BITS, REPLACE, STATUS_BITS, Flag, Status
+from ...ir.script import GIVEN, OPERANDS, RESULTS, Sink, Source, Test, asked_in
+from ...protocol.codes import NAME_BITS, STATUS_BITS, Status
 from ...protocol.operation import Operation, SlotRole
-from ...protocol.sealing import MOST_CANDIDATES, ROOT_BYTES, hash_for
 from ...rtl.fanout import Fanout
 from ...rtl.logic import any_set, bytes_of, delay, in_range, named
-from ...rtl.lookahead import Lookahead
-from ...rtl.parity import next_upset, register_upset
+from ...rtl.parity import register_upset
 from ..cluster import cluster_or_processor
-from ..hashing.hasher import Hasher, Hmac
-from ..hashing.station import HashStation, share
-from ..keys import sealed_use
+from .base import ScriptRunner
 from .ledger import Ledger, runs_alone
 from .mover import Mover
-from .noise import NOISE, NoiseTester
-from .player import Player
-
-SEALING_PORTS = {"noise": In(NOISE), "root_secret": In(8 * ROOT_BYTES)}
+from .register_mover import RegisterMover
 
 _KEPT = {"op", "infinity", "slot", "flags", "length", "data", "entropy"}
 
 
-class Vault(wiring.Component):
+class Vault(ScriptRunner):
     """A processor, with a hash and a generator of keys and nonces before it.
 
     Most requests pass straight through. For its own, the vault runs its script, a byte at a time,
@@ -67,36 +42,33 @@ class Vault(wiring.Component):
     """
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._script = plan, plan.script
-        self._operations, self._sources = plan.operations, self._script.sources
+        self._operations, self._sources = plan.operations, plan.script.sources
         self._processor = cluster_or_processor(plan)
         outputs = dict(self._processor.response.p.shape().members)
-        outputs |= {"status": STATUS_BITS, "digest": plan.request_fields["data"]}
+        outputs |= {"status": STATUS_BITS, "digest": plan.digest_bits}
         members = {
             "request": In(stream.Signature(data.StructLayout(plan.request_fields))),
             "response": Out(stream.Signature(data.StructLayout(outputs))),
         }
-        super().__init__(members | (SEALING_PORTS if plan.seals else {}))
+        super().__init__(plan, members)
         self.answering, self.muted = self.response.valid, self._processor.muted
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         plan, request = self._plan, self.request
         m.submodules.processor = processor = self._processor
-        self._player = player = Player(m, self._script, self._operations)
-        self._tests: dict[Condition, Value] = {}
-        self._upsets: list[Value] = []
-        self._alarm = Signal(name="alarm")
+        player = self._begin(m)
         self._ledger = Ledger(m, plan.most_owed) if plan.design.overlaps_jobs else None
 
         # `own` and `is_free` are never both high. Each has copies, so each is a register.
-        self._own, is_free, taken = Signal(name="own", init=1), Signal(), Signal()
+        is_free, taken = Signal(), Signal()
         accepted = named(m, "accepted", request.valid & request.ready)
         is_free_soon = named(m, "is_free_soon", ~accepted & ~taken & ~player.busy)
-        m.d.sync += [self._own.eq(player.busy), is_free.eq(is_free_soon), taken.eq(accepted)]
+        m.d.sync += [is_free.eq(is_free_soon), taken.eq(accepted)]
         is_open = is_free & self._ledger.has_room if self._ledger else is_free
         m.d.comb += request.ready.eq(processor.request.ready & is_open)
         self._kept = self._keep(m, is_free, is_free_soon)
+        self._check_request(m)
         is_own, was_own = (
             named(m, name, self._is_any(op, self._operations.in_vault))
             for name, op in (("is_own", request.p.op), ("was_own", self._kept["op"]))
@@ -104,7 +76,7 @@ class Vault(wiring.Component):
 
         begins = taken & was_own
         if self._ledger:
-            alone = (each for each in self._operations.in_vault if runs_alone(self._script, each))
+            alone = (each for each in self._operations.in_vault if runs_alone(plan.script, each))
             self._is_alone = named(m, "is_alone", self._is_any(self._kept["op"], alone))
             waits = named(m, "waits", taken & self._is_alone & ~self._ledger.is_empty)
             m.d.sync += taken.eq(accepted | waits)
@@ -114,15 +86,14 @@ class Vault(wiring.Component):
         sinks = {move.sink for move in self._script.moves}
         registers = {sink: self._operand(m, mover, sink) for sink in OPERANDS if sink in sinks}
         if self._operations.lends_keys:
-            self._borrow_keys(m)
+            sealing = processor.sealing
+            m.d.sync += sealing.lend.eq(player.busy & self._borrows_key())
+            self._slot_use = sealing.use
+            self._upsets.append(sealing.upset)
         if plan.seals:
             self._seal(m, mover, registers[Sink.NUMBER])
         self._ask(m, request.valid & is_open & ~is_own, registers)
-        player.run(begins, mover.busy, lambda condition: self._holds(m, condition))
-        if plan.design.harden:
-            m.d.sync += self._alarm.eq(
-                self._own & Cat(self._alarm, player.upset(), *self._upsets).any()
-            )
+        self._run(m, begins, mover.busy)
         return m
 
     def _keep(self, m: Module, is_free: Value, is_free_soon: Value) -> dict[str, Signal]:
@@ -139,66 +110,32 @@ class Vault(wiring.Component):
         if self._plan.design.harden:
             checked = Cat(value for name, value in kept.items() if name != "entropy")
             self._upsets.append(register_upset(m, checked, is_free))
-
-        def is_for(is_wanted: Callable[[SlotRole], bool]) -> Value:
-            wanted = (each for each in self._operations.in_vault if is_wanted(each.slot))
-            return self._is_any(kept["op"], wanted)
-
-        slot = self._tests[Test.NAMES_SLOT] = kept.get("slot", Const(0)).any()
-        is_optional = is_for(lambda role: role is SlotRole.MAY_READ)
-        misuses_slot = (slot != is_for(lambda role: role.needs_slot)) & ~is_optional
-        replaces = is_for(lambda role: role.fills) & (kept["infinity"] == REPLACE)
-        self._tests[Test.MALFORMED] = misuses_slot | kept["infinity"].any() & ~replaces
-        self._tests[Test.TOO_LONG] = kept["length"] > len(kept["data"]) // 8
         return kept
 
     def _is_any(self, op: Value, operations: Iterable[Operation]) -> Value:
         return op.matches(*self._operations.codes_of(operations))
 
-    def _holds(self, m: Module, condition: Condition) -> Value:
-        match condition:
-            case Operation():
-                return self._is_any(self._kept["op"], [condition])
-            case Flag():
-                return (self._kept["flags"] & int(condition)).any()
-            case AsksFor(use):
-                return sealed_use(self._operations, self._kept["flags"]) == use.code
-            case SlotHolds(use):
-                return named(m, f"holds_{use.name}", self._processor.sealing.use == use.code)
-        return named(m, f"test_{condition.name}", self._tests[condition])
-
     def _move(self, m: Module) -> Mover:
         """Add the mover and the hash, whose digest alone can fill the response's."""
-        plan, player, kept, response = self._plan, self._player, self._kept, self.response
-        fixed = self._registers(m)
-        mover = Mover(self._script, player.step.shape(), fixed, plan.curve.order, plan.target)
-        m.submodules.mover = mover
-        m.d.comb += [
-            mover.step.eq(player.step),
-            mover.start.eq(player.starts & player.step.moves),
-            mover.length.eq(kept["length"]),
-            mover.is_odd.eq(self._results.get("y", Const(0))[0]),
-        ]
-        restart = Signal(name="restart")
-        m.d.sync += restart.eq(player.does(Effect.RESTART))
-        if Test.DIFFERS in self._script.conditions:
-            differs = Lookahead(m, 1, "differs")
-            m.d.comb += differs.next.eq(mover.differs | differs.now & ~restart)
-            self._tests[Test.DIFFERS] = differs.now
-            self._upsets += [next_upset(m, differs)] if plan.design.harden else []
-        self._hash(m, mover, restart)
-        self._follow_stages(m, restart)
+        plan, step, request, response = self._plan, self._player.step, self.request, self.response
+        mover = RegisterMover(
+            self._script, step.shape(), self._registers(m), plan.curve.order, plan.target
+        )
+        m.d.comb += mover.is_odd.eq(self._results.get("y", Const(0))[0])
+        shows = self._connect(m, mover)
+        slot = request.p.slot if "slot" in self._kept else Const(0)
+        self._follow_stages(m, request.valid & request.ready, request.p.op, Const(0), slot)
 
-        # The script never shows a secret's digest. This holds even if it has gone astray.
-        is_public = Signal(name="is_public")
-        m.d.sync += is_public.eq(restart | is_public & ~(mover.message.valid & mover.byte.any()))
-        shows = named(m, "shows", mover.digest.valid & player.step.sink.RESULT & is_public)
         byte, showing = Signal(8, name="shown"), Signal(name="showing")
         m.d.sync += [byte.eq(Mux(shows, mover.digest.p.byte, 0)), showing.eq(shows & ~self._alarm)]
         digest = Signal(len(response.p.digest), name="digest")
         m.d.comb += response.p.digest.eq(digest)
-        with m.If(showing):
-            m.d.sync += digest.eq(Cat(digest[8:], byte))
+        sizes = sorted(
+            {move.source.size for move in self._script.moves if move.sink is Sink.RESULT}
+        )
+        for size in sizes:
+            with m.If(showing & (step.size == size) if len(sizes) > 1 else showing):
+                m.d.sync += digest[: 8 * size].eq(Cat(digest[8 : 8 * size], byte))
         self._zero_between_requests(m, digest)
         with m.If(self.muted):
             m.d.sync += digest.eq(0)
@@ -226,58 +163,6 @@ class Vault(wiring.Component):
                 fixed[source] = in_order(self._results[member])
         return fixed
 
-    def _hash(self, m: Module, mover: Mover, restart: Value) -> None:
-        """Add the engines. Only the main one can be keyed."""
-        plan, player, sha = self._plan, self._player, hash_for(self._plan.curve)
-        stations = []
-        for engine in self._script.engines:
-            is_hmac = plan.seals and engine is HashEngine.MAIN
-            stage = (Hmac if is_hmac else Hasher)(
-                WITNESS_HASH if engine is HashEngine.WITNESS else sha
-            )
-            stations.append((player.step.engine[engine.name], station := HashStation(stage)))
-            m.submodules[engine.value] = ResetInserter(restart)(station)
-            if is_hmac:
-                unkeyed = Signal(name="unkeyed")
-                m.d.sync += unkeyed.eq(player.does(Effect.UNKEYED) | unkeyed & self._own)
-                keyed = (each for each in self._operations if each.script and each.script.is_keyed)
-                m.d.sync += stage.keyed.eq(self._is_any(self._kept["op"], keyed) & ~unkeyed)
-        share(m, mover.message, mover.digest, stations)
-        self._tests[Test.HASH_READY] = Cat(each.is_clean for _, each in stations).all() & ~restart
-
-    def _follow_stages(self, m: Module, restart: Value) -> None:
-        """A message goes on only for requests of its name, and not at all after an upset."""
-        player, kept = self._player, self._kept
-        name = named(m, "name", Mux(self._holds(m, Flag.NAMED), kept["name"], 0))
-        owner, foreign = Signal(len(name), name="owner"), Signal(name="foreign")
-        with m.If(restart):
-            m.d.sync += owner.eq(name)
-        m.d.sync += foreign.eq(name != owner)
-        self._tests[Test.FOREIGN] = foreign
-        ends = self._alarm
-        if self._operations.has_slots and any(
-            e.reads_message and e.slot.reads for e in self._operations
-        ):
-            ends |= self._key_revoked(m, restart)
-        enters = named(m, "enters", player.starts & player.step.stage.as_value().any())
-        for stage in (each for each in self._script.conditions if isinstance(each, HashStage)):
-            flag = Signal(name=stage.name)
-            self._tests[stage] = flag & ~foreign
-            entered = Mux(enters, player.step.stage[stage.name], flag & ~restart)
-            m.d.sync += flag.eq(entered & ~ends)
-
-    def _key_revoked(self, m: Module, restart: Value) -> Value:
-        """Whether a request has just passed that fills or erases the open message's slot.
-
-        The script keeps what it has made of that key, and must not go on to sign with it.
-        """
-        request, slot = self.request, Signal.like(self._kept["slot"], name="signer")
-        with m.If(restart):
-            m.d.sync += slot.eq(self._kept["slot"])
-        changes = self._operations.with_role(SlotRole.STORES, SlotRole.ERASES)
-        is_for_it = self._is_any(request.p.op, changes) & (request.p.slot == slot) & slot.any()
-        return delay(m, request.valid & request.ready & is_for_it, "revoked")
-
     def _operand(self, m: Module, mover: Mover, sink: Sink) -> Value:
         """A register that the script fills for the processor, from its lowest byte up."""
         step, bits = self._player.step, self._plan.program.context.key_bits
@@ -296,19 +181,6 @@ class Vault(wiring.Component):
             ]
         return octets[-bits:]
 
-    def _borrow_keys(self, m: Module) -> None:
-        """Have the key store lend a slot's key, for each operation whose steps can read it."""
-
-        def reads_key(step: Step) -> bool:
-            if isinstance(step, Move):
-                return step.source.place is Source.KEY
-            return isinstance(step, Branch) and step.condition is Test.HOLDS_NUMBER
-
-        sealing, steps_for = self._processor.sealing, self._script.steps_for
-        borrowers = (e for e in self._operations.in_vault if any(map(reads_key, steps_for(e))))
-        m.d.sync += sealing.lend.eq(self._player.busy & self._is_any(self._kept["op"], borrowers))
-        self._upsets.append(sealing.upset)
-
     def _zero_between_requests(self, m: Module, register: Signal) -> None:
         fanout = Fanout(len(register), self._plan.target)
         for bits, own in fanout.copies(m, f"own_{register.name}", self._own, self._player.busy):
@@ -317,33 +189,15 @@ class Vault(wiring.Component):
 
     def _seal(self, m: Module, mover: Mover, number: Value) -> None:
         """Add what only sealed keys need. The number is a key, or a nonce."""
-        player, step, kept, curve = self._player, self._player.step, self._kept, self._plan.curve
-        m.submodules.tester = tester = NoiseTester()
-        wiring.connect(m, wiring.flipped(self.noise), tester.i)
-        wiring.connect(m, tester.o, mover.noise)
-        m.d.comb += tester.start.eq(player.starts & step.source.NOISE)
-
-        seeded, refused = Signal(name="seeded"), Signal(range(MOST_CANDIDATES + 1), name="refused")
-        m.d.sync += [
-            seeded.eq(player.does(Effect.SEEDED) | seeded & ~player.does(Effect.UNSEEDED)),
-            refused.eq(Mux(self._own, refused + player.does(Effect.REFUSE_CANDIDATE), 0)),
-        ]
-
-        flags = Mux(self._own, kept["flags"], self.request.p.flags)
-        sealing, root = self._processor.sealing, self.root_secret
-        m.d.comb += sealing.flags.eq(flags)
-        use = sealed_use(self._operations, kept["flags"])
-        is_taken = kept["slot"].any() & sealing.use.any()
+        kept, curve, sealing = self._kept, self._plan.curve, self._processor.sealing
+        self._draw_noise(m, mover, sealing.use.any())
+        m.d.comb += sealing.flags.eq(Mux(self._own, kept["flags"], self.request.p.flags))
         is_key = any_set(m, number) if curve.raw_key_bytes else in_range(m, number, curve.order)
         excess = kept.get("x2", Const(0))[curve.order.bit_length() :]
+        has_use = sealing.use == self._use_asked_for()
         self._tests |= {
-            Test.SEEDED: seeded,
-            Test.NOISE_FAILED: tester.failed,
-            Test.EXHAUSTED: refused[-1],
             Test.TOO_WIDE: Cat(Const(0, 1), excess).any(),
-            Test.HAS_ROOT: any_set(m, root[1:] ^ root[:-1]),
-            Test.OCCUPIED: is_taken & (kept["infinity"] != REPLACE),
-            Test.HOLDS_NUMBER: ~any_set(m, number ^ sealing.key) & (sealing.use == use),
+            Test.HOLDS_NUMBER: ~any_set(m, number ^ sealing.key) & has_use,
             Test.IN_RANGE: is_key,
         }
 

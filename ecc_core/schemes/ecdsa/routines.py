@@ -6,6 +6,7 @@ operation is doubled as often, which costs nothing.
 
 from functools import partial
 
+from ...algorithms.forms.loaded import LoadedForm
 from ...algorithms.forms.prime import PrimeForm
 from ...algorithms.group import Group, Outcome
 from ...ir.routine import StatusRule
@@ -95,11 +96,13 @@ def _compared(group: Group, total: Triple) -> tuple[Node, StatusRule]:
     """r plus its difference from this point's x modulo n; and the refusal unless that is 0.
 
     On a prime curve, x can only be one of the r + j n that are below p. So X is compared with each
-    of those times Z, which takes no inversion. A binary field cannot form r + j n.
+    of those times Z, which takes no inversion. A binary field cannot form r + j n, and
+    a loaded curve does not say how many there are.
     """
     t, form, size, n = group.tracer, group.form, group.curve.field.size, group.curve.order
     r = t.integer_input("x2")
-    if not isinstance(form, PrimeForm) or size > _MOST_CANDIDATES * n:
+    has_candidates = size <= _MOST_CANDIDATES * n and not isinstance(form, LoadedForm)
+    if not (isinstance(form, PrimeForm) and has_candidates):
         x = t.to_integer(group.affine(total).point[0])
         difference = t.residue(x, -1, r)
         return t.input("x2") + t.to_element(difference), _wrong(if_set=(t.in_range(difference),))

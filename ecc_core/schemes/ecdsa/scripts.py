@@ -3,7 +3,6 @@
 from ...ir.script import (
     Adjustment,
     Ask,
-    ByteRange,
     Effect,
     Procedure,
     Sink,
@@ -27,11 +26,11 @@ SIGN_WITH_NONCE = Operation(
 
 def _sign(s: ScriptWriter) -> None:
     """RFC 6979, section 3.2; with the hedge as the additional data of its section 3.6."""
-    digest, reduced = ByteRange(Source.X2, s.key_bytes), s.allot(s.key_bytes)
+    digest, reduced = s.key_in(Source.X2), s.key_in(s.allot(s.key_bytes))
     generators = drbg.repeatable_generators(s)
 
     def seed() -> None:
-        drbg.feeding(s, ByteRange(Source.KEY, s.key_bytes), reduced)()
+        drbg.feeding(s, s.key_in(Source.KEY), reduced)()
         with s.only(unless=Flag.DETERMINISTIC):
             s.move(drbg.hedge(s), Sink.HASH)
 
@@ -46,12 +45,13 @@ def _sign(s: ScriptWriter) -> None:
         generator.instantiate(seed)
 
     s.label("nonce")
-    values = drbg.draw_number(s, generators)
+    # In rows, the digest is in its place already, and the nonce can go straight to its own.
+    values = drbg.draw_number(s, generators, into=Sink.Y2 if s.in_rows else Sink.NUMBER)
     with s.only(when=Test.IN_RANGE):
         # To be ready for another nonce, the vault has to wait for each signature. That would leave
         # a batch with one job, for the sake of an r or an s of 0, which nobody will ever see.
         retries = not s.overlaps_jobs or s.curve.order.bit_length() <= _UNREACHABLE_BITS
-        rewired = ("x2", Source.X2), ("y2", Sink.NUMBER)
+        rewired = () if s.in_rows else (("x2", Source.X2), ("y2", Sink.NUMBER))
         s.do(Ask(SIGN_WITH_NONCE, retries=retries, rewired=rewired))
         with s.only(unless=Flag.DETERMINISTIC):
             drbg.draw_hedge(s)  # That is for the next signature, while the processor works.

@@ -89,15 +89,34 @@ def draw_hedge(s: ScriptWriter) -> None:
 
 
 def draw_number(
-    s: ScriptWriter, generators: Sequence[RandomGenerator], add: Adjustment | None = None
+    s: ScriptWriter,
+    generators: Sequence[RandomGenerator],
+    add: Adjustment | None = None,
+    into: Sink = Sink.NUMBER,
 ) -> list[ByteRange]:
     """Make the number from each generator in turn: all have to agree. Return where each V is."""
     values = [generator.draw(generator.output) for generator in generators]
     backwards = not s.curve.raw_key_bytes
     for i, generator in enumerate(generators):
-        candidate = generator.output._replace(size=s.key_bytes)
-        s.move(candidate, Sink.NUMBER, backwards=backwards, add=add, again=i > 0)
+        s.move(s.key_in(generator.output), into, backwards=backwards, add=add, again=i > 0)
     return values
+
+
+def blinding(s: ScriptWriter) -> ByteRange:
+    """Random bytes for the request that is under way, and for the rest of its message."""
+    return s.cells_for("blinding", 2 * seeded_generator(s).output.size)
+
+
+def draw_blinding(s: ScriptWriter) -> None:
+    generator = seeded_generator(s)
+    generator.update(generator.draw(blinding(s)))
+
+
+def load_blinding(s: ScriptWriter) -> None:
+    """Put those bytes in place of the caller's entropy."""
+    halves = blinding(s).parts(blinding(s).size // 2)
+    for cells, sink in zip(halves, (Sink.ENTROPY, Sink.BLINDING), strict=True):
+        s.move(s.key_in(cells), sink)
 
 
 def try_again(s: ScriptWriter, label: str) -> None:

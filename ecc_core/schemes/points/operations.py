@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...protocol.codes import MAIN_OPERATION
 from ...protocol.operation import Argument, Content, Operation, SlotRole
-from ..scheme import PRIVATE_KEY, PUBLIC_KEY, Scheme, is_weierstrass
+from ..scheme import PRIVATE_KEY, PUBLIC_KEY, Scheme, is_weierstrass, needs_square_root
 from . import routines
 
 _P, _Q = (Argument(name, Content.POINT_OR_INFINITY) for name in "PQ")
@@ -47,6 +47,7 @@ DECOMPRESS = Operation(
     results={"x": Argument("the point", Content.POINT)},
     routine=routines.decompress,
     suits=is_weierstrass,
+    obstacle=needs_square_root,
     any_order=True,
 )
 KEY_TO_POINT = Operation(

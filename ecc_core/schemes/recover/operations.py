@@ -3,14 +3,14 @@
 from ...model.curve import Curve
 from ...protocol.operation import Argument, Content, Operation
 from ..ecdsa.operations import DIGEST, R, S
-from ..scheme import Scheme, is_weierstrass
+from ..scheme import Scheme, is_weierstrass, needs_square_root
 from . import routines
 
 
 def _obstacle(curve: Curve) -> str:
     if curve.field.kind != "prime":
         return f"recovery is for prime curves, and {curve.name} is binary"
-    return ""
+    return needs_square_root(curve)
 
 
 RECOVER = Operation(

@@ -1,1 +1,1 @@
-"""The one unit of a word-serial core, which has every function and the registers too."""
+"""The one unit of a word-serial core: the steps of its passes, and the arithmetic on them."""

@@ -1,270 +1,215 @@
-"""The unit's hardware: a RAM, a ROM, two adders and a multiplier, all one word wide."""
+"""The unit's pipeline: addresses, two adders and a multiplier, all one word wide."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
-from amaranth.lib import data, memory, wiring
+from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ...ir import functions as f
-from ...ir.rows import WORD_BITS, Row, row_words
-from ...ir.unit import Context
-from ...rtl.logic import delay, index_width, is_in_set, mux_tree, named, one_of
-from ...rtl.targets import BLOCK_DEPTH
-from ..exponent import ExponentReader
+from ...ir.passes import CARRYLESS_LATENCY, OPERAND_STAGE, PASSES, SUM_LATENCY, product_latency
+from ...ir.serial import Op
+from ...rtl.logic import delay, index_width, named, one_of
 from .accumulators import carryless_column, integer_column
-from .beats import Verdict
-from .repertoire import ASIDES, Repertoire, repertoire
+from .stepper import PASS, PLACE, step_layout
 
-STARTING_CYCLES = 2
-"""From an instruction's first cycle to its first beat."""
+ADDRESS_BITS = 20
+"""More than any memory needs. The bits that none takes are left to the synthesiser to drop."""
+ROWS = data.StructLayout(
+    dict.fromkeys(("A", "B", "D", "LOW", "HIGH", "QUOTIENT", "MODULUS", "INVERSE"), ADDRESS_BITS)
+)
+"""The first word of each ``Place``."""
+VERDICTS = data.StructLayout(dict.fromkeys(("IS_ZERO", "IN_RANGE", "IS_BELOW", "IS_ODD", "bit"), 1))
 
-ROW_BITS = 6
-"""So the RAM has room for 53 registers beside the fixed rows."""
+_READ_STAGE = OPERAND_STAGE - 1  # from a step to the cycle in which its words leave the memories
 
 
-def mode_layout(known: Repertoire) -> data.StructLayout:
-    argument = index_width(max(len(known.rom), len(Row), len(known.modes)))
-    return data.StructLayout({"table": index_width(len(known.tables)), "argument": argument})
+def memory_signature(word_bits: int) -> wiring.Signature:
+    """Two read ports of the RAM, one of the constants, and the write port.
+
+    A word comes in the cycle after its address. Its ``taken`` is then high, if it counts.
+    """
+    port = {"address": Out(ADDRESS_BITS), "word": In(word_bits), "taken": Out(1)}
+    write = {
+        "address": Out(ADDRESS_BITS),
+        "word": Out(word_bits),
+        "enable": Out(1),
+        "to_curve": Out(1),
+    }
+    reads = dict.fromkeys(("x", "y", "constant"), Out(wiring.Signature(port)))
+    return wiring.Signature(reads | {"write": Out(wiring.Signature(write))})
 
 
 class SerialArithmetic(wiring.Component):
-    """Plays a function's beats. All inputs hold for as long as that takes, ``start`` included.
+    """Carries out a ``Stepper``'s steps. While there are none, zeros run through it.
 
     Ports
     -----
-    a, b, destination : In, rows. The last is written only if it ``stores``.
-    wipe : In(1), zeroes another word of the RAM in each cycle.
-    read, write : Out, what the RAM's first read port and its write port are doing.
-    extra : In, a word that is ORed into what that port has read, for a row that is kept outside.
-    window : In, takes those two ports over while the unit is idle.
-        ``read.data`` follows a cycle later.
+    now, step : In, the stepper's.
+    rows, b_is_constant : In, where the instruction's operands are. They hold as long as it runs.
+    flag, accepted : In(1), what ``SELECT`` and ``RELEASE`` go by, a cycle after a step.
+    position : In, the bit of y's word that ``verdicts.bit`` takes.
+    verdicts : Out, each right in the cycle of the action that takes it.
+    idle_word : In, what ``memory.write.word`` is while nothing is written.
     """
 
-    def __init__(self, functions: Sequence[f.Function], context: Context) -> None:
-        self._functions, self._context = functions, context
-        self._known = repertoire(tuple(functions), context)
-        self._words = row_words(context.field, context.scalar_bits)
-        place = data.StructLayout({"word": index_width(self._words), "row": ROW_BITS})
-        read, write = {"at": place, "data": WORD_BITS}, {"at": place, "data": WORD_BITS, "lanes": 4}
-        window = {"reads": 1, "read_at": place, "write": data.StructLayout(write)}
-        inputs = {"start": 1, "mode": mode_layout(self._known).size, "stores": 1, "wipe": 1}
-        inputs |= dict.fromkeys(("a", "b", "destination"), ROW_BITS)
-        inputs |= {
-            "asked": context.asked_bits,
-            "extra": WORD_BITS,
-            "window": data.StructLayout(window),
-        }
-        outputs = {"read": data.StructLayout(read), "write": data.StructLayout(write), "flag": 1}
+    def __init__(self, ops: Sequence[Op], word_bits: int, words: int, target: str) -> None:
+        self._passes = [each for op in ops for each in PASSES[op]]
+        self._word_bits, self._words, self._target = word_bits, words, target
+        inputs = {"now": PASS, "step": step_layout(words), "rows": ROWS, "idle_word": word_bits}
+        inputs |= {"b_is_constant": 1, "flag": 1, "accepted": 1, "position": index_width(word_bits)}
         super().__init__(
             {name: In(shape) for name, shape in inputs.items()}
-            | {name: Out(shape) for name, shape in outputs.items()}
+            | {"memory": Out(memory_signature(word_bits)), "verdicts": Out(VERDICTS)}
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        self._mode = mode_layout(self._known)(self.mode)
-        self._beat = beat = self._play(m)
-        bit_word, bit, digit = self._read_scalar(m, x := Signal(WORD_BITS, reset_less=True))
-        stored_x, stored_y, constant = self._memories(m, bit_word, digit)
-
-        y = Signal(WORD_BITS, reset_less=True)
-        factor = named(m, "factor", Mux(beat["takes_constant"], constant, stored_y))
-        m.d.sync += x.eq(Mux(beat["takes_x"], stored_x | self.extra, 0))
-        # With no integer multiplier, the ROM has no way to the adder's y.
-        takes_y = beat["takes_y"] | beat["takes_constant"]
-        m.d.sync += y.eq(Mux(takes_y, factor if "writes_integer" in beat else stored_y, 0))
-        word, verdicts = self._add(m, x, y, delay(m, constant, "constant", 2))
-
-        if "writes_integer" in beat:
-            control = beat["integer_keeps"], beat["integer_shifts"]
-            word = Mux(beat["writes_integer"], integer_column(m, x, y, *control, self._words), word)
-        if "writes_carryless" in beat:
-            half = delay(m, factor.word_select(beat["upper"], WORD_BITS // 2), "half")
-            control = beat["carryless_keeps"], beat["carryless_shifts"]
-            column = carryless_column(
-                m, x, half, delay(m, beat["upper"], "upper"), *control, self._context.packing
+        x, y, factor = self._read(m)
+        m.d.sync += self.verdicts.bit.eq(y.bit_select(self.position, 1))
+        now, step = self.now, self.step
+        multiplies = named(
+            m, "multiplies", Cat(now.walk.LOWER, now.walk.WHOLE, now.walk.UPPER).any()
+        )
+        results = [("sum", ~multiplies, SUM_LATENCY, self._add(m, x, y))]
+        kinds = {each.carryless for each in self._passes if each.multiplies}
+        if False in kinds:
+            latency = product_latency(self._word_bits)
+            keeps, shifts = (delay(m, step[n], n, latency - 1) for n in ("keeps", "shifts"))
+            column = integer_column(m, x, y, keeps, shifts, self._words, self._target)
+            results.append(("integer", multiplies & ~now.carryless, latency, column))
+        if True in kinds:
+            upper = delay(m, step.half, "half", _READ_STAGE)
+            half = delay(m, factor.word_select(upper, self._word_bits // 2), "half_word")
+            keeps, shifts = (
+                delay(m, step[n], n, CARRYLESS_LATENCY - 1) for n in ("keeps", "shifts")
             )
-            word = Mux(beat["writes_carryless"], column, word)
-        self._write(m, word)
-
-        last = Signal()
-        verdicts |= {
-            Verdict.BIT: bit,
-            Verdict.SWAP: bit ^ last,
-            Verdict.ASIDE: self._aside(m, digit),
-        }
-        used = {each.get("verdict") for table in self._known.tables for each in table}
-        with m.If(beat["verdict"].any()):
-            chosen = [(beat["verdict"] == v, value) for v, value in verdicts.items() if v in used]
-            m.d.sync += self.flag.eq(one_of(chosen))
-        with m.If(beat["verdict"].matches(*(v for v in (Verdict.BIT, Verdict.SWAP) if v in used))):
-            m.d.sync += last.eq(bit)
-        with m.If(beat["rewinds"] | self.wipe):
-            m.d.sync += [last.eq(0), self.flag.eq(0)]
+            upper = delay(m, upper, "upper")
+            column = carryless_column(m, x, half, upper, keeps, shifts, self._target)
+            results.append(("carryless", multiplies & now.carryless, CARRYLESS_LATENCY, column))
+        self._write(m, results)
         return m
 
-    def _play(self, m: Module) -> defaultdict[str, Value]:
-        """Each field of the beat that is in force. One that no function sets is 0."""
-        tables = self._known.tables
-        beats = [beat for table in tables for beat in table]
-        names = sorted({name for beat in beats for name, value in beat.items() if value})
-        layout = data.StructLayout(
-            {n: max(int(b.get(n, 0)) for b in beats).bit_length() for n in names}
-        )
-        words = [layout.const({n: int(b.get(n, 0)) for n in names}).as_bits() for b in beats]
-        m.submodules.beats = rom = self._rom(layout.size, words)
-        read, busy, reading = rom.read_port(), Signal(), Signal()
-        beat = layout(named(m, "beat", Mux(reading, read.data, 0)))
-        entries = list(accumulate(map(len, tables[:-1]), initial=0))
-        with m.If(busy):
-            m.d.sync += [read.addr.eq(read.addr + 1), busy.eq(~beat.ends)]
-        with m.Else():
-            m.d.sync += [read.addr.eq(mux_tree(self._mode.table, list(map(Const, entries))))]
-            m.d.sync += busy.eq(self.start)
-        m.d.sync += reading.eq(busy & ~beat.ends)
-        return defaultdict(lambda: Const(0, 1), {name: beat[name] for name in names})
+    def _later(self, m: Module, name: str, holds: Value, cycles: int) -> Value:
+        """Whether a step was issued so many cycles ago, and this held for it."""
+        return delay(m, self.step.valid & holds, name, cycles)
 
-    def _rom(self, width: int, words: Sequence[int]) -> memory.Memory:
-        """A binary core has block RAM to spare, and only a deep ROM is sure to be put there."""
-        least = BLOCK_DEPTH if self._context.field.kind == "binary" else 0
-        return memory.Memory(shape=width, depth=max(len(words), least), init=words)
+    def _first_word(self, places: Any, *names: str) -> Value:
+        return one_of([(places[name], self.rows[name]) for name in names])
 
-    def _row(self, port: str, **places: Value) -> Value:
-        beat = self._beat
-        return beat[f"{port}_row"] | one_of(
-            [(beat[f"{port}_is_{n}"], at) for n, at in places.items()]
-        )
+    def _read(self, m: Module) -> tuple[Value, Value, Value]:
+        """The operands' registers, which are 0 unless a step reads them; and y's next value."""
+        now, step, memory = self.now, self.step, self.memory
+        constants = PLACE(now.y.as_value() | now.constant.as_value())
+        constant = Mux(constants.MODULUS, self.rows.MODULUS, self.rows.B)
+        for port, first, index in (
+            (memory.x, self._first_word(now.x, "A", "LOW", "HIGH", "QUOTIENT"), step.i),
+            (memory.y, Mux(now.y.LOW, self.rows.LOW, self.rows.B), step.j),
+            (memory.constant, Mux(now.y.INVERSE, self.rows.INVERSE, constant), step.j),
+        ):
+            m.d.sync += port.address.eq(first + index)
 
-    def _memories(self, m: Module, bit_word: Value, digit: Value) -> tuple[Value, Value, Value]:
-        """The words that were addressed a cycle ago: two of the RAM's, and one of the ROM's."""
-        beat, argument, place = self._beat, self._mode.argument, self.read.at.shape()
-        m.submodules.rows = ram = memory.Memory(shape=WORD_BITS, depth=1 << place.size, init=[])
-        write, first, second = ram.write_port(granularity=8), ram.read_port(), ram.read_port()
-        y_at, stride = Signal(place), 1 << len(self.read.at.word)
-        words = [
-            row >> WORD_BITS * i & (1 << WORD_BITS) - 1
-            for row in self._known.rom
-            for i in range(stride)
+        is_constant = now.y.MODULUS | now.y.INVERSE | now.y.B & self.b_is_constant
+        selects, releases = (delay(m, now[name], name) for name in ("selects", "releases"))
+        has_x = self._later(m, "has_x", now.x.as_value().any(), 1)
+        has_y = self._later(m, "has_y", now.y.LOW | now.y.B & ~self.b_is_constant, 1)
+        has_constant = self._later(m, "has_constant", is_constant, 1)
+        takes_constant, leaves_y = Signal(name="takes_constant"), selects & ~self.flag
+        m.d.sync += [
+            memory.x.taken.eq(has_x & ~(selects & self.flag) & ~(releases & ~self.accepted)),
+            memory.y.taken.eq(has_y & ~leaves_y),
+            takes_constant.eq(has_constant & ~leaves_y),
         ]
-        m.submodules.constants = rom = self._rom(WORD_BITS, words)
-        constant, index = rom.read_port(), (digit ^ (~digit[-1]).replicate(len(digit)))[:-1]
-        m.d.comb += [
-            self.read.at.word.eq(Mux(beat["reads_bit"], bit_word, beat["x_word"])),
-            self.read.at.row.eq(self._row("x", a=self.a, argument=argument)),
-            self.read.data.eq(first.data),
-            first.addr.eq(Mux(self.window.reads, self.window.read_at, self.read.at)),
-            y_at.word.eq(beat["y_word"]),
-            y_at.row.eq(Mux(beat["y_is_b"], self.b, int(Row.LOW))),
-            second.addr.eq(y_at),
-            constant.addr.eq(
-                Cat(y_at.word, argument | beat["of_inverse"] | Mux(beat["by_digit"], index, 0))
-            ),
-            write.addr.eq(self.write.at),
-            write.data.eq(self.write.data),
-            write.en.eq(self.write.lanes),
-        ]
-        return first.data, second.data, constant.data
+        uses_constant = is_constant | now.constant.as_value().any()
+        m.d.comb += memory.constant.taken.eq(self._later(m, "reads", uses_constant, _READ_STAGE))
+        x, y = (Signal(self._word_bits, name=name, reset_less=True) for name in "xy")
+        factor = named(m, "factor", Mux(takes_constant, memory.constant.word, memory.y.word))
+        m.d.sync += x.eq(Mux(memory.x.taken, memory.x.word, 0))
+        m.d.sync += y.eq(Mux(memory.y.taken | takes_constant, factor, 0))
+        return x, y, factor
 
-    def _add(
-        self, m: Module, x: Value, y: Value, constant: Value
-    ) -> tuple[Value, dict[Verdict, Value]]:
-        """x and y in one cycle, and the constant in the next. Return that word, and verdicts."""
-        beat, begins = self._beat, self._beat["begins"]
-        total, carry = Signal(WORD_BITS, reset_less=True), Signal(reset_less=True)
-        if any(isinstance(each, f.Residue | f.Product | f.IsBelow) for each in self._functions):
-            y = y ^ beat["subtracts"].replicate(WORD_BITS)
-            with_carries = _sum(x, y, Mux(begins, beat["subtracts"], carry))
-            m.d.sync += Cat(total, carry).eq(Mux(beat["carryless"], x ^ y, with_carries))
+    def _add(self, m: Module, x: Value, y: Value) -> Value:
+        """x and y in one cycle, and the constant in the next. Drive the verdicts on that word."""
+        now, bits = self.now, self._word_bits
+        linear = [each for each in self._passes if not each.multiplies]
+
+        def early(name: str, holds: Value | None = None) -> Value:
+            return self._later(m, name, now[name] if holds is None else holds, OPERAND_STAGE)
+
+        begins, subtracts = early("begins", self.step.is_first), early("subtracts")
+        total, carry = Signal(bits, name="total", reset_less=True), Signal(reset_less=True)
+        if any(each.x and each.y and not (each.carryless or each.selects) for each in linear):
+            y = y ^ subtracts.replicate(bits)
+            with_carries = _sum(x, y, Mux(begins, subtracts, carry))
+            has_both = any(each.carryless for each in linear)
+            plain = Mux(early("carryless"), x ^ y, with_carries) if has_both else with_carries
+            m.d.sync += Cat(total, carry).eq(plain)
         else:
             m.d.sync += total.eq(x ^ y)
 
-        corrected, second = Signal(WORD_BITS, reset_less=True), Signal(reset_less=True)
-        corrects = named(m, "corrects", beat["corrects"] & (~beat["if_flag"] | self.flag))
-        term = Mux(corrects, constant ^ beat["lowers"].replicate(WORD_BITS), 0)
-        began, nonzero, odd = delay(m, begins, "began"), Signal(), Signal()
-        kept = Mux(beat["masks"], total & constant, total) if "masks" in beat else total
+        constant = delay(
+            m, Mux(self.memory.constant.taken, self.memory.constant.word, 0), "constant", 2
+        )
+        is_outside = Signal(name="is_outside")  # of the residues, as the last comparison found
+        applies = early("applies", now.raises | now.lowers) & (~early("conditional") | is_outside)
+        corrects, lowers = (
+            delay(m, applies, "corrects"),
+            delay(m, applies & early("lowers"), "lowering"),
+        )
+        term = Mux(corrects, constant ^ lowers.replicate(bits), 0)
+        kept = total
+        if any(each.masks for each in linear):
+            kept = Mux(delay(m, early("masks"), "masking"), total & constant, total)
+        corrected, second = Signal(bits, name="corrected", reset_less=True), Signal(reset_less=True)
+        began, first = delay(m, begins, "began"), delay(m, carry, "first_carry")
+        nonzero, odd = Signal(name="nonzero"), Signal(name="odd")
         m.d.sync += [
-            Cat(corrected, second).eq(
-                _sum(kept, term, Mux(began, corrects & beat["lowers"], second))
-            ),
+            Cat(corrected, second).eq(_sum(kept, term, Mux(began, lowers, second))),
             nonzero.eq(nonzero & ~began | total.any()),
             odd.eq(odd & ~began ^ (total & constant).xor()),
         ]
-        with m.If(self.wipe):
-            m.d.sync += [carry.eq(0), second.eq(0), nonzero.eq(0), odd.eq(0)]
-        first = delay(m, carry, "first_carry")
-        return corrected, {
-            Verdict.OVERFLOWS: first | second,
-            Verdict.BORROWS: ~first,
-            Verdict.IS_ZERO: ~nonzero,
-            Verdict.IN_RANGE: nonzero & ~second,
-            Verdict.IS_ODD: odd,
-        }
-
-    def _write(self, m: Module, word: Value) -> None:
-        beat, write, outside = self._beat, self.write, self.window.write
-        wiped = Signal(write.at.shape().size)
-        m.d.sync += wiped.eq(Mux(self.wipe, wiped + 1, 0))
-        own = Signal(write.at.shape())
-        writes = beat["writes"] & (self.stores | ~beat["out_is_destination"])
+        subtracted = delay(m, subtracts, "subtracted", SUM_LATENCY - OPERAND_STAGE)
+        with m.If(self._later(m, "decides", now.decides & self.step.is_final, SUM_LATENCY)):
+            m.d.sync += is_outside.eq(Mux(subtracted, ~first, first | second))
         m.d.comb += [
-            own.word.eq(beat["out_word"]),
-            own.row.eq(
-                self._row("out", destination=self.destination, argument=self._mode.argument)
-            ),
-            write.at.eq(Mux(self.window.reads, outside.at, own.as_value() | wiped)),
-            write.data.eq(Mux(self.window.reads, outside.data, Mux(self.wipe, 0, word))),
-            write.lanes.eq(outside.lanes | (writes | self.wipe).replicate(4)),
+            self.verdicts.IS_ZERO.eq(~nonzero),
+            self.verdicts.IN_RANGE.eq(nonzero & ~second),
+            self.verdicts.IS_BELOW.eq(~first),
+            self.verdicts.IS_ODD.eq(odd),
         ]
+        return corrected
 
-    def _read_scalar(self, m: Module, x: Value) -> tuple[Value, Value, Value]:
-        """Which word has the next bit; that bit, three cycles after; and the latest digit."""
-        beat, bits = self._beat, self._context.scalar_bits
-        recodings = [each.recoding for each in self._functions if isinstance(each, f.NextDigit)]
-        teeth, spacing = (recodings[0].size, len(recodings[0].digits)) if recodings else (1, 0)
-        # A position below 0, like one above the scalar, gives a zero.
-        count, at = (
-            Signal(range(2 * (bits + 16)), name=n, reset_less=True) for n in ("count", "at")
-        )
-        with m.If(beat["seeks_bit"] | beat["seeks_digit"]):
-            m.d.sync += [
-                at.eq(Mux(beat["seeks_digit"], spacing, bits) + ~count),
-                count.eq(count + 1),
-            ]
-        with m.Elif(beat["reads_bit"] & bool(recodings)):
-            m.d.sync += at.eq(at + spacing)
-        low = index_width(WORD_BITS)
-        picked = x.bit_select(delay(m, at[:low], "position", 2), 1)
-        bit = delay(m, picked & delay(m, at < bits, "is_within", 2), "bit")
-        digit = Signal(teeth)
-        with m.If(beat["takes_tooth"]):
-            m.d.sync += digit.eq(Cat(digit[1:], bit))
-        with m.If(beat["rewinds"] | self.wipe):
-            m.d.sync += [count.eq(0), digit.eq(0)]
-        with m.If(self.wipe):
-            m.d.sync += at.eq(0)
-        return at[low:], bit, digit
+    def _write(self, m: Module, results: Sequence[tuple[str, Value, int, Value]]) -> None:
+        """Each result has a name, a condition on its pass, its latency and its word.
 
-    def _aside(self, m: Module, digit: Value) -> Value:
-        asides, flags = [each for each in self._functions if isinstance(each, ASIDES)], []
-        number = self._mode.argument[: index_width(len(asides))]
-        for i, function in enumerate(asides):
-            if isinstance(function, f.ExponentBit):
-                m.submodules[f"exponent_{i}"] = reader = ExponentReader(function.exponent)
-                moves_on = (self._beat["verdict"] == Verdict.ASIDE) & (number == i)
-                m.d.comb += reader.start.eq(delay(m, moves_on, "moves_on"))
-                m.d.comb += reader.begin.eq(self.wipe | self._beat["rewinds"])
-                flags.append(delay(m, reader.flag, "exponent_bit"))
-            elif isinstance(function, f.IsAmong):
-                requests = self._context.truth_table(function.requests)
-                flags.append(delay(m, is_in_set(self.asked, requests), "is_among"))
-            else:
-                flags.append(~digit[-1])
-        return mux_tree(number, flags) if flags else Const(0)
+        The write's address counts on by itself, unless a word opens its target.
+        """
+        write, step, opened = self.memory.write, self.step, Const(0, PLACE.size)
+        m.d.comb += write.word.eq(self.idle_word)
+        enables = []
+        for name, is_chosen, latency, word in results:
+            target = Mux(is_chosen, step.target.as_value(), 0)
+            opened |= _line(m, f"opens_{name}", Mux(step.opens, target, 0), latency - 1)
+            enables.append(_line(m, f"writes_{name}", target.any(), latency))
+            with m.If(enables[-1]):
+                m.d.comb += write.word.eq(word)
+        m.d.comb += write.enable.eq(Cat(enables).any())
+        places = PLACE(named(m, "opened", opened))
+        first = self._first_word(places, "B", "D", "LOW", "HIGH", "QUOTIENT")
+        with m.If(places.as_value().any() & ~places.ONWARD):
+            m.d.sync += write.address.eq(first | Mux(places.CURVE, self.rows.D, 0))
+            m.d.sync += write.to_curve.eq(places.CURVE)
+        with m.Elif(write.enable):
+            m.d.sync += write.address.eq(write.address + 1)
+
+
+def _line(m: Module, name: str, value: Value, cycles: int) -> Value:
+    """The value so many cycles later; or 0, if a reset has come since."""
+    for cycle in range(cycles):
+        register = Signal(len(value), name=f"{name}_{cycle + 1}")
+        m.d.sync += register.eq(value)
+        value = register
+    return value
 
 
 def _sum(a: Value, b: Value, carry: Value) -> Value:

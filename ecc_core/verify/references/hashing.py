@@ -14,8 +14,20 @@ class HashingReference(SchemeReference):
     scheme = HASHING_SCHEME
 
     def hash(self, r: Request) -> Answer:
+        return self._digest(r, self.core.hash.name)
+
+    def sha256(self, r: Request) -> Answer:
+        return self._digest(r, "sha256")
+
+    def sha384(self, r: Request) -> Answer:
+        return self._digest(r, "sha384")
+
+    def sha512(self, r: Request) -> Answer:
+        return self._digest(r, "sha512")
+
+    def _digest(self, r: Request, name: str) -> Answer:
         if (message := self.core.read(r)) is not None:
-            digest = hashlib.new(self.core.hash.name, message).digest()
+            digest = hashlib.new(name, message).digest()
             self.core.digest = int.from_bytes(digest, "little")
         return 0, 0
 

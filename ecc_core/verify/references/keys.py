@@ -1,5 +1,6 @@
 """The reference for slots, and for keys that the core generates or derives."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from itertools import groupby, islice
 from random import Random
@@ -8,9 +9,10 @@ from typing import ClassVar
 from ...ir.script import Source, Test
 from ...model.curve_table import fingerprint
 from ...model.drbg import Drbg
-from ...model.ecdsa import candidates
+from ...model.ecdsa import candidates, order_bytes
 from ...protocol import sealing
-from ...protocol.codes import Status
+from ...protocol.codes import Flag, Status
+from ...protocol.loading import DERIVATION_MARK, LOADED, description, description_bytes, loaded_size
 from ...protocol.operation import KeyUse, Operation
 from ...protocol.schema import Request
 from ...protocol.sealing import MOST_CANDIDATES, SEED_SAMPLES
@@ -63,7 +65,12 @@ class KeysReference(SchemeReference):
         return 0, 0
 
     def describe_slot(self, r: Request) -> Answer:
-        return use.code if (use := self.core.use(r)) else 0, 0
+        core = self.core
+        return (
+            (core.slots[r.slot][1].code, core.slot_curves[r.slot])
+            if r.slot in core.slots
+            else (0, 0)
+        )
 
     def probe(self, r: Request) -> Answer:
         self.core.key(r, SIGNING)
@@ -77,13 +84,31 @@ class KeysReference(SchemeReference):
     def generate_key(self, r: Request) -> Answer:
         key = self._drawn_key(self._seeded(r))
         draw_hedge(self.core)
+        self._draw_blinding()
         return self._kept(r._replace(k=key))
+
+    def blind(self, operation: Operation, r: Request) -> None:
+        """What a core that blinds itself does before this operation."""
+        is_later = operation.rereads or (operation.reads_message and r.flags & Flag.CONTINUES)
+        if is_later or operation.name == "generate_key":
+            return
+        self.core.message = None
+        if not self.core.random:
+            self.seed(Request())
+        self._draw_blinding()
+
+    def _draw_blinding(self) -> None:
+        core, size = self.core, self.core.hash.digest_bytes
+        if core.operations.blinds_itself and core.random:
+            core.random.generate(
+                2 * -(-(self.curve.raw_key_bytes or order_bytes(self.curve)) // size) * size
+            )
 
     def derive_key(self, r: Request) -> Answer:
         core = self.core
         label, core.message = core.data(r), None
         require(0 < core.root < (1 << 8 * sealing.ROOT_BYTES) - 1, Status.BAD_KEY)
-        seed = core.root.to_bytes(sealing.ROOT_BYTES) + fingerprint(self.curve).to_bytes(4)
+        seed = core.root.to_bytes(sealing.ROOT_BYTES) + self._name_of_curve()
         seed += bytes([self._use_asked_for(r).derivation]) + label
         return self._kept(r._replace(k=self._drawn_key(Drbg(core.hash.name, seed))))
 
@@ -109,6 +134,12 @@ class KeysReference(SchemeReference):
         if self.core.operations.seals:
             yield from sealing_trials(self.core, key)
 
+    def _name_of_curve(self) -> bytes:
+        if self.core.number != LOADED:
+            return fingerprint(self.curve).to_bytes(4)
+        numbers = description_bytes(description(self.curve), loaded_size(self.curve))
+        return DERIVATION_MARK + hashlib.new(self.core.hash.name, numbers).digest()
+
     def _use_asked_for(self, r: Request) -> KeyUse:
         *_, use = (
             u for u in self.core.operations.sealed_uses if not int(u.flags or 0) & ~int(r.flags)
@@ -118,7 +149,7 @@ class KeysReference(SchemeReference):
     def _store(self, r: Request, use: KeyUse) -> Answer:
         require(not self.core.is_occupied(r), Status.OCCUPIED)
         require(r.k if self.curve.raw_key_bytes else self.core.secret(r.k), Status.BAD_KEY)
-        self.core.slots[r.slot] = r.k, use
+        self.core.slots[r.slot], self.core.slot_curves[r.slot] = (r.k, use), self.core.number
         return 0, 0
 
     def _seeded(self, r: Request) -> Drbg:
@@ -146,6 +177,6 @@ class KeysReference(SchemeReference):
 
     def _kept(self, r: Request) -> Answer:
         """Seal a new key, unless the slot has that very key; and give its public key."""
-        if self.core.slots.get(r.slot) != (r.k, self._use_asked_for(r)):
+        if self.core.use(r) != self._use_asked_for(r) or self.core.slots[r.slot][0] != r.k:
             self.seal_key(r)
         return self.core.answers["public_key"](r._replace(infinity=0))

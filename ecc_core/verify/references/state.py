@@ -34,7 +34,8 @@ class OpenMessage(NamedTuple):
 
 
 def message_name(r: Request) -> int:
-    return r.y % (1 << NAME_BITS) if r.flags & Flag.NAMED else 0
+    """Its curve is a part of its name."""
+    return r.curve << NAME_BITS | (r.y % (1 << NAME_BITS) if r.flags & Flag.NAMED else 0)
 
 
 class CoreState:
@@ -43,6 +44,7 @@ class CoreState:
     Attributes
     ----------
     answers : for the name of each of the core's operations, the function that answers it.
+    number, slot_curves : this curve's number, and that of each slot's key.
     root : the root secret, as its port has it.
     noise : the samples that the next seeding takes, the first lowest. None for a silent source.
     digest : the digest of the last answer, as its port has it.
@@ -53,6 +55,7 @@ class CoreState:
         self.hash = hash_for(curve)
         self.answers: dict[str, Callable[[Request], Answer]] = {}
         self.slots: dict[int, tuple[int, KeyUse]] = {}
+        self.number, self.slot_curves = 0, dict[int, int]()
         self.noise: int | None = None
         self.message: OpenMessage | None = None
         self.message_slot = 0  # the slot whose key is to sign the open message
@@ -69,7 +72,9 @@ class CoreState:
         return name in self.operations.names
 
     def use(self, r: Request) -> KeyUse | None:
-        return self.slots[r.slot][1] if r.slot in self.slots else None
+        """The use of the request's slot, if that has a key on this curve."""
+        is_there = r.slot in self.slots and self.slot_curves.get(r.slot, 0) == self.number
+        return self.slots[r.slot][1] if is_there else None
 
     def key(self, r: Request, *uses: KeyUse) -> int:
         """The request's key; or its slot's, which is refused unless it has one of these uses."""

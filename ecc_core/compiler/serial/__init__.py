@@ -1,0 +1,1 @@
+"""The back end for a word-serial machine, which runs one instruction after another."""

@@ -1,0 +1,1 @@
+"""Loading a curve at run time, and reading it back."""
