@@ -20,23 +20,26 @@ def try_registers(master: Master) -> Iterator[str]:
 def _map(master: Master) -> Iterator[str]:
     """Read every address once a result is dismissed, and write each that must not be written."""
     plan = master.plan
-    widths = plan.request_fields | dict.fromkeys(
-        ("out_x", "out_y"), plan.program.context.operand_bits
-    )
-    widths |= {"out_digest": widths.get("data", 0), "hash": 32 * plan.hashes}
-    widths["more_operations"] = 32 * (plan.operations.op_bits > OPCODE_BITS)
+    widths = plan.request_fields | dict.fromkeys(("out_x", "out_y"), plan.operand_bits)
+    widths |= {"out_digest": plan.digest_bits, "hash": 32 * plan.hashes}
+    widths["more_operations"] = 32 * any(code >> OPCODE_BITS for code in plan.operations.by_code)
+    widths |= {"curves": 32 * plan.has_several_curves, "handle": widths.get("handle", 0)}
+    widths["curve"] = 32  # the register, and not the request's member
     access = {
         register.address + i // 8: register.access
         for register in rm.REGISTERS
         for i in range(0, widths.get(register.name, 32 * (register.words == 1)), 32)
     }
+    for each in plan.per_curve if plan.has_several_curves else ():
+        entry = rm.CURVE_TABLE.address + 4 * rm.ENTRY_WORDS * each.number
+        access |= {entry + 4 * i: "read" for i in range(len(rm.CURVE_ENTRY))}
     master.run(_job(master))
     master.dismiss()
     master.put_operands(_job(master))
     for address in range(0, 1 << rm.ADDRESS_BITS, 4):
         allowed = access.get(address, "")
         _require(_is_error(master.read, address) != ("read" in allowed), f"a read of {address:#x}")
-        if address >= rm.RESULTS[0].address and allowed:
+        if rm.RESULTS[0].address <= address < rm.CURVE_TABLE.address and allowed == "read":
             _require(master.read(address) == 0, "a result that has been dismissed")
         if "write" not in allowed:
             _require(_is_error(master.write, address, 0), f"a write to {address:#x}")

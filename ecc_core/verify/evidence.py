@@ -20,6 +20,9 @@ from .programs import prove_program
 from .properties import groups, prove_properties
 from .scripts import prove_script
 from .sealing import prove_sealing
+from .serial.miniature import prove_instructions
+from .serial.programs import prove_code
+from .serial.properties import offsets
 from .solver import UndecidedError
 from .subject import Subject
 from .tables import prove_tables
@@ -68,9 +71,15 @@ def _of_units(subject: Subject) -> Iterator[tuple[str, Scope, Proof]]:
     yield "timing", Scope.VERILOG, _in_each(prove_latencies)
 
 
+def _of_rows() -> Iterator[tuple[str, Scope, Proof]]:
+    """Those of a word-serial machine."""
+    yield "arithmetic", Scope.MINIATURE, prove_instructions
+    yield "programs", Scope.PLAN, lambda subject: prove_code(subject.plan)
+    yield "timing", Scope.VERILOG, partial(prove_properties, group=offsets)
+
+
 def proofs(subject: Subject) -> Iterator[tuple[str, Scope, Proof]]:
-    if not subject.plan.design.is_serial:
-        yield from _of_units(subject)
+    yield from _of_rows() if subject.plan.design.is_serial else _of_units(subject)
     yield "timing", Scope.VERILOG, flow.prove_constant_time
     for group in groups(subject):
         yield "ports", Scope.VERILOG, partial(prove_properties, group=group)
@@ -78,9 +87,17 @@ def proofs(subject: Subject) -> Iterator[tuple[str, Scope, Proof]]:
     yield "sealing", Scope.VERILOG, prove_sealing
     yield "sealing", Scope.VERILOG, prove_verdicts
     if subject.plan.hashes:
-        yield "sealing", Scope.PLAN, lambda subject: prove_guards(subject.script, subject.plan)
-    if subject.plan.seals:
-        yield "sealing", Scope.PLAN, lambda s: prove_script(s.script, s.plan.operations)
+        yield "sealing", Scope.PLAN, _prove_scripts
+
+
+def _prove_scripts(subject: Subject) -> Iterator[str]:
+    """Each curve has its own, and the loaded curves one for each hash."""
+    plans, claims = {each.number: each for each in subject.plan.per_curve}, list[str]()
+    for number, script, operations, _ in subject.plan.script_sections:
+        claims += prove_guards(script, plan := plans[number])
+        if plan.seals:
+            claims += prove_script(script, operations, is_loaded=plan.is_loaded)
+    yield from dict.fromkeys(claims)
 
 
 def _in_each(proof: Proof) -> Proof:
@@ -131,8 +148,11 @@ def _only_tested(subject: Subject) -> Iterator[Finding]:
         "the whole", "that the sequencer, multiplexers and registers do as the microcode says"
     )
     if plan.design.is_serial:
-        yield tested("programs", "that the microcode computes the formulas")
-        yield tested("arithmetic", "all of it, at its stated timing")
+        yield tested("arithmetic", "the instructions at full width, and those that move a row")
+        if plan.hashes and subject.is_in_rows:
+            yield tested("sealing", "that only the vault's own jobs find its numbers in the RAM")
+        if plan.design.any_curve:
+            yield tested("programs", "that those for the loaded curve serve its smaller sizes")
     else:
         yield from _only_tested_units(subject)
     if not program.constant_time:
@@ -158,8 +178,6 @@ def _not_reached(subject: Subject, programme: trials.Programme) -> Iterator[Find
         yield unexamined("refusals", f"these take too long without Verilator: {topics}")
     if untried := trials.untried_statuses(plan, [*programme.refusals, *programme.left_out]):
         yield unexamined("refusals", f"no request is known to cause {', '.join(untried)}")
-    if plan.design.is_serial:
-        yield unexamined("programs", "that the wipe is whole")
     if plan.design.cores > 1 and plan.program.has_slots:
         yield unexamined("ports", "that a key goes to one processor alone, and a clear to all")
 

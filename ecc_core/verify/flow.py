@@ -34,9 +34,11 @@ def prove_constant_time(subject: Subject) -> Iterator[str]:
     netlist = subject.netlist
     handshake = [*subject.port("request__ready"), *subject.port("response__valid")]
     handshake += [net for name in netlist.outputs if name not in _VALUES for net in netlist[name]]
-    paths = "sequencer.address", "sequencer.word"
+    paths, verdicts = ["sequencer.address", "sequencer.word"], vault_verdicts(subject)
+    if subject.plan.design.is_serial:
+        paths = [f"{subject.rows}processor.stepper.{name}" for name in ("now", "step", "takes")]
+        verdicts += (net for each in subject.processors for net in _serial_verdicts(each))
     sequencer = [net for each in subject.processors for path in paths for net in each.wire(path)]
-    verdicts = vault_verdicts(subject)
     if not secrets:
         raise ProofError("the operands are not where the proof looks for them")
     if subject.plan.seals:
@@ -54,8 +56,22 @@ def prove_constant_time(subject: Subject) -> Iterator[str]:
             "no bit of a key, a point or a message reaches the sequencer or the handshake, except "
             "by whether the request is refused"
         )
+    elif subject.plan.design.is_serial:
+        yield (
+            "no key or point bit reaches the sequencer or the handshake, except by whether the "
+            "request is refused"
+        )
     else:
         yield "no key or point bit reaches the sequencer or the handshake"
+    if subject.plan.design.any_curve:
+        yield "nor does a loaded curve, but by its size and the width of its order"
+
+
+def _serial_verdicts(subject: Subject) -> list[Net]:
+    """What a word-serial core's time may depend on. A claim of its own deals with the digit."""
+    paths = ["door.refusal_1", "processor.digit_factor"]
+    paths += (p for p in ("door.size", "door.order_bits") if subject.has_wire(subject.rows + p))
+    return [net for path in paths for net in subject.wire(subject.rows + path)]
 
 
 def vault_verdicts(subject: Subject) -> list[Net]:
@@ -78,9 +94,13 @@ def prove_write_only(subject: Subject) -> Iterator[str]:
         stored = [
             net for name, nets in netlist.wires.items() if ".keys.slots[" in name for net in nets
         ]
-        if not reaches(netlist, stored, exit := subject.wire("keys.o__payload.k")):
+        keys = subject.rows + "keys." if subject.is_in_rows else "keys."
+        exit = subject.wire(keys + ("released" if subject.is_in_rows else "o__payload.k"))
+        alarm = keys + ("is_faulty" if subject.is_in_rows else "upset")
+        alarms = subject.wire(alarm) if subject.plan.design.harden else []
+        if not reaches(netlist, stored, exit):
             raise ProofError("the slots are not where the proof looks for them")
-        if reaches(netlist, stored, outputs, [*exit, *_lent(subject), *_alarms(subject)]):
+        if reaches(netlist, stored, outputs, [*exit, *_lent(subject), *alarms]):
             raise ProofError("a slot reaches an output other than as a request's key")
         to_vault = ", or to the vault" * bool(_lent(subject))
         checked = ", but for a check of their parity" * subject.plan.design.harden
@@ -101,7 +121,3 @@ def _lent(subject: Subject) -> list[Net]:
     wires = ["mover.picked_KEY"] * (Source.KEY in subject.script.sources)
     wires += ["test_HOLDS_NUMBER"] * (Test.HOLDS_NUMBER in subject.script.conditions)
     return [net for wire in wires for net in subject.vault(wire)]
-
-
-def _alarms(subject: Subject) -> list[Net]:
-    return subject.wire("keys.upset") if subject.plan.design.harden else []

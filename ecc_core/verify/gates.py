@@ -82,6 +82,10 @@ class Copies:
                 ]
         self._settled = None
 
+    def poke_planes(self, name: str, planes: Sequence[int]) -> None:
+        """For each bit of an input, give its value in every copy."""
+        self._inputs[name], self._settled = list(planes), None
+
     def planes(self, name: str) -> list[int]:
         """For each bit of an output, its value in every copy."""
         return self._evaluate()[1][name]

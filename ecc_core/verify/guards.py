@@ -23,6 +23,7 @@ from ..ir.script import (
 from ..protocol.codes import Flag, Status
 from ..protocol.operation import Operation, SlotRole
 from ..schemes.keys.operations import CLEAR
+from ..schemes.keys.scripts import SEEDING
 from ..schemes.writer import ANSWER
 from .netlist import ProofError
 from .reference import REFERENCES
@@ -36,6 +37,7 @@ class _Deed(Enum):
     """The witness has been given the request's data."""
     COMPARED = auto()
     """The witness's digest has been compared with that of the first reading."""
+    DREW_NOISE = auto()
     UNSEEDED = auto()
     ABANDONED = auto()
     SIGNED = auto()
@@ -126,10 +128,10 @@ class _Rules:
                 yield [(Test.SUCCEEDED, True)]
             case Source.ROOT:
                 yield [(Test.HAS_ROOT, True)]
-            case Source.NOISE:
+            case Source.NOISE if operation.script is SEEDING:
                 yield [(Test.OCCUPIED, False)]
             case Source.CELLS if self._plan.draws_noise(operation):
-                yield [(Test.NOISE_FAILED, False)]
+                yield [(Test.NOISE_FAILED, False), (_Deed.DREW_NOISE, False)]
         if move.sink is Sink.NUMBER:
             yield [(Test.EXHAUSTED, False)]
 
@@ -163,7 +165,9 @@ def _does_work(step: Step) -> bool:
 
 def _reached(script: Script, operation: Operation) -> Iterator[tuple[Step, frozenset[Fact]]]:
     """Each step that this operation can come to, with each set of facts that it can come with."""
-    at_first = frozenset({(Test.ANSWERED, True), (Test.EXHAUSTED, False)})
+    at_first = frozenset(
+        {(Test.ANSWERED, True), (Test.EXHAUSTED, False), (_Deed.DREW_NOISE, False)}
+    )
     pending, seen = [_Moment(script.entry(operation), at_first)], set()
     while pending:
         if (now := pending.pop()) in seen:
@@ -183,14 +187,14 @@ def _reached(script: Script, operation: Operation) -> Iterator[tuple[Step, froze
 def _after(step: Step, facts: frozenset[Fact]) -> frozenset[Fact]:
     """A test's outcome is forgotten once a step has changed what it looks at."""
     match step:
-        case Move(sink=Sink.NUMBER):
+        case Move(sink=Sink.NUMBER | Sink.Y2):
             return _without(facts, Test.IN_RANGE, Test.HOLDS_NUMBER)
         case Move(sink=Sink.COMPARISON, engine=HashEngine.WITNESS):
             return _learnt(_without(facts, Test.DIFFERS), _Deed.COMPARED)
         case Move(engine=HashEngine.WITNESS) if step.source.place is Source.DATA:
             return _learnt(facts, _Deed.WITNESSED)
         case Move() if step.source.place is Source.NOISE:
-            return _without(facts, Test.NOISE_FAILED)
+            return _learnt(_without(facts, Test.NOISE_FAILED), _Deed.DREW_NOISE)
         case Ask():
             facts = _without(facts, *_OF_AN_ANSWER, _Deed.SIGNED)
             return _learnt(facts, _Deed.SIGNED) if step.retries else facts

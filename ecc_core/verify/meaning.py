@@ -100,7 +100,7 @@ class Meaning:
                 return algebra.invert(*arguments)
             case Scale(factor):
                 return algebra.times(factor, *arguments)
-            case Select() if _is_integer(node):
+            case Select() if is_integer(node):
                 return arguments[1] if arguments[1] == arguments[2] else ("select", *arguments)
             case Select():
                 return algebra.select(arguments[0], arguments[2], arguments[1])
@@ -143,7 +143,7 @@ class Meaning:
         return algebra.name(function, self._scalar, count)
 
 
-def _is_integer(node: Node) -> bool:
+def is_integer(node: Node) -> bool:
     if isinstance(node.function, Select):
-        return _is_integer(node.arguments[1])
+        return is_integer(node.arguments[1])
     return node.function.gives is Sort.INTEGER

@@ -1,26 +1,16 @@
 """What holds at the ports in every cycle, for every sequence of inputs, by a model checker."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations
-from typing import NamedTuple
 
 from ..gateware.sequencer import landmarks
 from ..protocol.codes import KEY_DELAY, REPLACE, SLOT_BITS
 from ..protocol.operation import Content, KeyUse, Operation, SlotRole
-from .netlist import Net, ProofError
-from .solver import Bit, BitVector, Graph, SymbolicCircuit, UndecidedError
+from .claims import Claims, holds_until_taken, opened, proved
+from .serial import properties as serial
+from .solver import Bit, BitVector, Graph, SymbolicCircuit
 from .subject import Subject
-
-
-class Claims(NamedTuple):
-    graph: Graph
-    claims: dict[str, Bit]
-    lemmas: Sequence[Bit] = ()
-    """Facts that make the claims inductive, which is far quicker to show than by a search."""
-    depth: int = 2
-    """The cycles that the induction looks back."""
-
 
 ClaimMaker = Callable[[Subject], Claims]
 
@@ -34,68 +24,43 @@ def groups(subject: Subject) -> list[ClaimMaker]:
         "apb": [_apb],
         "axi-stream": [_axi_stream],
     }
-    slots: list[ClaimMaker] = [_slots] if subject.plan.program.has_slots else []
-    return [_streams, *slots, _held_reset, *buses[subject.bus]]
+    plan = subject.plan
+    own: list[ClaimMaker] = [serial.streams if plan.design.is_serial else _streams]
+    own += [serial.loading, serial.handles] if plan.design.any_curve else []
+    if plan.program.has_slots:
+        own.append(serial.slots if subject.is_in_rows else _slots)
+    return [*own, _held_reset, *buses[subject.bus]]
 
 
 def prove_properties(subject: Subject, group: ClaimMaker) -> Iterator[str]:
-    for part in subject.processors if group is _streams else [subject]:
+    is_of_each = group in (_streams, serial.streams, serial.offsets)
+    for part in subject.processors if is_of_each else [subject]:
         claims = proved(group(part))
     where = "in each processor, " * (subject.plan.design.cores > 1)
-    where += "behind the vault, " * subject.plan.hashes
-    yield from (where + claim if group is _streams else claim for claim in claims)
-
-
-def proved(made: Claims) -> list[str]:
-    graph, claims, lemmas, depth = made
-    together = graph.all(claims.values())
-    try:
-        if not (
-            lemmas and graph.inductive(together & graph.all(lemmas), depth)
-        ) and not graph.always(together):
-            broken = next(text for text, claim in claims.items() if not graph.always(claim))
-            raise ProofError(f"it is not so that {broken}")
-    except UndecidedError as error:
-        raise UndecidedError(f"whether {'; '.join(claims)}: {error}") from None
-    return list(claims)
-
-
-def _open(subject: Subject, *cut: str) -> tuple[Graph, Bit, Callable[[str], BitVector]]:
-    """The netlist, with these of the processor's wires and its reset left to be anything.
-
-    What the processor does while the core's reset is held is left to ``_held_reset``.
-    """
-    nets: list[Net] = [net for path in cut for net in subject.wire(path)]
-    g = Graph()
-    reset = g.free()
-    given = {subject.reset: reset, subject.netlist["rst"][0]: reset & g.free()}
-    machine = SymbolicCircuit(g, subject.netlist, nets, given)
-    return g, reset, lambda path: machine.word(subject.wire(path))
-
-
-def _holds(g: Graph, valid: Bit, ready: Bit, reset: Bit, *payload: BitVector) -> Bit:
-    """What is offered stays, unchanged, until it is taken."""
-    return g.past(valid & ~ready & ~reset).implies(valid & g.all(map(g.stable, payload)))
+    where += "behind the vault, " * (subject.plan.hashes and not subject.is_in_rows)
+    yield from (where + claim if is_of_each else claim for claim in claims)
 
 
 def _streams(subject: Subject) -> Claims:
     inputs = ("request__valid", "request__payload", "response__ready")
-    results = () if subject.is_windowed else ("x", "y")
     is_batched = subject.plan.design.is_batched
-    inner = ["datapath.flags", *["datapath.outputs"] * bool(results), *["responds"] * is_batched]
+    inner = ["datapath.flags", "datapath.outputs", *["responds"] * is_batched]
     inner += ["intake.asked"] * (is_batched and subject.plan.program.has_opcodes)
-    g, reset, wire = _open(subject, *inputs, *inner)
+    g, reset, wire = opened(subject, *inputs, *inner)
     (offered,), (ready,) = wire("request__valid"), wire("request__ready")
     (valid,), (taken,) = wire("response__valid"), wire("response__ready")
     status, values = (
         wire("response__payload.status"),
-        [bit for name in results for bit in wire(f"response__payload.{name}")],
+        [bit for name in "xy" for bit in wire(f"response__payload.{name}")],
     )
 
-    claims = {"a response holds until it is taken": _holds(g, valid, taken, reset, status, values)}
-    if results:
-        is_blank = (~valid | g.any(status)).implies(~g.any(values))
-        claims["x and y are zero unless a response of status 0 is offered"] = is_blank
+    claims = {
+        "a response holds until it is taken": holds_until_taken(
+            g, valid, taken, reset, status, values
+        )
+    }
+    is_blank = (~valid | g.any(status)).implies(~g.any(values))
+    claims["x and y are zero unless a response of status 0 is offered"] = is_blank
     if is_batched:  # To count its requests takes a whole program, which is left to the trials.
         return Claims(g, claims, [wire("answers")[0].implies(~valid)], depth=4)
 
@@ -171,7 +136,7 @@ def _prefetched(
 def _slots(subject: Subject) -> Claims:
     vault = ["keys.sealing__flags"] * subject.plan.seals
     vault += ["keys.sealing__lend"] * subject.plan.operations.lends_keys
-    g, reset, wire = _open(subject, "keys.i__valid", "keys.i__payload", "keys.o__ready", *vault)
+    g, reset, wire = opened(subject, "keys.i__valid", "keys.i__payload", "keys.o__ready", *vault)
     op, given, passed = (
         wire("keys.i__payload.op"),
         wire("keys.i__payload.k"),
@@ -255,12 +220,12 @@ def _slots(subject: Subject) -> Claims:
 
 def _held_reset(subject: Subject) -> Claims:
     """Whatever the processors and the vault offer."""
-    offers = [subject.vault(name)[0] for name in ("request__ready", "response__valid")]
+    offers = [subject.outermost(name)[0] for name in ("request__ready", "response__valid")]
     machine = SymbolicCircuit(g := Graph(), subject.netlist, offers)
     outer, (inner,) = machine.bit("rst"), machine.word([subject.reset])
     was_reset = ~g.past(~outer)  # Power comes as if after one.
     streams = [*subject.wiper("request__ready"), *subject.wiper("response__valid")]
-    is_used = g.any(machine.word([*streams, *subject.vault("request__valid")]))
+    is_used = g.any(machine.word([*streams, *subject.outermost("request__valid")]))
     claims = {
         "the wipe starts as a reset begins, runs while it is held, and starts again as it ends": ~(
             inner ^ outer ^ was_reset
@@ -305,14 +270,14 @@ def _axi(subject: Subject) -> Claims:
         {c: machine.bit(f"s_axi_{c}{pin}") for c in channels} for pin in ("valid", "ready")
     )
     moves = {c: valid[c] & ready[c] for c in channels}
-    withdrawn = g.any(~_holds(g, valid[c], ready[c], reset) for c in ("aw", "w", "ar"))
+    withdrawn = g.any(~holds_until_taken(g, valid[c], ready[c], reset) for c in ("aw", "w", "ar"))
     lawful = ~withdrawn & ~g.since(withdrawn, g.false)
 
     def answered(asking: str, answer: str, *payload: str) -> Bit:
         owed = g.since(moves[asking], moves[answer] | reset)
         words = (machine[f"s_axi_{name}"] for name in payload)
         once = ~(valid[answer] ^ owed) & ~(moves[asking] & owed)
-        return once & _holds(g, valid[answer], ready[answer], reset, *words)
+        return once & holds_until_taken(g, valid[answer], ready[answer], reset, *words)
 
     claims = {
         "each AXI write gets one response, which holds until it is taken": answered(
@@ -344,7 +309,7 @@ def _axi_stream(subject: Subject) -> Claims:
     valid, ready = machine.bit("m_axis_tvalid"), machine.bit("m_axis_tready")
     word = [*machine["m_axis_tdata"], machine.bit("m_axis_tlast")]
     claims = {
-        "a word of a response's packet holds until it is taken": _holds(
+        "a word of a response's packet holds until it is taken": holds_until_taken(
             g, valid, ready, machine.bit("rst"), word
         ),
         "the stream's data is zero while no word is offered": g.any(word).implies(valid),

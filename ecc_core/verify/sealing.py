@@ -6,13 +6,12 @@ through the hash, which also serves callers. A model checker then shows when eac
 
 from collections.abc import Iterable, Iterator
 
-from ..ir.script import OPERANDS, HashEngine, Sink, Source, asked_in
+from ..ir.script import OPERANDS, Sink, Source, Station, asked_in
 from ..protocol.operation import Operation
-from ..protocol.sealing import hash_for
+from .claims import Claims, proved
 from .flow import reaches, vault_verdicts
 from .latency import TernaryCircuit
 from .netlist import Net, ProofError
-from .properties import Claims, proved
 from .solver import Bit, BitVector, Graph, SymbolicCircuit
 from .subject import Subject
 
@@ -23,8 +22,8 @@ def prove_sealing(subject: Subject) -> Iterator[str]:
     """A script that hashes a slot's key has the vault hold one, even if none is sealed."""
     if subject.plan.seals or Source.KEY in subject.script.sources:
         yield from _wiring(subject)
-        for engine in subject.script.stations:
-            _restart(subject, engine)
+        for station, hashes in subject.script.stations.items():
+            _restart(subject, station, max(each.block_bytes for each in hashes))
         yield "after a restart, a hash gives nothing until nothing is left of what it held"
         yield from proved(_gates(subject))
 
@@ -65,8 +64,13 @@ def _wiring(subject: Subject) -> Iterator[str]:
         secrets["the noise"] = netlist["noise_bit"]
     kept = "the generator's state" if subject.plan.seals else "the vault's memory"
     secrets[kept] = subject.within("mover.cells[")
-    registers, members = _numbers(subject)
-    number, to_processor = _wires(subject, registers), _wires(subject, _to_processor(subject))
+    if subject.is_in_rows:
+        number = to_processor = subject.vault("mover.number")
+        destination = "a number in the processor's RAM"
+    else:
+        registers, members = _numbers(subject)
+        number, to_processor = _wires(subject, registers), _wires(subject, _to_processor(subject))
+        destination = f"the {_listed(members)} of the processor's request"
     to_hash, to_digest = subject.vault("mover.byte"), _wires(subject, _TO_DIGEST)
     for what, nets in secrets.items():
         if not reaches(netlist, nets, number):
@@ -78,43 +82,67 @@ def _wiring(subject: Subject) -> Iterator[str]:
         if reaches(netlist, nets, to_digest, [*verdicts, *to_hash]):
             raise ProofError(f"{what} reaches the digest other than by the hash's input")
     yield (
-        f"{_listed(secrets)} reach the outputs only as a refusal, as the "
-        f"{_listed(members)} of the processor's request, or by way of the hash"
+        f"{_listed(secrets)} reach the outputs only as a refusal, as {destination}, "
+        "or by way of the hash"
     )
 
 
-def _restart(subject: Subject, engine: HashEngine) -> None:
+def _restart(subject: Subject, station: Station, block_bytes: int) -> None:
     """Run a hash from an unknown state, with unknown inputs, until it could take a byte."""
     netlist, (restart,) = subject.netlist, subject.vault("restart")
 
     def ports(names: str) -> list[Net]:
-        return _wires(subject, " ".join(f"{engine.value}.{name}" for name in names.split()))
+        return _wires(subject, " ".join(f"{station.name}.{name}" for name in names.split()))
 
-    is_hmac = subject.plan.seals and engine is HashEngine.MAIN
-    cut = {restart, *ports("i__valid i__payload o__ready" + " stage.keyed" * is_hmac)}
+    choices = (f"stage.{name}" for name in ("keyed", "variant"))
+    cut = {restart, *ports("i__valid i__payload o__ready")}
+    for choice in (name for name in choices if subject.within(f"{station.name}.{name}")):
+        cut.update(ports(choice))
     outputs = ports("i__ready o__valid o__payload.byte")
     cone = netlist.cone(outputs, cut, clocked=True)
     state = (net for net in cone if net in netlist.flops and net not in cut)
     circuit = TernaryCircuit(netlist, [*outputs, *state], cut)
     circuit.step({restart: 1})
-    for _ in range(2 * hash_for(subject.plan.curve).block_bytes):
+    for _ in range(2 * block_bytes):
         ready, valid, *rest = circuit.step({restart: 0})
         if (ready, valid) != (0, 0):
             break
         if None not in rest:
             return
-    raise ProofError(f"a restart leaves something in the {engine.value}")
+    raise ProofError(f"a restart leaves something in the {station.name}")
 
 
 def _gates(subject: Subject) -> Claims:
     """Whatever the caller, the hash and the processor do, and wherever the script is at."""
-    registers, members = _numbers(subject)
-    operations, own_requests = subject.plan.operations, asked_in(subject.script.steps)
-    free = f"player {registers} processor.request__ready mover.message__valid mover.byte"
+    free = "player mover.message__valid mover.byte" + " alarm" * subject.plan.design.harden
     free += " mover.digest__valid mover.digest__ready mover.digest__payload"
-    cut = _wires(subject, free + " alarm" * subject.plan.design.harden)
-    cut += [*subject.port("request__valid"), *subject.port("request__payload")]
+    if not subject.is_in_rows:
+        free += f" {_numbers(subject)[0]} processor.request__ready"
+    cut = [
+        *_wires(subject, free),
+        *subject.port("request__valid"),
+        *subject.port("request__payload"),
+    ]
     machine = SymbolicCircuit(g := Graph(), subject.netlist, cut)
+
+    def wire(paths: str) -> BitVector:
+        return machine.word(_wires(subject, paths))
+
+    restart, feeds = wire("restart mover.message__valid")
+    tainted = g.since(feeds & g.any(wire("mover.byte")), restart | machine.word([subject.reset])[0])
+    shows = g.any(machine.word([subject.netlist.flops[n].d for n in _wires(subject, _TO_DIGEST)]))
+    claims = {
+        "the digest takes nothing from the hash if a secret has entered that since its restart": (
+            tainted.implies(~shows)
+        )
+    }
+    return Claims(g, claims if subject.is_in_rows else claims | _requests(subject, machine))
+
+
+def _requests(subject: Subject, machine: SymbolicCircuit) -> dict[str, Bit]:
+    """What a vault with registers puts to its processor."""
+    g, operations = machine.graph, subject.plan.operations
+    own_requests = asked_in(subject.script.steps)
 
     def wire(paths: str) -> BitVector:
         return machine.word(_wires(subject, paths))
@@ -123,14 +151,9 @@ def _gates(subject: Subject) -> Claims:
         op = wire("processor.request__payload.op")
         return g.any(g.equal(op, code) for code in operations.codes_of(wanted))
 
-    own, restart, asked, feeds = wire("own restart processor.request__valid mover.message__valid")
-    tainted = g.since(feeds & g.any(wire("mover.byte")), restart | machine.word([subject.reset])[0])
-    shows = g.any(machine.word([subject.netlist.flops[n].d for n in _wires(subject, _TO_DIGEST)]))
-    callers = machine.word(subject.request(*members))
-    claims = {
-        "the digest takes nothing from the hash if a secret has entered that since its restart": (
-            tainted.implies(~shows)
-        ),
+    own, asked = wire("own processor.request__valid")
+    callers = machine.word(subject.request(*_numbers(subject)[1]))
+    return {
         "the number goes only with a request of the vault's own": (
             (~own).implies(g.equal(wire(_to_processor(subject)), callers))
         ),
@@ -141,4 +164,3 @@ def _gates(subject: Subject) -> Claims:
             (asked & ~own).implies(~asks_for([*operations.private, *operations.in_vault]))
         ),
     }
-    return Claims(g, claims)

@@ -68,6 +68,13 @@ class Graph:
         self._next[literal] = 0
         return Bit(self, literal ^ init), lambda d: self._next.update({literal: d.literal ^ init})
 
+    def constant(self) -> Bit:
+        """A bit that may be anything, but is the same in every cycle."""
+        kept, drive = self.register()
+        is_later = self.past(self.true)
+        drive(bit := is_later & kept | ~is_later & self.free())
+        return bit
+
     def past(self, bit: Bit) -> Bit:
         """What it was a cycle ago; at first, 0."""
         q, drive = self.register()

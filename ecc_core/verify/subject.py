@@ -30,7 +30,8 @@ class Subject:
     def of(cls, plan: Plan, bus: str | None = None, name: str = DEFAULT_NAME) -> "Subject":
         """From the very text that ``generate`` writes."""
         verilog = core_verilog(plan, name, bus)
-        netlist = Netlist.of(verilog, name, products=plan.curve.field.m <= _MOST_BITS_IN_GATES)
+        is_narrow = max(each.curve.field.m for each in plan.per_curve) <= _MOST_BITS_IN_GATES
+        netlist = Netlist.of(verilog, name, products=is_narrow)
         return cls(plan, netlist, bus, verilog, name)
 
     @property
@@ -44,9 +45,19 @@ class Subject:
         return bool(self.bus) and has_window(self.plan)
 
     @property
+    def is_in_rows(self) -> bool:
+        """Whether its vault and its key store are stages of one word-serial processor."""
+        return has_window(self.plan)
+
+    @property
+    def rows(self) -> str:
+        """From a word-serial processor to its stages."""
+        return "" if self.is_windowed else "rows."
+
+    @property
     def script(self) -> Script:
-        """The vault's script. It is empty if there is no vault."""
-        return self.plan.script
+        """The vault's script, for all curves. It is empty if there is no vault."""
+        return self.plan.linked_script
 
     def wire(self, path: str) -> list[Net]:
         return self.netlist[self._prefix + path]
@@ -57,11 +68,11 @@ class Subject:
     @property
     def _prefix(self) -> str:
         own = "" if self.processor is None else f"core_{self.processor}."
-        return self._outermost + "processor." * self.plan.hashes + own
+        return self._outermost + "processor." * (self.plan.hashes and not self.is_in_rows) + own
 
     @property
     def _wiper(self) -> str:
-        return f"{'registers.' * bool(self.bus)}core.{'processor.' * self.is_windowed}"
+        return f"{'registers.' * bool(self.bus)}core.{'rows.' * self.is_windowed}"
 
     @property
     def _outermost(self) -> str:
@@ -82,12 +93,22 @@ class Subject:
         """One of the whole core's own, as the bus or the top module sees it."""
         return self.netlist["registers." * bool(self.bus) + name]
 
-    def vault(self, path: str) -> list[Net]:
+    def outermost(self, path: str) -> list[Net]:
         return self.netlist[self._outermost + path]
 
+    @property
+    def _vault(self) -> str:
+        return self._outermost + f"{self.rows}vault." * self.is_in_rows
+
+    def vault(self, path: str) -> list[Net]:
+        return self.netlist[self._vault + path]
+
     def within(self, path: str) -> list[Net]:
-        """Every net whose name goes on from this path, in the core or its vault."""
-        wires, start = self.netlist.wires.items(), self._outermost + path
+        """Every net whose name goes on from this path, in the vault."""
+        return self._named(self._vault + path)
+
+    def _named(self, start: str) -> list[Net]:
+        wires = self.netlist.wires.items()
         return sorted(
             {net for name, nets in wires if name.startswith(start) for net in nets} - {0, 1}
         )
@@ -95,7 +116,7 @@ class Subject:
     def request(self, *names: str) -> list[Net]:
         """The nets of those of these fields that the core has; or of the RAM that they are in."""
         if self.is_windowed:
-            return self.within("datapath.serial.rows[")
+            return self._named(self._outermost + "processor.memories.rows[")
         fields = self.plan.request_fields
         return [
             net for name in names if name in fields for net in self.port(f"request__payload.{name}")

@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterator
 
 from ..ir.script import Test
 from ..protocol.sealing import NOISE_PATIENCE, PROPORTION_CUTOFF, REPETITION_CUTOFF, SEED_SAMPLES
-from .properties import Claims, proved
+from .claims import Claims, proved
 from .solver import Bit, BitVector, Graph, SymbolicCircuit
 from .subject import Subject
 
 
 def prove_verdicts(subject: Subject) -> Iterator[str]:
     makers = {Test.TOO_WIDE: _too_wide, Test.DIFFERS: _differs, Test.NOISE_FAILED: _noise_failed}
+    if subject.is_in_rows:  # There the door measures the digest.
+        del makers[Test.TOO_WIDE]
     for test, maker in makers.items():
         if test in subject.script.conditions:
             yield from proved(maker(subject))

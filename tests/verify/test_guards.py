@@ -116,7 +116,7 @@ def test_no_guard_of_the_key_store_can_be_removed(guard, level):
         (BUS, "insists", 0),
         *(
             pytest.param(TINY, f"registers.{n}", 0, marks=benchmark)
-            for n in ("lost", "dropped", "core.overflows_k_0")
+            for n in ("lost", "dropped", "core.rows.wiped.door.too_wide")
         ),
     ],
 )

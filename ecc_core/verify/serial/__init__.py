@@ -1,0 +1,1 @@
+"""The proofs that are particular to a word-serial core."""
