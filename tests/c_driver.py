@@ -127,8 +127,7 @@ class Rig:
 
 def check_c_driver(folder, name, *, harden, design="balanced"):
     """``folder`` has the driver's files, which may be the last release's."""
-    slots = design != "tiny"  # With them, that would not have its operands in its RAM.
-    operations = "validate,decompress,public_key,ecdh,ecdsa" + ",slots" * slots
+    operations = "validate,decompress,public_key,ecdh,ecdsa,slots"
     plan = Plan.of(name, design, operations=operations, harden=harden)
     rig, curve = Rig(folder, plan), plan.curve
     size, order_size = (-(-n // 8) for n in (curve.field.m, curve.order.bit_length()))
@@ -144,8 +143,8 @@ def check_c_driver(folder, name, *, harden, design="balanced"):
     bit = int(curve.decompress(public.x, 1) == public)
     assert call("decompress", point, bit, gives=2 * size) == (0, point)
     assert (call("validate", point), call("validate", point[::-1]) != 0) == (0, True)
-    assert call("load_key", 7, key, 0) == (0 if slots else Status.UNSUPPORTED)
-    for held in (Key(key, 0), Key(None, 7))[: 1 + slots]:
+    assert call("load_key", 7, key, 0) == 0
+    for held in (Key(key, 0), Key(None, 7)):
         assert call("ecdh", held, octets(size, *peer), 0, gives=size) == (0, shared)
     assert call("ecdh", held, point, 1, gives=size) == (Status.UNSUPPORTED, bytes(size))
 
@@ -156,8 +155,7 @@ def check_c_driver(folder, name, *, harden, design="balanced"):
         assert call("sign", Key(key, 0), digest, length, k, gives=2 * order_size) == (0, signature)
         assert call("verify", point, digest, length, signature) == 0
     assert call("verify", point, b"\x80", length, signature) == Status.BAD_SIGNATURE
-    if slots:
-        assert call("load_key", 8, key, 1) == Status.UNSUPPORTED  # That would have to be sealed.
-        assert call("sign", held, digest, length, k, gives=1)[0] == Status.BAD_KEY
-        assert (call("clear"), call("public_key", held, gives=1)[0]) == (0, Status.BAD_KEY)
+    assert call("load_key", 8, key, 1) == Status.UNSUPPORTED  # That would have to be sealed.
+    assert call("sign", held, digest, length, k, gives=1)[0] == Status.BAD_KEY
+    assert (call("clear"), call("public_key", held, gives=1)[0]) == (0, Status.BAD_KEY)
     assert not errors

@@ -15,7 +15,7 @@ from ecc_core.verify.references.base import TRIAL_ROOT
 class ModelDevice(Device):
     """It keeps its keys when it is closed, as a board does."""
 
-    identity = SimpleNamespace(design="balanced", options={})
+    identity = SimpleNamespace(design="balanced", options={}, curves=None)
     is_unplugged, baud = False, 115_200
 
     def __init__(self, curve, operations="sealed"):

@@ -62,7 +62,11 @@ def plan_for(program):
     """What the simulator needs of a plan, for a program that no plan has made."""
     plan = SimpleNamespace(program=program, request_fields=program.request_fields)
     vars(plan).update(
-        patience=10**6, hashes=False, latencies={}, operation=lambda request: MULTIPLY
+        patience=10**6,
+        hashes=False,
+        is_loaded=False,
+        latencies={},
+        operation=lambda request: MULTIPLY,
     )
     return plan
 

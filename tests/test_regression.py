@@ -60,7 +60,7 @@ def test_an_engines_cycles_do_not_grow(curve, recorded):
 
 
 @pytest.mark.parametrize(
-    ("curve", "operation", "cycles"), [("P-256", "verify", 1_359_556), ("B-163", "ecdh", 323_050)]
+    ("curve", "operation", "cycles"), [("P-256", "verify", 885_938), ("B-163", "ecdh", 310_659)]
 )
 def test_tinys_cycles_do_not_grow(curve, operation, cycles):
     assert Plan.of(curve, "tiny", operations=operation).latencies[operation] <= cycles

@@ -9,7 +9,7 @@ from ..errors import DeviceError, InputError
 from ..files.curves import CurvesLike, get_curves
 from ..gateware.uart import messages
 from ..gateware.uart.messages import Identity, MessageType, Refusal
-from ..host.channel import Offer
+from ..host.channel import CurveOffer
 from ..host.device import Device
 from ..host.framing import Message, pack, unpack
 from ..model.curve import Curve
@@ -74,7 +74,7 @@ class Board(Device):
                 self._basis = normal_basis(self.curve.field)
                 if self._basis.element != element:
                     raise DeviceError("the board's normal basis is not this release's: upgrade")
-            self._offers = tuple(Offer(*each) for each in self.identity.curves or ())
+            self._offers = tuple(CurveOffer(*each) for each in self.identity.curves or ())
             self.any_curve = whole_size(self.identity.options.get("any_curve", 0))
             self._link.buffer = self.identity.buffer
             slowest = _SLOWEST * (self.identity.slowest or self.identity.latency)

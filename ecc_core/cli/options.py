@@ -235,7 +235,7 @@ def obstacle(args: Namespace, curve: Curve) -> str:
     """Why the simulation that the options describe cannot compute on this curve; or empty."""
     try:
         simulator = Simulator(_simulated(args, curve), **design_options(args))
-        _ = simulator.plan.program
+        _ = simulator._plan.program
         return simulator.obstacle(curve)
     except DesignError as error:
         return str(error)

@@ -20,7 +20,7 @@ from ..schemes.catalogue import (
 from ..schemes.curves.operations import CURVES_SCHEME
 from .design import Design
 
-Member = tuple[Curve, OperationSet]
+CurveAndOperations = tuple[Curve, OperationSet]
 Obstacle = Callable[[Curve, Operation], str]
 
 _SHARED = ("hash", "load_key", "seal_key")  # The hardware of these is the whole core's.
@@ -28,7 +28,7 @@ _SHARED = ("hash", "load_key", "seal_key")  # The hardware of these is the whole
 
 def members(
     curves: Sequence[Curve], design: Design, names: OperationNames, obstacle: Obstacle
-) -> list[Member]:
+) -> list[CurveAndOperations]:
     """Each curve gets those of the named operations that it can have. The loaded one comes last."""
     if not design.takes_several_curves:
         raise DesignError(f"{design.name} takes one curve: for several, choose the design tiny")

@@ -7,7 +7,7 @@ from typing import Any
 from ..algorithms.methods.ladder import Ladder
 from ..algorithms.methods.method import Methods
 from ..compiler.microcode import Program
-from ..compiler.serial.assemble import Source as SerialSource
+from ..compiler.serial.assemble import CurveSource
 from ..compiler.serial.program import serial_program
 from ..errors import DesignError, check_choice
 from ..files.curves import CurvesLike, get_curves
@@ -30,10 +30,10 @@ from ..protocol.sealing import MOST_CANDIDATES, NOISE_PATIENCE
 from ..rtl.targets import check_target
 from ..schemes.catalogue import OPERATIONS, chosen_operations, curve_obstacle
 from ..schemes.points.operations import MULTIPLY
-from ..schemes.writer import ANSWER, Setting, vault_script
+from ..schemes.writer import ANSWER, ScriptSetting, vault_script
 from .catalogue import DesignLike, get_design
 from .compiling import compile_routines
-from .curve_lists import Member, check_list, loaded_classes, members
+from .curve_lists import CurveAndOperations, check_list, loaded_classes, members
 from .design import Design, described
 from .passage import Passage
 from .routines import core_routines
@@ -56,7 +56,7 @@ class Plan:
     design: Design
     target: str = "generic"
     operations: OperationSet = OperationSet((MULTIPLY,))  # noqa: RUF009
-    curves: tuple[Member, ...] = ()
+    curves: tuple[CurveAndOperations, ...] = ()
     """With a stand-in last, if the core loads a curve. Empty if it has only one."""
     number: int = 0
 
@@ -352,7 +352,7 @@ class Plan:
         return replace(self.program.context, row_words=self.code.ram.words, target=self.target)
 
     @cached_property
-    def _serial(self) -> tuple[Code, dict[int, SerialSource]]:
+    def _serial(self) -> tuple[Code, dict[int, CurveSource]]:
         every = tuple((p.number, p.curve, p.curve.cofactor, p.operations) for p in self.per_curve)
         return _compile_serial(every, self.design)
 
@@ -406,12 +406,12 @@ def _completed(curve: Curve, design: Design, operations: OperationSet) -> Operat
 
 def _script(curve: Curve, design: Design, operations: OperationSet) -> Script:
     in_rows = design.is_serial and design.cores == 1
-    setting = Setting(design.harden, design.overlaps_jobs, in_rows, tuple(operations.blinded))
+    setting = ScriptSetting(design.harden, design.overlaps_jobs, in_rows, tuple(operations.blinded))
     return _written(curve, operations.public, setting)
 
 
 @lru_cache(maxsize=64)
-def _written(curve: Curve, operations: tuple[Operation, ...], setting: Setting) -> Script:
+def _written(curve: Curve, operations: tuple[Operation, ...], setting: ScriptSetting) -> Script:
     return vault_script(curve, sorted(operations, key=OPERATIONS.index), setting)
 
 
@@ -455,7 +455,7 @@ def _compile(
 @lru_cache(maxsize=32)
 def _compile_serial(
     curves: tuple[tuple[int, Curve, int | None, OperationSet], ...], design: Design
-) -> tuple[Code, dict[int, SerialSource]]:
+) -> tuple[Code, dict[int, CurveSource]]:
     """Each curve comes with its number, its cofactor and its operations."""
     sources = {}
     for number, curve, _, operations in curves:

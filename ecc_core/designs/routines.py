@@ -7,6 +7,7 @@ end whether anything is released.
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..algorithms.forms.binary import BinaryForm
 from ..algorithms.forms.edwards import EdwardsForm

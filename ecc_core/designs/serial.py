@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..algorithms.fields.rows import ScalarsInRows
 from ..algorithms.methods.ladder import Ladder
 from ..algorithms.methods.method import Methods
-from ..compiler.serial.assemble import Source, assemble_serial
+from ..compiler.serial.assemble import CurveSource, assemble_serial
 from ..ir.functions import ScanRows
 from ..ir.routine import functions_of
 from ..ir.rows import RamMap, Row, row_words
@@ -26,7 +26,7 @@ def serial_source(
     context: Context,
     methods: Mapping[Operation, Methods],
     script: Script,
-) -> Source:
+) -> CurveSource:
     """The routines for one curve. No table suits every curve that may be loaded."""
     word, is_loaded = design.option("word"), isinstance(curve, AnyCurve)
     formulas = replace(design.formulas, scalars=ScalarsInRows(word, context.hardening))
@@ -36,11 +36,11 @@ def serial_source(
         context, units=design.units, row_words=row_words(curve, word), is_loaded=is_loaded
     )
     kept = (ask.operation for ask in script.asks if ask.keeps and design.cores == 1)
-    return Source(context, routines, frozenset(context.operations.codes_of(kept)))
+    return CurveSource(context, routines, frozenset(context.operations.codes_of(kept)))
 
 
-def serial_code(design: Design, sources: Mapping[int, Source]) -> Code:
-    every: Sequence[Source] = list(sources.values())
+def serial_code(design: Design, sources: Mapping[int, CurveSource]) -> Code:
+    every: Sequence[CurveSource] = list(sources.values())
     routines = [routine for source in every for routine in source.routines]
     kept = any(source.kept & set(r.opcodes) for source in every for r in source.routines)
     last = Row.KEPT_Y if kept else Row.BLINDING if design.harden else Row.Y2

@@ -651,10 +651,11 @@ static int look_for(ecc_core *handle, const ecc_curve *curve) {
 }
 
 static int send_curve(ecc_core *handle, const ecc_curve *curve, int force) {
+  static const uint32_t ops[] = {ECC_OP_BEGIN_CURVE, ECC_OP_CONTINUE_CURVE, ECC_OP_FINISH_CURVE};
   number part[4];
   int status = ECC_OK;
   for (uint32_t which = 0; !status && which < 3; which++) {
-    uint32_t op = ECC_OP_BEGIN_CURVE + which, words = work_out(part, curve, which) / 32;
+    uint32_t op = ops[which], words = work_out(part, curve, which) / 32;
     if ((status = begin(handle, ANY_CURVE, op, NO_KEY))) break;
     for (uint32_t n = 0; n < 4; n++)
       for (uint32_t i = 0; i < words; i++)

@@ -318,6 +318,8 @@ def _by_unit(path: list[dict[str, Any]], units: list[str]) -> list[tuple[str, fl
             name = step.get("net", name)
         if re.search("copy_of_(giving|was_running)", name):
             return "handshake"
+        if stage := re.search(r"\.(door|stepper|arithmetic|memories)\.", name):
+            return stage[1]
         if "sequencer" in name or "copy_of" in name:
             return "sequencer"
         local = name.rpartition("datapath.")[2]

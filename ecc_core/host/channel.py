@@ -30,7 +30,7 @@ _REFUSALS = {
 }
 
 
-class Offer(NamedTuple):
+class CurveOffer(NamedTuple):
     """A curve that a core has by name, or None for the one that it loads; and its operations."""
 
     curve: Curve | None
@@ -46,7 +46,7 @@ class Channel(ABC):
     """The cycles that the last call was counted to take, over all of its requests."""
     any_curve = 0
     """The size of the largest curve that the core can load, in bits; or 0."""
-    _offers: tuple[Offer, ...] = ()
+    _offers: tuple[CurveOffer, ...] = ()
     """Empty unless the core has several curves."""
     _number = _handle = 0
     """What names this device's curve in a request."""

@@ -63,7 +63,7 @@ class Place(IntEnum):
     """d, in the loaded curve's memory."""
 
 
-class Action(IntEnum):
+class PassAction(IntEnum):
     """What the controller does in the last cycle of a pass's gap."""
 
     NOTHING = 0
@@ -114,7 +114,7 @@ class Pass(NamedTuple):
     """Whether the constant applies only if the pass before has found that."""
     selects: bool = False
     releases: bool = False
-    action: Action = Action.NOTHING
+    action: PassAction = PassAction.NOTHING
 
     @property
     def multiplies(self) -> bool:
@@ -128,7 +128,7 @@ def _linear(x: Place = Place.NOWHERE, y: Place = Place.NOWHERE, to: Place = _D) 
     return Pass(Walk.LINEAR, x, y, to)
 
 
-def _test(action: Action, y: Place = Place.NOWHERE) -> Pass:
+def _test(action: PassAction, y: Place = Place.NOWHERE) -> Pass:
     return Pass(Walk.LINEAR, _A, y, action=action)
 
 
@@ -155,7 +155,7 @@ def _montgomery(*, carryless: bool) -> tuple[Pass, ...]:
     return *products, *_modular(_HIGH, _LOW, subtracts=True)
 
 
-def _bit(offset: Action, action: Action) -> tuple[Pass, Pass]:
+def _bit(offset: PassAction, action: PassAction) -> tuple[Pass, Pass]:
     return Pass(action=offset), Pass(y=_B, action=action)
 
 
@@ -165,8 +165,8 @@ PASSES: dict[Op, tuple[Pass, ...]] = {
     Op.KEEP: (_linear(y=_B, to=Place.CURVE),),
     Op.RELEASE: (_linear(_A)._replace(releases=True),),
     Op.SELECT: (_linear(_A, _B)._replace(selects=True),),
-    Op.FETCH: (Pass(action=Action.ADD_INDEX), _linear(y=_B)),
-    Op.STORE: (Pass(action=Action.ADD_INDEX), _linear(_A, to=_B)),
+    Op.FETCH: (Pass(action=PassAction.ADD_INDEX), _linear(y=_B)),
+    Op.STORE: (Pass(action=PassAction.ADD_INDEX), _linear(_A, to=_B)),
     Op.MULTIPLY: _montgomery(carryless=False),
     Op.ADD: _modular(_A, _B, subtracts=False),
     Op.SUBTRACT: _modular(_A, _B, subtracts=True),
@@ -177,28 +177,28 @@ PASSES: dict[Op, tuple[Pass, ...]] = {
     Op.LOW_PRODUCT: (Pass(Walk.LOWER, _A, _B, _LOW), _linear(_LOW)),
     Op.HIGH_PRODUCT: (Pass(Walk.WHOLE, _A, _B, upper=_HIGH), _linear(_HIGH)),
     Op.MASK: (_linear(_A)._replace(constant=_B, masks=True),),
-    Op.IS_ZERO: (_test(Action.IS_ZERO),),
-    Op.IN_RANGE: (_test(Action.IN_RANGE)._replace(constant=Place.MODULUS, lowers=True),),
-    Op.IS_BELOW: (_test(Action.IS_BELOW, _B)._replace(subtracts=True),),
-    Op.IS_ODD: (_test(Action.IS_ODD)._replace(constant=_B),),
-    Op.IS_NEGATIVE: (Pass(action=Action.IS_NEGATIVE),),
-    Op.IS_AMONG: (Pass(action=Action.IS_AMONG),),
-    Op.EXPONENT_BIT: _bit(Action.ADD_PASSES, Action.EXPONENT_BIT),
-    Op.NEXT_BIT: _bit(Action.ADD_CURSOR, Action.NEXT_BIT),
-    Op.NEXT_SWAP: _bit(Action.ADD_CURSOR, Action.NEXT_SWAP),
-    Op.SIGN: _bit(Action.ADD_TOOTH, Action.SIGN),
-    Op.TOOTH: _bit(Action.ADD_TOOTH, Action.TOOTH),
-    Op.SEEK: (Pass(action=Action.SEEK), Pass()),  # That leaves time to look up a tooth.
-    Op.SEEK_BY_SIZE: (Pass(action=Action.ADD_SIZE), Pass(action=Action.SEEK)),
-    Op.LOOP: (Pass(action=Action.LOOP),),
-    Op.LOOP_BY_SIZE: (Pass(action=Action.ADD_SIZE), Pass(action=Action.LOOP)),
-    Op.REPEAT: (Pass(action=Action.REPEAT),),
-    Op.CHECK: (Pass(action=Action.CHECK),),
-    Op.RESPOND: (Pass(action=Action.RESPOND),),
+    Op.IS_ZERO: (_test(PassAction.IS_ZERO),),
+    Op.IN_RANGE: (_test(PassAction.IN_RANGE)._replace(constant=Place.MODULUS, lowers=True),),
+    Op.IS_BELOW: (_test(PassAction.IS_BELOW, _B)._replace(subtracts=True),),
+    Op.IS_ODD: (_test(PassAction.IS_ODD)._replace(constant=_B),),
+    Op.IS_NEGATIVE: (Pass(action=PassAction.IS_NEGATIVE),),
+    Op.IS_AMONG: (Pass(action=PassAction.IS_AMONG),),
+    Op.EXPONENT_BIT: _bit(PassAction.ADD_PASSES, PassAction.EXPONENT_BIT),
+    Op.NEXT_BIT: _bit(PassAction.ADD_CURSOR, PassAction.NEXT_BIT),
+    Op.NEXT_SWAP: _bit(PassAction.ADD_CURSOR, PassAction.NEXT_SWAP),
+    Op.SIGN: _bit(PassAction.ADD_TOOTH, PassAction.SIGN),
+    Op.TOOTH: _bit(PassAction.ADD_TOOTH, PassAction.TOOTH),
+    Op.SEEK: (Pass(action=PassAction.SEEK), Pass()),  # That leaves time to look up a tooth.
+    Op.SEEK_BY_SIZE: (Pass(action=PassAction.ADD_SIZE), Pass(action=PassAction.SEEK)),
+    Op.LOOP: (Pass(action=PassAction.LOOP),),
+    Op.LOOP_BY_SIZE: (Pass(action=PassAction.ADD_SIZE), Pass(action=PassAction.LOOP)),
+    Op.REPEAT: (Pass(action=PassAction.REPEAT),),
+    Op.CHECK: (Pass(action=PassAction.CHECK),),
+    Op.RESPOND: (Pass(action=PassAction.RESPOND),),
 }
 
 
-class Step(NamedTuple):
+class WordStep(NamedTuple):
     """The words of x and y that a step reads, and the word that it completes, if it does."""
 
     i: int
@@ -206,16 +206,16 @@ class Step(NamedTuple):
     writes: tuple[Place, int] | None
 
 
-def steps(each: Pass, words: int) -> list[Step]:
+def steps(each: Pass, words: int) -> list[WordStep]:
     """A pass's steps. Without carries, each product of words takes two: one for each half of y."""
     if not each.multiplies:
         indices = range(words if each.walk is Walk.LINEAR else 1)
-        return [Step(i, i, (each.lower, i) if each.lower else None) for i in indices]
+        return [WordStep(i, i, (each.lower, i) if each.lower else None) for i in indices]
     found = []
     first = words - 1 if each.walk is Walk.UPPER else 0
     for column in range(first, words if each.walk is Walk.LOWER else 2 * words - 1):
         indices = range(max(0, column - words + 1), min(column + 1, words))
-        found += [Step(i, column - i, None) for i in indices for _ in range(1 + each.carryless)]
+        found += [WordStep(i, column - i, None) for i in indices for _ in range(1 + each.carryless)]
         if place := each.lower if column < words else each.upper:
             found[-1] = found[-1]._replace(writes=(place, column % words))
     return found
@@ -257,7 +257,7 @@ def gaps(op: Op, words: int, word_bits: int) -> tuple[int, ...]:
 
 def _least_gap(each: Pass) -> int:
     """An action that takes a verdict or a bit from the pipeline comes just as that arrives."""
-    if each.action is Action.REPEAT:
+    if each.action is PassAction.REPEAT:
         return FETCH_CYCLES
     if each.action and each.walk is Walk.LINEAR:
         return SUM_LATENCY

@@ -37,7 +37,7 @@ ANSWER = Operation(name="answer", routine=acknowledge)
 """The vault asks for this to give a response that it has settled itself."""
 
 
-class Setting(NamedTuple):
+class ScriptSetting(NamedTuple):
     """What a script has to know of its core, beside the curve and the operations."""
 
     hardened: bool = False
@@ -49,7 +49,7 @@ class Setting(NamedTuple):
     """The operations whose blinding the vault draws."""
 
 
-def vault_script(curve: Curve, operations: Sequence[Operation], setting: Setting) -> Script:
+def vault_script(curve: Curve, operations: Sequence[Operation], setting: ScriptSetting) -> Script:
     """The script of a core that has these operations: empty, if none has a procedure."""
     writer = ScriptWriter(curve, operations, setting)
     return Script(**{each.name: getattr(writer, each.name) for each in fields(Script)})
@@ -65,10 +65,12 @@ class ScriptWriter(Script):
     ----------
     key_bytes, digest_bytes : the size of a key or a nonce, and that of a digest of the main hash.
     data : the request's data.
-    The members of its ``Setting``.
+    The members of its ``ScriptSetting``.
     """
 
-    def __init__(self, curve: Curve, operations: Sequence[Operation], setting: Setting) -> None:
+    def __init__(
+        self, curve: Curve, operations: Sequence[Operation], setting: ScriptSetting
+    ) -> None:
         super().__init__(ANSWER, hash_for(curve))
         self.curve = curve
         self.hardened, self.overlaps_jobs, self.in_rows, self.blinded = setting

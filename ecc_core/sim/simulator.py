@@ -23,7 +23,7 @@ from ..files.curves import CurvesLike
 from ..files.reading import FileName
 from ..flow.verilog import DEFAULT_NAME, convert
 from ..gateware.top import Top
-from ..host.channel import Offer
+from ..host.channel import CurveOffer
 from ..host.device import Device
 from ..protocol.loading import whole_size
 from ..protocol.operation import Operation, OperationNames
@@ -151,7 +151,7 @@ class Simulator(Device):
         self.operations = self._plan.operations.names
         if self._plan.has_several_curves:
             self._offers = tuple(
-                Offer(None if p.is_loaded else p.curve, p.operations.names)
+                CurveOffer(None if p.is_loaded else p.curve, p.operations.names)
                 for p in self._plan.per_curve
             )
         self.any_curve = whole_size(self._plan.design.any_curve)

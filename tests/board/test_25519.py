@@ -103,7 +103,7 @@ def test_the_demo_runs_on_a_virtual_board(cli, virtual_board, form):
 def test_the_driver_knows_an_ed25519_board_and_waits_for_its_slowest_operation(monkeypatch, design):
     plan = Plan.of("Ed25519", design, operations="all")
     raw = Gateware(plan, clock=50_000_000, baud=115_200).identity.encode()
-    monkeypatch.setattr(Board, "_find", lambda *_: Identity.decode(raw))
+    monkeypatch.setattr(Board, "_identify_at", lambda *_: Identity.decode(raw))
     board = Board(SimulatedPort(None), "X25519")
     assert board.curve == plan.curve
     cycles_per_flag = 10 * CYCLES_PER_BIT

@@ -51,7 +51,7 @@ def test_every_command_that_takes_a_design_takes_a_config_of_its_flags():
     assert all(("config" in each) == ("design" in each) for each in commands)
     generate = next(each for each in commands if "resetn" in each)
     others = {"", "help", "config", "output", "force", "no-harden", "no-resetn"}
-    assert generate - others == set(KEYS)
+    assert generate - others == {key.replace("_", "-") for key in KEYS}
 
 
 def test_format_1_opens_and_its_verilog_is_made_again_from_its_header(run):
@@ -208,7 +208,9 @@ def test_python_takes_a_config_wherever_it_takes_a_curve(save, monkeypatch):
 
 
 def test_a_board_has_to_be_the_files_core(cli, save, plug):
-    plug(TOY_FILE, "slots").identity = SimpleNamespace(design="balanced", options={"stages": 2})
+    plug(TOY_FILE, "slots").identity = SimpleNamespace(
+        design="balanced", options={"stages": 2}, curves=None
+    )
     line = "slot clear --config cores/core.toml --port model".split()
     save('curve = "toy.toml"\nstages = 2\nharden = false\nbus = "apb"')
     assert cli(*line)[0] == 0

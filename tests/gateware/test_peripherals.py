@@ -21,7 +21,7 @@ def test_it_is_made_as_a_core_is_and_works(component, bus):
     core, plan = component(TOY_FILE, **options), Plan.of(TOY_FILE, **options)
     public = {name for name in dir(core) if name[0] != "_"} - set(core.signature.members)
     amaranths = {"elaborate", "metadata", "signature"}
-    assert public - amaranths == {"basis", "curve", "fingerprint", "latencies"}
+    assert public - amaranths == {"basis", "curve", "curves", "fingerprint", "latencies"}
     assert core.latencies == Core(TOY_FILE, **options).latencies
     response = Master(BuiltinBench(core), bus, plan).run(Request(5, op=Opcode.PUBLIC_KEY))
     assert response[:3] == (Status.POINT, *core.curve.multiply(5, core.curve.generator))

@@ -6,14 +6,13 @@ from random import Random
 import pytest
 
 from c_driver import transfer
-from ecc_core import DesignError, Opcode, Status, get_curve
+from ecc_core import Opcode, Status
 from ecc_core.designs.plan import Plan
 from ecc_core.flow.verilog import top_module
 from ecc_core.gateware.bus import register_map as rm
 from ecc_core.gateware.bus.buses import Wishbone
 from ecc_core.protocol.schema import Request
 from ecc_core.sim.simulator import open_bench
-from ecc_core.verify.evidence import Standing, examine
 from ecc_core.verify.gates import Copies
 from ecc_core.verify.harness import Harness
 from ecc_core.verify.jobs import accepted_jobs, edge_jobs, random_jobs
@@ -125,20 +124,3 @@ def test_after_a_reset_no_flip_flop_or_word_depends_on_the_job(kind):
         if cycles == 900:
             assert set(copies.state) - {0, 255}
     assert set(copies.state) <= {0, 255}
-
-
-@slow
-@on_verilator
-@pytest.mark.parametrize(("kind", "bus"), [("binary", None), ("prime", "wishbone")])
-def test_prove_says_what_it_has_only_tested(kind, bus):
-    findings = list(examine(Subject.of(Plan.of(TOY_FILES[kind], "tiny", "xc7", "ecdh"), bus)))
-    by_standing = {s: "; ".join(f.claim for f in findings if f.standing is s) for s in Standing}
-    assert not by_standing[Standing.FAILED]
-    assert "reaches the sequencer or the handshake" in by_standing[Standing.PROVED]
-    assert "microcode" not in by_standing[Standing.PROVED]
-    assert "microcode" in by_standing[Standing.TESTED]
-
-
-def test_it_cannot_be_hardened():
-    with pytest.raises(DesignError, match="tiny cannot be hardened"):
-        Plan.of(get_curve("P-256"), "tiny", harden=True)

@@ -19,7 +19,8 @@ PACKAGE = ROOT / "ecc_core"
 def test_every_folder_is_a_scheme_with_a_reference_and_calls_on_the_host():
     folders = {path.parent.name for path in PACKAGE.glob("schemes/*/operations.py")}
     assert folders == {scheme.name for scheme in SCHEMES}
-    assert [reference.scheme for reference in REFERENCES] == list(SCHEMES)
+    assert [reference.scheme for reference in REFERENCES] == list(SCHEMES[:-1])
+    assert SCHEMES[-1].name == "curves"  # `SeveralReference` answers for that one.
     assert folders <= {path.stem for path in PACKAGE.glob("host/schemes/*.py")}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...errors import DesignError
 from ...ir import functions as f
@@ -23,7 +23,7 @@ from .order import LoopEdge, allot, holder, in_order
 _LOADED_MODULI = ("p", "p_inverse", "n", "n_inverse")
 
 
-class Source(NamedTuple):
+class CurveSource(NamedTuple):
     """What a program is to have for one curve."""
 
     context: Context
@@ -37,7 +37,7 @@ class Address(NamedTuple):
     at: int
 
 
-def assemble_serial(sources: Mapping[int, Source], ram: RamMap) -> Code:
+def assemble_serial(sources: Mapping[int, CurveSource], ram: RamMap) -> Code:
     """The program for these curves, by their numbers."""
     program = _Program(ram)
     starts = {number: program.add_curve(source) for number, source in sources.items()}
@@ -79,7 +79,7 @@ class _Program:
         self._rows: dict[tuple[tuple[int, ...], int], int] = {}
         self._recodings: dict[Recoding, int] = {}
 
-    def add_curve(self, source: Source) -> Section:
+    def add_curve(self, source: CurveSource) -> Section:
         context = source.context
         entries: dict[Any, int] = {}
         for routine in source.routines:

@@ -9,12 +9,14 @@ from ...ir.serial import Code
 from ...protocol.codes import Status
 from ...protocol.request_sets import EVERY_REQUEST
 from ..microcode import Entry, Program, StatusCheck
-from .assemble import Source
+from .assemble import CurveSource
 
 HANDLING = "operands and results"
 
 
-def serial_program(code: Code, number: int, source: Source, words: int, handling: int) -> Program:
+def serial_program(
+    code: Code, number: int, source: CurveSource, words: int, handling: int
+) -> Program:
     """The curve of this number, with rows of so many words.
 
     ``handling`` is the cycles that a request spends on its way to the processor, and back.

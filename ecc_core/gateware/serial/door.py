@@ -176,7 +176,7 @@ class Door(wiring.Component):
         plan, job, loaded = self._plan, self.inner.job, self._loaded
         too_wide, size = (
             Signal(name="too_wide"),
-            Signal(range(plan.code.ram.row_bits // SIZE_STEP + 1), name="measured_size"),
+            Signal(range(-(-plan.code.ram.row_bits // SIZE_STEP) + 1), name="measured_size"),
         )
         order_bits = Signal.like(job.order_bits, name="measured_order_bits")
         if not walk or not (rows := plan.passage.operands.keys() & plan.passage.before.keys()):
@@ -205,10 +205,11 @@ class Door(wiring.Component):
                 m.d.sync += too_wide.eq(too_wide | (top >= limit))
             with m.If((at.row == Row.X2) & (top >= job.order_bits)):
                 m.d.sync += job.is_wide_digest.eq(1)
-            with m.If(at.row == _ORDER_ROW):
-                m.d.sync += order_bits.eq(top + 1)
-            with m.If((at.row != Row.K) & (top // SIZE_STEP >= size)):
-                m.d.sync += size.eq(top // SIZE_STEP + 1)
+            if loaded:
+                with m.If(at.row == _ORDER_ROW):
+                    m.d.sync += order_bits.eq(top + 1)
+                with m.If((at.row != Row.K) & (top // SIZE_STEP >= size)):
+                    m.d.sync += size.eq(top // SIZE_STEP + 1)
         return too_wide, size, order_bits
 
     def _reasons(

@@ -45,7 +45,11 @@ class CheckedRam:
     def write(self, address: Value, word: Value, lanes: Value) -> None:
         port = self._ram.write_port(granularity=8 + self._parity)
         stored = (Cat(byte, byte.xor()) if self._parity else byte for byte in bytes_of(word))
-        self._m.d.comb += [port.addr.eq(address), port.data.eq(Cat(stored)), port.en.eq(lanes)]
+        self._m.d.comb += [
+            port.addr.eq(named(self._m, f"{self._name}_address", address)),
+            port.data.eq(Cat(stored)),
+            port.en.eq(named(self._m, f"{self._name}_lanes", lanes)),
+        ]
 
     def read(self, address: Value, counts: Value) -> Value:
         """The word, a cycle after its address. If it then ``counts``, its parity is checked."""

@@ -25,6 +25,8 @@ class PortedCore(wiring.Component):
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._core = plan, RowCore(plan, exact=not plan.has_several_curves)
+        for path, _, port in self._core.signature.flatten(self._core):
+            Value.cast(port).name = "__".join(("rows", *path))  # Or it may take our port's name.
         members = stream_members(plan.program, slot=False)
         if plan.design.cores == 1:
             outputs = dict(members["response"].signature.members["payload"].shape.members)

@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from ...designs.plan import Plan
-from ...ir.passes import PASSES, Action
+from ...ir.passes import PASSES, PassAction
 from ...ir.serial import Code, Op, Space, Statement
 from ...protocol.codes import STATUS_BITS, Status
 from ...protocol.schema import ASKED
@@ -19,7 +19,7 @@ from .memories import Memories, block_rom, curve_port
 from .stage import per_curve, stage_signature
 
 _ANSWERING = 3  # cycles after the last instruction, in which an upset can still be noticed
-_READS_BIT = (Action.ADD_CURSOR, Action.ADD_TOOTH, Action.ADD_PASSES)
+_READS_BIT = (PassAction.ADD_CURSOR, PassAction.ADD_TOOTH, PassAction.ADD_PASSES)
 
 
 def statement_layout(code: Code) -> data.StructLayout:
@@ -101,7 +101,7 @@ class SerialProcessor(wiring.Component):
         self._guarded.append(register := Lookahead(m, shape, name, init))
         return register
 
-    def _acts(self, action: Action) -> Value:
+    def _acts(self, action: PassAction) -> Value:
         return self._stepper.acts[action.name]
 
     def _row_length(self, m: Module) -> Value:
@@ -133,11 +133,11 @@ class SerialProcessor(wiring.Component):
 
         with m.If(self.stage.start):
             m.d.comb += address.next.eq(per_curve(plan, job.curve, entry))
-        with m.Elif(stepper.takes & ~self._acts(Action.RESPOND)):
+        with m.Elif(stepper.takes & ~self._acts(PassAction.RESPOND)):
             m.d.comb += [address.next.eq(address.now + 1), statement.next.eq(fetched)]
-        with m.Elif(self._acts(Action.REPEAT) & goes_on):
+        with m.Elif(self._acts(PassAction.REPEAT) & goes_on):
             m.d.comb += address.next.eq(statement.now.b)
-        with m.If(self._acts(Action.REPEAT)):
+        with m.If(self._acts(PassAction.REPEAT)):
             self._end_pass(m, goes_on)
         return fetched
 
@@ -150,7 +150,7 @@ class SerialProcessor(wiring.Component):
             deepest, depth = max(deepest, depth), depth - (each.op is Op.REPEAT)
         bits = index_width(most)
         self._stack = stack = self._register(m, data.ArrayLayout(bits, deepest), "passes")
-        with m.If(self._acts(Action.LOOP)):
+        with m.If(self._acts(PassAction.LOOP)):
             m.d.comb += stack.next.eq(Cat(self._statement.now.b[:bits], stack.now))
         return stack.now[0]
 
@@ -184,7 +184,7 @@ class SerialProcessor(wiring.Component):
             from_curve = Mux(is_modulus, is_loaded, now.space == Space.CURVE)
             m.d.comb += memories.from_curve.eq(delay(m, from_curve, "from_curve", 2))
 
-    def _read_bits(self, m: Module, passes: Value) -> dict[Action, Value]:
+    def _read_bits(self, m: Module, passes: Value) -> dict[PassAction, Value]:
         """Keep the cursor and the digit, and add offsets to b. Return their flags."""
         code, statement, acts = self._code, self._statement, self._acts
         seeks = (
@@ -194,15 +194,17 @@ class SerialProcessor(wiring.Component):
         cursor = self._register(
             m, max(max(seeks), code.ram.row_bits - 1).bit_length() + 1, "cursor"
         )
-        choices = {Action.ADD_CURSOR: (~cursor.now[-1], Mux(cursor.now[-1], 0, cursor.now[:-1]))}
-        choices[Action.ADD_PASSES] = (Const(1), passes)
+        choices = {
+            PassAction.ADD_CURSOR: (~cursor.now[-1], Mux(cursor.now[-1], 0, cursor.now[:-1]))
+        }
+        choices[PassAction.ADD_PASSES] = (Const(1), passes)
         if code.teeth:
             bits = index_width(1 + max(tooth.position for tooth in code.teeth))
             teeth = [reads << bits | position for reads, position in code.teeth]
             rom = block_rom(m, "teeth", teeth, bits + 1, self._plan.target)
             m.d.comb += rom.addr.eq(cursor.now)
             tooth = delay(m, rom.data, "tooth")
-            choices[Action.ADD_TOOTH] = (tooth[-1], tooth[:-1])
+            choices[PassAction.ADD_TOOTH] = (tooth[-1], tooth[:-1])
         wanted, low = self._stepper.now.action, len(self._unit.position)
         position = named(
             m, "position", one_of([(wanted[a.name], at) for a, (_, at) in choices.items()])
@@ -220,40 +222,49 @@ class SerialProcessor(wiring.Component):
         with m.If(Cat(map(acts, _READS_BIT)).any()):
             reads = one_of([(wanted[a.name], reads) for a, (reads, _) in choices.items()])
             m.d.comb += [soon.position.eq(position), soon.reads.eq(reads)]
-        with m.If(acts(Action.ADD_CURSOR) | acts(Action.ADD_TOOTH)):
+        with m.If(acts(PassAction.ADD_CURSOR) | acts(PassAction.ADD_TOOTH)):
             m.d.comb += cursor.next.eq(cursor.now - 1)
 
-        factor = Mux(wanted.ADD_INDEX, now.index, 0)
-        if Action.ADD_SIZE in self._actions:
+        index = named(m, "reader_index", now.index)
+        factor: Value = named(m, "digit_factor", Mux(wanted.ADD_INDEX, index, 0))
+        if PassAction.ADD_SIZE in self._actions:
             most = max(s.a for s in code.statements if s.op.name.endswith("BY_SIZE"))
             factor |= Mux(wanted.ADD_SIZE, statement.now.a[: most.bit_length()], 0)
         offset = delay(m, _times(named(m, "factor", factor), self._words), "scaled")
-        with m.If(Cat(map(acts, (Action.ADD_INDEX, Action.ADD_SIZE, *_READS_BIT))).any()):
+        with m.If(Cat(map(acts, (PassAction.ADD_INDEX, PassAction.ADD_SIZE, *_READS_BIT))).any()):
             m.d.comb += statement.next.b.eq(
                 statement.now.b + (offset | widened(position, low + 1)[low:])
             )
 
         bit = named(m, "bit", Mux(now.reads, self._unit.verdicts.bit, now.position[0]))
-        with m.If(acts(Action.SEEK)):
+        with m.If(acts(PassAction.SEEK)):
             m.d.comb += [cursor.next.eq(statement.now.b), cursor.next[-1].eq(0), soon.eq(0)]
-        with m.If(acts(Action.SIGN)):
+        with m.If(acts(PassAction.SIGN)):
             m.d.comb += [soon.is_negative.eq(~bit), soon.index.eq(0)]
-        with m.If(acts(Action.TOOTH)):
+        with m.If(acts(PassAction.TOOTH)):
             m.d.comb += soon.index.eq(Cat(bit ^ now.is_negative, now.index))
-        with m.If(acts(Action.NEXT_BIT) | acts(Action.NEXT_SWAP)):
+        with m.If(acts(PassAction.NEXT_BIT) | acts(PassAction.NEXT_SWAP)):
             m.d.comb += soon.last.eq(bit)
-        flags = dict.fromkeys((Action.NEXT_BIT, Action.EXPONENT_BIT), bit)
-        return flags | {Action.NEXT_SWAP: bit ^ now.last, Action.IS_NEGATIVE: now.is_negative}
+        flags = dict.fromkeys((PassAction.NEXT_BIT, PassAction.EXPONENT_BIT), bit)
+        return flags | {
+            PassAction.NEXT_SWAP: bit ^ now.last,
+            PassAction.IS_NEGATIVE: now.is_negative,
+        }
 
-    def _keep_flags(self, m: Module, verdicts: dict[Action, Value]) -> Value:
+    def _keep_flags(self, m: Module, verdicts: dict[PassAction, Value]) -> Value:
         """Return the statement's flag, from the cycle after its first step."""
         code, now, job = self._code, self._statement.now, self.stage.job
-        for action in (Action.IS_ZERO, Action.IN_RANGE, Action.IS_BELOW, Action.IS_ODD):
+        for action in (
+            PassAction.IS_ZERO,
+            PassAction.IN_RANGE,
+            PassAction.IS_BELOW,
+            PassAction.IS_ODD,
+        ):
             verdicts[action] = self._unit.verdicts[action.name]
         if code.request_sets:
             asked, context = Cat(job[name] for name in ASKED), self._plan.widest
             among = [is_in_set(asked, context.truth_table(each)) for each in code.request_sets]
-            verdicts[Action.IS_AMONG] = delay(m, mux_tree(now.a, among), "is_among")
+            verdicts[PassAction.IS_AMONG] = delay(m, mux_tree(now.a, among), "is_among")
         used = {action: value for action, value in verdicts.items() if action in self._actions}
         wanted = self._stepper.now.action
         verdict = named(
@@ -277,7 +288,7 @@ class SerialProcessor(wiring.Component):
         rules = self._register(m, data.StructLayout({"status": STATUS_BITS, "fails": 1}), "rules")
         now, soon, code = rules.now, rules.next, a[1 : 1 + STATUS_BITS]
         is_accepted = named(m, "is_accepted", ~now.status.any())
-        with m.If(self._acts(Action.CHECK)):
+        with m.If(self._acts(PassAction.CHECK)):
             fails = now.fails | (flag != a[0])
             m.d.comb += soon.fails.eq(fails & ~code.any())
             with m.If(is_accepted & ~fails):
@@ -285,7 +296,7 @@ class SerialProcessor(wiring.Component):
         with m.If(stage.done):
             m.d.comb += soon.eq(0)
         ending = Signal(_ANSWERING)
-        m.d.sync += ending.eq(Cat(self._acts(Action.RESPOND), ending))
+        m.d.sync += ending.eq(Cat(self._acts(PassAction.RESPOND), ending))
         is_faulty = self.upset | stepper.running if self._plan.design.harden else Const(0)
         m.d.comb += [
             self._unit.accepted.eq(is_accepted & ~self.upset),

@@ -11,8 +11,8 @@ class Repeats:
     """Adds to a module the state that makes a request safe to send twice.
 
     A request that stores a key or a curve, takes a piece of a message or draws on the generator
-    changes the core's state. Such a job runs alone. Its response is sent but left in the core, which
-    holds it until the next job. If that job's frame is the same, the response is sent again.
+    changes the core's state. Such a job runs alone. Its response is sent but left in the core,
+    which holds it until the next job. If that has the same frame, the response is sent again.
 
     Parameters
     ----------

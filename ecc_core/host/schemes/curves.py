@@ -19,7 +19,7 @@ from ...protocol.loading import (
 )
 from ...protocol.schema import Request, Response
 from ...schemes.xdh.operations import montgomery_form
-from ..channel import Channel, Offer
+from ..channel import Channel, CurveOffer
 from ..request import Slot
 
 _DESCRIBED = NUMBERS[:8]  # The others follow from these.
@@ -51,8 +51,8 @@ class CurveCalls(Channel):
         return ""
 
     @property
-    def _named(self) -> tuple[Offer, ...]:
-        return self._offers or (Offer(self.curve, self.operations),)
+    def _named(self) -> tuple[CurveOffer, ...]:
+        return self._offers or (CurveOffer(self.curve, self.operations),)
 
     def _number_of(self, curve: Curve) -> int | None:
         """A core for an Edwards curve agrees keys on its Montgomery curve, unless it names that."""

@@ -11,19 +11,19 @@ from ...protocol.codes import Status
 from ...protocol.loading import NUMBERS, PART_MEMBERS, PARTS
 from ...protocol.request_sets import request_set
 
-Loaded = GroupOn[LoadedForm]
+LoadedGroup = GroupOn[LoadedForm]
 
 _bad = partial(StatusRule, Status.BAD_CURVE)
 
 
-def keep(group: Loaded, *, part: int) -> Outcome:
+def keep(group: LoadedGroup, *, part: int) -> Outcome:
     t = group.tracer
     for name, member in zip(PARTS[part], PART_MEMBERS, strict=True):
         t.node(Keep(name), t.integer_input(member))
     return group.nothing, []
 
 
-def finish(group: Loaded) -> Outcome:
+def finish(group: LoadedGroup) -> Outcome:
     """Keep the last part, and check the whole. That p and n are prime is left to the caller.
 
     If Montgomery's constants are wrong, so are the later tests, but the curve is refused anyway.
@@ -50,7 +50,7 @@ def finish(group: Loaded) -> Outcome:
     return group.nothing, [*refusals, _bad(if_set=(t.is_zero(discriminant),))]
 
 
-def describe(group: Loaded) -> Outcome:
+def describe(group: LoadedGroup) -> Outcome:
     """Two of the first eight numbers: the pair that the request's ``infinity`` counts."""
     t = group.form.tracer
 

@@ -9,7 +9,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from ...ir.passes import FETCH_CYCLES, PASSES, Action, Pass, Place, gaps
+from ...ir.passes import FETCH_CYCLES, PASSES, Pass, PassAction, Place, gaps
 from ...ir.serial import Op
 from ...rtl.logic import delay, index_width, mux_tree, named, one_of
 from ...rtl.lookahead import Lookahead
@@ -75,7 +75,7 @@ class Stepper(wiring.Component):
         self._sizes, self._hardened = sizes, hardened
         inputs = {"start": 1, "following": index_width(len(self._passes))}
         inputs["words"] = max(sizes).bit_length()
-        outputs = {"now": PASS, "step": step_layout(max(sizes)), "acts": one_hot(Action)}
+        outputs = {"now": PASS, "step": step_layout(max(sizes)), "acts": one_hot(PassAction)}
         super().__init__(
             {name: In(shape) for name, shape in inputs.items()}
             | {name: Out(shape) for name, shape in outputs.items()}
