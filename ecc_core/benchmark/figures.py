@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from amaranth.back import rtlil
 
 from ..designs.plan import Plan
+from ..files.curves import get_curve
 from ..flow.estimate import estimate
 from ..flow.liberty import map_core
 from ..flow.route import route
@@ -21,6 +22,7 @@ from . import openssl, physical
 
 LIBRARY = Path("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")
 """The standard cells of Debian's qflow-tech-osu018."""
+_LOADED = "brainpoolP256r1", "brainpoolP512r1"
 
 Value = dict[str, Any]
 """What one measurement gives, in the types of JSON."""
@@ -47,7 +49,11 @@ class Build:
         """The flags that generate the core."""
         names = "curve", "design", "operations", "bus", "target"
         settings = [(name, getattr(self, name)) for name in names] + list(self.options)
-        flags = [f"--{name} {value}" for name, value in settings if value not in ("", None)]
+        flags = [
+            f"--{name.replace('_', '-')} {value}"
+            for name, value in settings
+            if value not in ("", None)
+        ]
         return " ".join([*flags, "--harden"] if self.harden else flags)
 
 
@@ -66,6 +72,22 @@ def cycles(build: Build) -> Value:
     plan = build.plan
     in_vault = plan.operations.in_vault
     return plan.latencies | (counted_operations(plan, in_vault) if in_vault else {})
+
+
+def cycles_by_curve(build: Build) -> Value:
+    """``cycles`` for each named curve of a core; and the schedule's for some that it can load."""
+    plan = build.plan
+    found: Value = {}
+    for each in plan.per_curve:
+        if each.is_loaded:
+            loaded = (plan.with_loaded(get_curve(name)) for name in _LOADED)
+            found |= {f"{own.curve.name}, loaded": own.latencies for own in loaded}
+        else:
+            signing = [op for op in each.operations.in_vault if op.name == "sign_sealed"]
+            found[each.curve.name] = each.latencies | (
+                counted_operations(each, signing) if signing else {}
+            )
+    return found
 
 
 def rates(build: Build) -> Value:

@@ -21,6 +21,7 @@ from .figures import (
     area,
     clock,
     cycles,
+    cycles_by_curve,
     gates,
     leakage,
     rates,
@@ -135,11 +136,37 @@ _DESIGNS = {
 }
 _SEALED = {"P-256": _engine("P-256", f"{OPERATIONS},sealed")}
 _BITCOIN = {"secp256k1": _engine("secp256k1", f"{OPERATIONS},recover,bip340")}
+_EVERY_CURVE = replace(
+    _engine("P-256,P-384,P-521,secp256k1", design="tiny"),
+    options=(("word", 64), ("any_curve", 521)),
+)
+_SEALED_TINY = replace(
+    _engine("P-256,P-384", "sealed", "tiny"), harden=True, options=(("word", 64),)
+)
+
+
+def _by_curve(name: str, build: Build, operations: Sequence[str]) -> Table:
+    """A core's cycles on each of its curves, and its area on Xilinx 7."""
+
+    def text(values: Values) -> str:
+        found, size = values[Figure(cycles_by_curve, build)], values[Figure(area, build)]
+        rows = (
+            (curve, *(own.get(each, "") for each in operations)) for curve, own in found.items()
+        )
+        sizes = ", ".join(f"{size[key]:,} {label}" for label, key in _AREA.items())
+        said = f"\n`{build}` takes {sizes}." + _tools(
+            values, area, "Xilinx 7, {tool}, `{command}`."
+        )
+        return table(("curve", *(f"`{each}`" for each in operations)), rows) + said
+
+    return Table("docs/performance.md", name, text, _each([build], cycles_by_curve, area))
+
 
 _ROUTED = {
     "P-256 engine": _P256,
     "with `sealed`": _SEALED["P-256"],
     "P-256 `tiny`, only `verify`": _VERIFIER,
+    "`tiny` for every curve, on P-256": _EVERY_CURVE,
 }
 _TIMED = "sign", "verify", "ecdh"
 
@@ -296,6 +323,8 @@ TABLES = (
     _cores(
         "bitcoin", "with `recover,bip340`", _BITCOIN, ("recover", "bip340_sign", "bip340_verify")
     ),
+    _by_curve("every-curve", _EVERY_CURVE, _USUAL),
+    _by_curve("sealed-tiny", _SEALED_TINY, ("sign_sealed",)),
     Table("docs/performance.md", "batches", _batches, _each(_BATCHES.values(), rates)),
     _cores("latency", "`throughput` engine, a lone job", _BATCH_AREAS, _USUAL),
     Table("docs/performance.md", "results", _results, _RESULTS),

@@ -19,7 +19,7 @@ from ..model.prime_field import PrimeField
 from ..protocol.codes import Flag, Status
 from ..protocol.operation import Operation
 from ..protocol.schema import Request
-from ..protocol.sealing import hash_for
+from ..protocol.sealing import SEED_SAMPLES, hash_for
 from ..rtl.blinder import blinding_cycles
 from ..schemes.catalogue import CODES
 from ..sim.requests import run_request
@@ -55,6 +55,9 @@ SIGNERS = {
     "signature, hardened": Plan.of("B-163", operations="sign", harden=True),
     "signature on the prime curve, hardened": Plan.of(_SMALL_PRIME, operations="sign", harden=True),
     "sealed signature, hardened": Plan.of("B-163", operations="sign_sealed", harden=True),
+    "sealed signature, hardened `tiny`": Plan.of(
+        _SMALL_PRIME, "tiny", operations="sign_sealed", harden=True
+    ),
     "EdDSA": Plan.of(_SMALL_EDWARDS, operations="sign"),
     "EdDSA, hardened": Plan.of(_SMALL_EDWARDS, operations="sign", harden=True),
 }
@@ -109,10 +112,14 @@ def started(plan: Plan, netlist: Netlist, scalars: Sequence[int], rng: Random) -
 
 
 def _started(plan: Plan, netlist: Netlist, requests: Sequence[Sequence[Request]]) -> Copies:
-    copies = Copies(netlist, len(requests))
+    """A core that blinds by itself takes its noise for the first request."""
+    copies, rng = Copies(netlist, len(requests)), Random(0)
     for jobs in zip(*requests, strict=True):
         copies.poke(out_ready=1)
         while not copies.peek("in_ready"):
+            if plan.operations.blinded:
+                copies.poke(noise_valid=1)
+                copies.poke_planes("noise_bit", [rng.getrandbits(len(requests))])
             copies.tick()
         _offer(plan, copies, jobs)
         copies.poke(in_valid=1, out_ready=0)
@@ -173,7 +180,8 @@ def _cycles(plan: Plan, requests: Sequence[Request]) -> list[int]:
     if not plan.hashes:
         return [_entry(plan).cycles]
     with closing(open_core(plan, "auto")) as bench:
-        return [run_request(bench, plan, request).cycles for request in requests]
+        noise = Random(0).getrandbits(SEED_SAMPLES)
+        return [run_request(bench, plan, request, noise=noise).cycles for request in requests]
 
 
 def _places(netlist: Netlist) -> dict[Net, str]:
@@ -189,7 +197,8 @@ def _places(netlist: Netlist) -> dict[Net, str]:
         "the table's address or output": r"core\.wiped(\.processor)?\.datapath\.table",
         "the buckets": r"core\.wiped(\.processor)?\.datapath\.points",
         "a unit's pipeline": r"core\.wiped(\.processor)?\.datapath",
-        "the key store": r"core\.wiped(\.processor)?\.keys",
+        "the key store": r"core\.wiped(\.processor|\.rows)?\.keys",
+        "a word-serial processor": r"core\.wiped\.rows\.processor",
         "the vault or the handshake": r"",
     }
     return {

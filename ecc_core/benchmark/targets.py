@@ -63,16 +63,26 @@ ENGINE_CYCLES = {
     "B-163": (600, 1200, 1267, 2600),
     "K-233": (800, 1700, 1350, 3200),
 }
-# `tiny` on Wishbone, for Xilinx 7: `verify` on P-256, and its clock on the ECP5; ECDH on B-163.
-TINY_VERIFIER = {
-    "LUTs": 2000,
-    "flip-flops": 1200,
-    "DSPs": 4,
-    "18-kbit RAMs": 6,
-    "cycles": 1_500_000,
+# `tiny` on Wishbone, by the names of its study. Sizes are for Xilinx 7, and clocks for the ECP5.
+TINY = {
+    "P-256": {
+        "LUTs": 1100,
+        "flip-flops": 1200,
+        "DSPs": 4,
+        "18-kbit RAMs": 6,
+        "cycles to verify on P-256": 1_000_000,
+    },
+    "B-163": {"LUTs": 900, "cycles to ecdh on B-163": 400_000},
+    "every curve": {
+        "LUTs": 3000,
+        "DSPs": 16,
+        "cycles to verify on P-256": 400_000,
+        "cycles to sign on P-256": 150_000,
+        "cycles to verify on P-384": 1_100_000,
+    },
+    "sealed": {"LUTs": 9000, "cycles to sign_sealed on P-384": 900_000},
 }
-TINY_MHZ = 100
-TINY_AGREER = {"LUTs": 900, "cycles": 400_000}
+TINY_MHZ = {"P-256": 100, "every curve": 110}
 
 CYCLES_25519 = {"ecdh": 20_000, "sign": 10_000, "verify": 32_000}  # with a short message
 
