@@ -22,7 +22,7 @@ class ScriptSection(NamedTuple):
 def link(sections: Sequence[ScriptSection]) -> Script:
     """Each section keeps its own cells, and so its own generator. A wipe goes through them all."""
     first = sections[0].script
-    if len(sections) == 1 or not first.steps:
+    if not first.steps:
         return first
     whole = Script(first.answering, first.sha)
     for number in range(1, len(sections)):

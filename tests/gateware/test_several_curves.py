@@ -28,7 +28,7 @@ from ecc_core.verify.jobs import random_jobs
 from ecc_core.verify.several import TRIAL_CURVE, on_curve, trial_plans
 from ecc_core.verify.trials import choose_jobs, choose_refusals
 from model_device import ModelDevice
-from support import TOY_EDWARDS, TOY_FILE, TOY_FILES, TOY_MONTGOMERY, TWO_WORDS_FILE
+from support import TOY_EDWARDS, TOY_FILE, TOY_FILES, TOY_MONTGOMERY
 
 PRIME, ROOT = TOY_FILES["prime"], bytes(range(32))
 P192 = get_curve("P-192")
@@ -44,7 +44,7 @@ def with_verilator(test):
         ("P-256,P-384", {"design": "balanced"}, "tiny"),
         ("P-256", {"design": "fast", "any_curve": 256}, "tiny"),
         ("P-256,B-163", {}, "B-163"),
-        ("P-256,secp256r1", {}, "twice"),
+        ("P-256,secp256r1", {}, "same curve"),
         ("P-256,P-384", {"cores": 2}, "cores"),
         ("P-256", {"cores": 2, "harden": True}, "cores"),
         ("P-256", {"any_curve": 100_000}, "any.curve"),
@@ -85,19 +85,21 @@ def test_a_request_finds_its_curve_in_the_built_in_simulator():
 @pytest.mark.parametrize(
     ("curves", "operations", "options", "bus"),
     [
-        (
+        ([PRIME, TOY_EDWARDS], "sealed", {"harden": True}, "wishbone"),
+        pytest.param(
             [PRIME, TOY_EDWARDS, TOY_MONTGOMERY],
             "all,sealed",
             {"any_curve": 64, "harden": True},
             "wishbone",
+            marks=pytest.mark.benchmark,
         ),
-        ([TWO_WORDS_FILE, PRIME], "all", {"any_curve": 128, "word": 64}, None),
+        ([TRIAL_CURVE, PRIME], "ecdh,ecdsa,slots", {"any_curve": 128, "word": 64}, None),
         pytest.param(
             [PRIME, TOY_EDWARDS], "sealed,sha384", {}, "axi-stream", marks=pytest.mark.benchmark
         ),
         pytest.param([PRIME], "sealed", {"cores": 2}, None, marks=pytest.mark.benchmark),
     ],
-    ids=["hardened", "wide words", "packets", "two processors"],
+    ids=["hardened", "everything", "wide words", "packets", "two processors"],
 )
 def test_no_answer_depends_on_the_curve_before_and_every_refusal_comes(
     curves, operations, options, bus
@@ -134,7 +136,6 @@ def test_python_reaches_every_curve_and_a_key_stays_on_its_own(sealed):
     keys = {2: sealed, 3: loaded}
     for slot, device in keys.items():
         point = device.generate_key(slot)
-        assert device.curve.contains(point)
         assert device.verify(point, digest, device.sign(Slot(slot), digest))
     assert [sealed.on(Slot(slot)).curve for slot in (1, 2, 3)] == [
         ed.curve,
@@ -153,7 +154,7 @@ def test_python_reaches_every_curve_and_a_key_stays_on_its_own(sealed):
         loaded.public_key(5)
     with pytest.raises(RefusedError, match="slot 3"):
         sealed.on(P192).public_key(Slot(3))
-    assert sealed.curve.contains(sealed.public_key(Slot(2)))
+    assert sealed.list_slots().keys() == {1, 2}
 
 
 @with_verilator

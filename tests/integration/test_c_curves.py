@@ -10,10 +10,10 @@ from ecc_core import Status, get_curve
 from ecc_core.designs.plan import Plan
 from ecc_core.model.curve_table import fingerprint
 from ecc_core.verify.several import TRIAL_CURVE
-from support import CURVE, TOY_FILES
+from support import TOY_FILES
 
 pytestmark = [pytest.mark.slow, pytest.mark.needs("verilator", "cc")]
-FIRST, LONG = get_curve(TOY_FILES["prime"]), get_curve("P-192")
+FIRST, SECOND, LONG = map(get_curve, (TOY_FILES["prime"], "brainpoolP224r1", "P-192"))
 
 
 class Description(ctypes.Structure):
@@ -27,7 +27,7 @@ class Description(ctypes.Structure):
 @pytest.fixture(scope="module")
 def shared_rig(tmp_path_factory):
     operations = "public_key,ecdh,slots,hash,sha512"
-    plan = Plan.of([FIRST, CURVE], "tiny", operations=operations, any_curve=192)
+    plan = Plan.of([FIRST, SECOND], "tiny", operations=operations, any_curve=192)
     rig = Rig(write_driver(tmp_path_factory.mktemp("driver")), plan)
     assert rig.driver.ecc_init(rig.core, None, ctypes.c_uint32(fingerprint(FIRST))) == 0
     return rig
@@ -64,7 +64,7 @@ def key_of(curve):
 
 def test_a_handle_chooses_a_named_curve_or_a_loaded_one(rig):
     second, unknown = new_handle(), new_handle()
-    for handle, curve, status in ((second, CURVE, 0), (unknown, LONG, WRONG_CURVE)):
+    for handle, curve, status in ((second, SECOND, 0), (unknown, LONG, WRONG_CURVE)):
         assert (
             rig.driver.ecc_select_curve(handle, rig.core, ctypes.c_uint32(fingerprint(curve)))
             == status
@@ -72,7 +72,7 @@ def test_a_handle_chooses_a_named_curve_or_a_loaded_one(rig):
     assert public_key(rig, unknown, FIRST)[0] != 0
     status, loaded = load(rig, LONG)
     assert status == 0
-    for handle, curve in ((loaded, LONG), (rig.core, FIRST), (second, CURVE), (loaded, LONG)):
+    for handle, curve in ((loaded, LONG), (rig.core, FIRST), (second, SECOND), (loaded, LONG)):
         assert public_key(rig, handle, curve) == (0, True)
 
 
