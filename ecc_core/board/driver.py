@@ -53,6 +53,7 @@ class Board(Device):
         *,
         baud: int | None = None,
         timeout: float = 0.5,
+        _loads: bool = True,
     ) -> None:
         wanted = () if curve is None else get_curves(curve)
         if baud is not None:
@@ -80,12 +81,12 @@ class Board(Device):
             slowest = _SLOWEST * (self.identity.slowest or self.identity.latency)
             slowest += _SLOWEST_SEALING * self._has("seed")
             self._link.patience += slowest // _FEWEST_CYCLES_PER_BYTE
-            self._require_curves(wanted)
+            self._require_curves(wanted, loads=_loads)
         except BaseException:
             self.close()
             raise
 
-    def _require_curves(self, wanted: Sequence[Curve]) -> None:
+    def _require_curves(self, wanted: Sequence[Curve], *, loads: bool) -> None:
         """Refuse a board that lacks one of these curves. Turn to it, if there is only one."""
         for curve in wanted:
             if reason := self.obstacle(curve):
@@ -95,7 +96,7 @@ class Board(Device):
                     f"{reason if self.any_curve else fact}: "
                     "leave out --curve, or run `ecc-core board flash` with it"
                 )
-        if len(wanted) == 1:
+        if len(wanted) == 1 and (loads or self._number_of(wanted[0]) is not None):
             self._select(wanted[0])
 
     @property

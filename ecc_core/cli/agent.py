@@ -19,13 +19,13 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     with private_socket(args.socket) as listener:
-        with options.open_board(args) as board:
+        with options.open_board(args, loads=False) as board:
             if not board.identity.curves:
                 SshScheme.of(board.curve)  # OpenSSH has keys on only a few.
             signer = board.on(next((c for c in board.curves if not is_montgomery(c)), board.curve))
             keyed.require(signer, signer.curve, "load_key", "public_key", "sign_sealed")
             args.baud = board.baud  # To search for it would delay every request.
-        agent = Agent(lambda: options.open_board(args), options.warn)
+        agent = Agent(lambda: options.open_board(args, loads=False), options.warn)
         path = shlex.quote(listener.getsockname())
         try:
             print(f"SSH_AUTH_SOCK={path}; export SSH_AUTH_SOCK;", flush=True)

@@ -10,7 +10,7 @@ from ..designs.catalogue import SUMMARIES, resolve_design
 from ..designs.design import OPTIONS
 from ..designs.plan import Plan
 from ..errors import InputError
-from ..files.curves import get_curve
+from ..files.curves import get_curve, split_curves
 from ..files.reading import STANDARD_STREAM, shown
 from ..flow.explore import Candidate, best, curves_for, pareto_front, plans
 from ..flow.plot import plot, plot_format
@@ -66,6 +66,8 @@ def run(args: Namespace) -> int:
         options.warn(f"the search sets aside {', '.join(sizes)} in {shown(args.config)}")
     kind, design = args.plot and plot_format(args.plot), args.design and resolve_design(args.design)
     wanted, use = (design, args.operations, args.harden), (args.bus, args.operations)
+    if args.curve is not None and len(split_curves(args.curve)) > 1:
+        raise InputError("explore takes one curve. Only tiny has several: give those to `report`")
     curves = curves_for(args.security, *wanted) if args.security else [get_curve(args.curve)]
     with args.outputs.file(args.plot, PICTURE) if args.plot else nullcontext() as picture:
         searched = [plan for curve in curves for plan in plans(curve, *wanted)]

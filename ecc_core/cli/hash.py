@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ..errors import choose
-from ..model.ecdsa import hash_name
+from ..model.ecdsa import known_hash
 from ..model.sha2 import SHA2
 from . import options, schemes
 from .messages import streamed
@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    name = None if args.hash is None else choose("hash", hash_name(args.hash), SHA2)
+    name = None if args.hash is None else choose("hash", known_hash(args.hash) or args.hash, SHA2)
     options.include(args, name if name and args.port is None else "hash")
     with options.open_device(args, args.curve) as device, streamed(args.file, "hashing") as message:
         schemes.own_curve(args, device)  # It decides the hash.

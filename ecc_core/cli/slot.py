@@ -78,7 +78,7 @@ def _public(args: Namespace) -> None:
 def _list(args: Namespace) -> None:
     """Print each slot that holds a key, and what that key is for."""
     options.include(args, "describe_slot")
-    with options.open_board(args) as board:
+    with options.open_board(args, loads=False) as board:
         uses = board.list_slots()
         curves = {n: f", on {board.on(Slot(n)).curve.name}" for n in uses if board.identity.curves}
     for number, use in uses.items():
@@ -94,7 +94,7 @@ def _erase(args: Namespace) -> None:
     """Destroy the key of one slot."""
     slot = Slot(args.number)
     options.include(args, "erase_slot")
-    with options.open_board(args) as board:
+    with options.open_board(args, loads=False) as board:
         board.erase_slot(slot)
     print(f"slot {slot.number} is empty")
 
@@ -102,6 +102,6 @@ def _erase(args: Namespace) -> None:
 def _clear(args: Namespace) -> None:
     """Wipe every slot, and the working registers."""
     options.include(args, "clear")
-    with options.open_board(args) as board:
+    with options.open_board(args, loads=False) as board:
         board.clear()
     print("the slots and the working registers are wiped")

@@ -75,7 +75,7 @@ def get_design(curve: Curve, choice: DesignLike = "balanced", **options: int | N
             raise DesignError(f"{key} must be an integer, not {type(value).__name__}")
         elif value != design.option(key) and (key, value) != ("teeth", 0):
             if key == "any_curve":
-                raise DesignError(f"{name} cannot load a curve: tiny can, beside a prime one")
+                raise DesignError("only tiny can load a curve, and only if its own are prime")
             able = [d.name for d in DESIGNS[kind].values() if len(d.values_of(key)) > 1]
             hint = f"{able[0]} has" if able else f"no design for {kind} curves has"
             raise DesignError(f"{name} has no choice of {key}; {hint}")

@@ -12,6 +12,7 @@ from ..compiler.machine import Scheduling, Wiring
 from ..ir.unit import Unit, basis_of
 from ..model.curve import Curve, Field
 from ..model.normal_basis import NormalBasis
+from ..protocol.loading import whole_size
 
 TABLES = {"teeth": (0, *range(2, 12)), "window": (0, *range(2, 6))}
 """The options that size a method's table, and their values. With 0, the method is not used."""
@@ -144,7 +145,7 @@ class Design:
 def described(design: str, options: Mapping[str, int]) -> str:
     def setting(name: str, n: int) -> str:
         if name == "any_curve":
-            return f"any curve of up to {n} bits"
+            return f"any curve of up to {whole_size(n)} bits"
         if name in ("digit", "window", "word", "harden"):
             return "hardened" if name == "harden" else f"{name} {n}"
         noun = name.replace("dsp", "DSP")

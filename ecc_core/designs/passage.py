@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..ir.rows import WINDOW_BITS, Row, window_words
+from ..protocol.codes import SLOT_BITS
 
 Spans = dict[Row, range]
 """Some words of each of these rows, counted as the window does."""
@@ -82,6 +83,11 @@ class Passage:
         total = sum(len(span) for spans in walks for span in spans.values())
         total += _AT_PORTS + self.waits_for_key + _AT_DOOR + MEASURING_STAGES * bool(self.before)
         return total + (2 * self.words + _AT_KEYS) * self.has_keys
+
+    @property
+    def erasing(self) -> int:
+        """The cycles in which the key store goes through all its slots."""
+        return ((self.words << SLOT_BITS) + 1) * self.has_keys
 
 
 def _present(spans: Spans) -> Spans:

@@ -339,7 +339,10 @@ class Plan:
         words = loaded_size(self.curve) // word if self.is_loaded else row_words(self.curve, word)
         words = min(words, self.code.ram.words)  # The stand-in's cofactor would add one.
         source = self._serial[1][self.number]
-        return serial_program(self.code, self.number, source, words, self.passage.cycles)
+        passage = self.passage
+        return serial_program(
+            self.code, self.number, source, words, passage.cycles, passage.erasing
+        )
 
     @property
     def code(self) -> Code:

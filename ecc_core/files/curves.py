@@ -34,7 +34,7 @@ def get_curve(curve: CurveLike) -> Curve:
         return load_curve(curve)
     if not isinstance(curve, str):
         raise CurveError(f"a curve is a name, a path or a curve object, not {type(curve).__name__}")
-    if len(split_curves(curve)) > 1:
+    if split_curves(curve) != [curve]:
         raise CurveError(f"one curve is needed here, not the list {excerpt(curve)}")
     return find_curve(curve) or load_curve(locate_curve(curve))
 

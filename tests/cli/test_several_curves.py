@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from cli.test_agent import WITH_PATIENCE, agent
-from ecc_core import Signature, Simulator, get_curve, read_key
-from support import TOY_EDWARDS, TOY_FILES, shell
+from ecc_core import Signature, Simulator, get_curve
+from ecc_core.formats.keys import read_key
+from support import TOY_EDWARDS, TOY_FILE, TOY_FILES, shell
 
 NIST = "--design tiny --word 64 --curve P-256,P-384,P-521 --any-curve 224"
 NIST += " --operations validate,public_key,ecdh,ecdsa --simulator verilator"
@@ -108,3 +109,11 @@ def test_it_agrees_with_openssl_on_every_prime_curve_that_openssl_lists(tmp_path
             theirs = Signature.from_der(shell("openssl pkeyutl -sign -inkey own -in digest"))
             assert device.verify(own.public, digest, theirs), name
     print(len(listed), "curves")
+
+
+def test_a_list_of_one_curve_is_that_curve(cli, tmp_path):
+    (config := tmp_path / "core.toml").write_text(f"curve = ['{TOY_FILE}']")
+    alone = cli("mul", "--curve", TOY_FILE, "--scalar", 5)
+    assert alone[0] == 0
+    for given in (("--config", config), ("--curve", f"{TOY_FILE},")):
+        assert cli("mul", *given, "--scalar", 5) == alone

@@ -129,7 +129,7 @@ def test_python_reaches_every_curve_and_a_key_stays_on_its_own(sealed):
     digest, ed, loaded = (
         hashlib.sha256(b"text").digest(),
         sealed.on("Ed25519"),
-        sealed.on(P192),
+        sealed.on("Ed25519").on(P192),
     )
     public = ed.ed25519.generate_key(1)
     assert eddsa.is_signature(ed.curve, public, b"text", ed.ed25519.sign(Slot(1), b"text"))

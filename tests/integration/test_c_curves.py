@@ -2,10 +2,11 @@
 
 import ctypes
 import hashlib
+from types import SimpleNamespace
 
 import pytest
 
-from c_driver import WRONG_CURVE, Key, Rig, new_handle, octets, sized, write_driver
+from c_driver import DRAW, WRONG_CURVE, Key, Rig, new_handle, octets, sized, write_driver
 from ecc_core import Status, get_curve
 from ecc_core.designs.plan import Plan
 from ecc_core.model.curve_table import fingerprint
@@ -29,7 +30,7 @@ def shared_rig(tmp_path_factory):
     operations = "public_key,ecdh,slots,hash,sha512"
     plan = Plan.of([FIRST, SECOND], "tiny", operations=operations, any_curve=192)
     rig = Rig(write_driver(tmp_path_factory.mktemp("driver")), plan)
-    assert rig.driver.ecc_init(rig.core, None, ctypes.c_uint32(fingerprint(FIRST))) == 0
+    assert rig.driver.ecc_init(rig.core, None, DRAW) == 0
     return rig
 
 
@@ -103,3 +104,18 @@ def test_a_hash_is_chosen_by_its_size(rig):
         found = rig.call("sha2", ctypes.c_size_t(size), *sized(message), gives=size)
         assert found == (0, hashlib.new(name, message).digest())
     assert rig.call("sha2", ctypes.c_size_t(48), *sized(message), gives=48)[0] == Status.UNSUPPORTED
+
+
+def test_with_no_randomness_a_handle_from_before_a_reset_stays_stale(rig):
+    """The curves share all but their generator, and their tickets follow each other."""
+    core = new_handle()
+    assert rig.driver.ecc_init(core, None, None) == 0
+    plain = SimpleNamespace(driver=rig.driver, core=core)
+    _, stale = load(plain, TRIAL_CURVE)
+    rig.bench.poke(rst=1)
+    rig.bench.run()
+    rig.bench.poke(rst=0)
+    for k in range(2, 22):
+        gx, gy = TRIAL_CURVE.multiply(k, TRIAL_CURVE.generator)
+        assert load(plain, TRIAL_CURVE, gx=gx, gy=gy)[0] == 0
+        assert public_key(rig, stale, TRIAL_CURVE)[0] == Status.NO_CURVE

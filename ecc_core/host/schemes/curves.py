@@ -4,6 +4,7 @@ import secrets
 from typing import Any
 
 from ...errors import CurveError, DeviceError, InputError, RefusedError, SlotOccupiedError
+from ...files.curves import CurveLike, get_curve
 from ...model.catalogue import standard_curves
 from ...model.curve import Curve
 from ...model.curve_table import curve_from_table
@@ -14,6 +15,7 @@ from ...protocol.loading import (
     NUMBERS,
     PART_MEMBERS,
     PARTS,
+    any_curve,
     description,
     loaded_size,
 )
@@ -34,8 +36,9 @@ class CurveCalls(Channel):
         """The curves that the core has by name."""
         return tuple(each.curve for each in self._named if each.curve)
 
-    def obstacle(self, curve: Curve) -> str:
+    def obstacle(self, curve: CurveLike) -> str:
         """Why the core cannot compute on this curve; empty if it can, be it after loading that."""
+        curve = get_curve(curve)
         if self._number_of(curve) is not None:
             return ""
         if not self.any_curve:
@@ -79,7 +82,7 @@ class CurveCalls(Channel):
 
     def _turn_to(self, number: int) -> None:
         curve, self.operations = self._named[-1 if number == LOADED else number]
-        self.curve, self._number, self._handle = curve or self.curve, number, 0
+        self.curve, self._number, self._handle = curve or any_curve(self.any_curve), number, 0
 
     def _select_by_slot(self, slot: Slot) -> None:
         """An empty slot leaves the curve as it is."""
