@@ -1,10 +1,6 @@
 #include "ecc_core.h"
 
-/* Define ECC_CUSTOM_IO to reach the registers by functions of your own. */
-#ifdef ECC_CUSTOM_IO
-uint32_t ecc_read(volatile void *base, uint32_t offset);
-void ecc_write(volatile void *base, uint32_t offset, uint32_t value);
-#else
+#ifndef ECC_CUSTOM_IO
 static uint32_t ecc_read(volatile void *base, uint32_t offset) {
   return ((volatile uint32_t *)base)[offset / 4];
 }
@@ -425,6 +421,7 @@ static void blank(ecc_core *core, volatile void *base, uint32_t (*random)(void),
   core->limit = limit;
   core->operations = core->more_operations = core->form = core->number = core->handle = 0;
   core->named_curves = core->loadable_bits = 0;
+  core->is_binary = 0;
   core->record.ticket = core->record.hashing = core->record.verifying = core->record.signing = 0;
   core->record.awaited = FORGOTTEN;
   core->record.hash_op = ECC_OP_HASH;
@@ -435,6 +432,7 @@ static void adopt(ecc_core *core, uint32_t number, const description *found) {
   core->form = found->form;
   set_sizes(core, FIELD(found->config, ECC_CONFIG_FIELD_BITS),
             FIELD(found->config, ECC_CONFIG_ORDER_BITS));
+  core->is_binary = (found->config & ECC_CONFIG_BINARY_MASK) != 0;
   core->hash_bytes = found->hash_bytes;
   core->curve = found->curve;
   core->named_curves = FIELD(found->curves, ECC_CURVES_NAMED);
@@ -650,6 +648,24 @@ static int look_for(ecc_core *handle, const ecc_curve *curve) {
   return status;
 }
 
+static uint32_t scatter(uint32_t word) {
+  word += word << 10;
+  word ^= word >> 6;
+  word += word << 3;
+  word ^= word >> 11;
+  return word + (word << 15);
+}
+
+/* After a reset, handles count up from this word. So it has to lie far from any earlier one, even
+ * with no `random`, for a curve that differs by one bit, or for the very next ticket. */
+static uint32_t first_handle(const ecc_core *core, const ecc_curve *curve) {
+  const uint8_t *const numbers[] = {curve->p, curve->a, curve->b, curve->gx, curve->gy, curve->n};
+  uint32_t word = scatter(core->record.ticket) ^ (core->random ? core->random() : 0);
+  for (size_t n = 0; n < 6; n++)
+    for (size_t i = 0; i < curve->bytes; i++) word = scatter(word ^ numbers[n][i]);
+  return word;
+}
+
 static int send_curve(ecc_core *handle, const ecc_curve *curve, int force) {
   static const uint32_t ops[] = {ECC_OP_BEGIN_CURVE, ECC_OP_CONTINUE_CURVE, ECC_OP_FINISH_CURVE};
   number part[4];
@@ -664,8 +680,7 @@ static int send_curve(ecc_core *handle, const ecc_curve *curve, int force) {
       status = run(handle, op, 0, STEP);
       continue;
     }
-    /* After a reset, handles start from this word, which other curves are unlikely to share. */
-    handle->handle = handle->record.ticket ^ part[0].words[0] ^ (handle->random ? handle->random() : 0);
+    handle->handle = first_handle(handle, curve);
     status = take_handle(handle, op, force ? ECC_INFINITY_TO_REPLACE << ECC_COMMAND_INFINITY_SHIFT : 0);
   }
   return status;
@@ -957,6 +972,79 @@ int ecc_signature_from_der(const ecc_core *core, const uint8_t *der, size_t der_
     signature[size - i] = i <= r.size ? r.bytes[r.size - i] : 0;
     signature[2 * size - i] = i <= s.size ? s.bytes[s.size - i] : 0;
   }
+  return ECC_OK;
+}
+
+int ecc_signature_from_padded_der(const ecc_core *core, const uint8_t *field, size_t field_bytes,
+                                  uint8_t *signature) {
+  span padding = {field, field_bytes}, pair;
+  if (core->string_bytes) return ECC_WRONG_CURVE;
+  if (!take_element(&padding, 0x30, &pair)) return ECC_BAD_SIGNATURE;
+  for (size_t i = 0; i < padding.size; i++)
+    if (padding.bytes[i] != (padding.bytes[0] ? 0xff : 0)) return ECC_BAD_SIGNATURE;
+  return ecc_signature_from_der(core, field, field_bytes - padding.size, signature);
+}
+
+/* The bytes of an element's tag and length. Unless `to` is NULL, they are written there. */
+static size_t put_head(uint8_t *to, uint8_t tag, size_t size) {
+  size_t head = size < 0x80 ? 2 : size < 0x100 ? 3 : 4;
+  if (!to) return head;
+  to[0] = tag;
+  to[1] = (uint8_t)(0x80 + head - 2);
+  if (head == 4) to[2] = (uint8_t)(size >> 8);
+  to[head - 1] = (uint8_t)size;
+  return head;
+}
+
+/* The same for a whole INTEGER. */
+static size_t put_integer(uint8_t *to, const uint8_t *number, size_t size) {
+  for (; size > 1 && !*number; size--) number++;
+  size_t sign = *number >> 7, head = put_head(to, 0x02, sign + size);
+  if (to) {
+    to[head] = 0;
+    copy(to + head + sign, number, size);
+  }
+  return head + sign + size;
+}
+
+int ecc_signature_to_der(const ecc_core *core, const uint8_t *signature, uint8_t *der,
+                         size_t *der_bytes) {
+  size_t size = core->order_bytes;
+  if (core->string_bytes) return ECC_WRONG_CURVE;
+  if (!core->operations) return ECC_NOT_FOUND;
+  size_t r = put_integer(NULL, signature, size), s = put_integer(NULL, signature + size, size);
+  size_t total = put_head(NULL, 0x30, r + s) + r + s;
+  if (total > *der_bytes) return ECC_BAD_DATA;
+  der += put_head(der, 0x30, r + s);
+  put_integer(der, signature, size);
+  put_integer(der + r, signature + size, size);
+  *der_bytes = total;
+  return ECC_OK;
+}
+
+/* ---- Points in SEC 1 ---- */
+
+int ecc_point_to_sec1(const ecc_core *core, const uint8_t *point, int compressed, uint8_t *octets,
+                      size_t *size) {
+  size_t bytes = core->field_bytes, kept = compressed ? bytes : 2 * bytes;
+  if (core->string_bytes) return ECC_WRONG_CURVE;
+  if (!core->operations) return ECC_NOT_FOUND;
+  if (compressed && core->is_binary) return ECC_UNSUPPORTED; /* Its bit takes a division. */
+  if (1 + kept > *size) return ECC_BAD_DATA;
+  octets[0] = compressed ? (uint8_t)(2 | (point[2 * bytes - 1] & 1)) : 4;
+  copy(octets + 1, point, kept);
+  *size = 1 + kept;
+  return ECC_OK;
+}
+
+int ecc_point_from_sec1(const ecc_core *core, const uint8_t *octets, size_t size, uint8_t *point) {
+  size_t bytes = core->field_bytes;
+  if (core->string_bytes) return ECC_WRONG_CURVE;
+  if (!core->operations) return ECC_NOT_FOUND;
+  if (size == 1 + bytes && (octets[0] | 1) == 3)
+    return ecc_decompress(core, octets + 1, octets[0] & 1, point);
+  if (size != 1 + 2 * bytes || octets[0] != 4) return ECC_BAD_DATA;
+  copy(point, octets + 1, 2 * bytes);
   return ECC_OK;
 }
 

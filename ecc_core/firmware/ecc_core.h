@@ -8,7 +8,7 @@
  *
  * A result is that of the very request, or the call fails: a reset of the core, a bus that reads
  * all zeros or all ones, or another caller's command in between gives an error. Each caller keeps
- * an ecc_core of its own, and no two may be inside this driver for one core at once.
+ * an ecc_core of its own, and no two may be inside this driver at once: see ECC_CUSTOM_LOCK.
  */
 #ifndef ECC_CORE_H
 #define ECC_CORE_H
@@ -31,6 +31,20 @@ extern "C" {
 #define ECC_MAX_HASH_BYTES 64
 #define ECC_MAX_ORDER_BYTES 129
 #define ECC_SLOTS 15
+
+/* Hooks, each of which is turned on by defining its macro for ecc_core.c. */
+#ifdef ECC_CUSTOM_IO
+/* In place of 32-bit loads and stores at `base` + `offset`: for a bridge, or a simulation. `base` is
+ * whatever ecc_init was given. A read that fails has to give all zeros or all ones. */
+uint32_t ecc_read(volatile void *base, uint32_t offset);
+void ecc_write(volatile void *base, uint32_t offset, uint32_t value);
+#endif
+#ifdef ECC_CUSTOM_LOCK
+/* Every function takes this lock as it begins and gives it up as it ends, and never takes it twice.
+ * It is one lock for all cores. It is held while a function polls, and while it calls `random`. */
+void ecc_lock(void);
+void ecc_unlock(void);
+#endif
 
 /* What the driver remembers between calls. It holds no secret. */
 typedef struct {
@@ -60,6 +74,7 @@ typedef struct {
   unsigned named_curves;    /* How many the core has by name. */
   unsigned loadable_bits;   /* The size of the largest curve that it can load, or 0. */
   uint32_t number, handle;  /* What names this curve in a command. */
+  int is_binary;            /* The field is GF(2^m). */
 } ecc_core;
 
 /* A private key: its bytes and slot 0, or NULL and a slot from 1 to 15. */
@@ -161,6 +176,24 @@ int ecc_recovery_id(const ecc_core *core, const uint8_t *point, const uint8_t *d
  * spelling gives ECC_BAD_SIGNATURE, as does a number that is negative or over order_bytes long. */
 int ecc_signature_from_der(const ecc_core *core, const uint8_t *der, size_t der_bytes,
                            uint8_t *signature);
+
+/* The same for a field that the signature begins, and whose other bytes are all 0 or all 0xff. */
+int ecc_signature_from_padded_der(const ecc_core *core, const uint8_t *field, size_t field_bytes,
+                                  uint8_t *signature);
+
+/* From r and then s to DER. `der_bytes` says how many there is room for, and gets how many were
+ * written. With too little room, which ECC_MAX_DER_BYTES never is, the status is ECC_BAD_DATA. */
+#define ECC_MAX_DER_BYTES(order_bytes) (2 * (order_bytes) + 12)
+int ecc_signature_to_der(const ecc_core *core, const uint8_t *signature, uint8_t *der,
+                         size_t *der_bytes);
+
+/* Between a point and SEC 1's octet string: 4, x and y; or `compressed`, 2 or 3 and then x.
+ * `size` is as for ecc_signature_to_der. Only a point on a prime curve can be compressed here.
+ * To read a compressed one takes the operation decompress. Any other string gives ECC_BAD_DATA,
+ * infinity's too. That x and y are a point is checked by whichever function is given them. */
+int ecc_point_to_sec1(const ecc_core *core, const uint8_t *point, int compressed, uint8_t *octets,
+                      size_t *size);
+int ecc_point_from_sec1(const ecc_core *core, const uint8_t *octets, size_t size, uint8_t *point);
 
 /* Between a point and the data that it holds: field_bytes, with five bits fewer than the field. */
 int ecc_embed(const ecc_core *core, const uint8_t *data, uint8_t *point);

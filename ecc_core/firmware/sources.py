@@ -11,12 +11,14 @@ from ..protocol.codes import NO_OPERATION, REPLACE, Flag, Status
 from ..protocol.loading import LOADED, SIZE_STEP
 from ..protocol.sealing import hash_for_order
 from ..schemes.catalogue import CODES, KEY_USES
+from .locking import with_lock
 
 
 def driver_files() -> dict[str, str]:
     """The text of each file, by its name. The driver knows the map only through the header."""
     folder = resources.files(__package__)
-    driver = {name: folder.joinpath(name).read_text() for name in ("ecc_core.h", "ecc_core.c")}
+    header, source = (folder.joinpath(name).read_text() for name in ("ecc_core.h", "ecc_core.c"))
+    driver = {"ecc_core.h": header, "ecc_core.c": with_lock(header, source)}
     return {"ecc_core_regs.h": "".join(f"{line}\n" for line in _header()), **driver}
 
 
