@@ -44,9 +44,9 @@ def assert_nextpnr_agrees_on_the_clock(out):
 @pytest.mark.parametrize(
     ("size", "curve", "options"),
     [
-        pytest.param(35, TOY_FILE, "", marks=benchmark),
+        pytest.param(35, TOY_FILE, "", marks=slow),
         pytest.param(100, TOY_FILES["prime"], "--pll", marks=benchmark),
-        pytest.param(35, "B-163", "", marks=LONGEST),
+        pytest.param(35, "B-163", "", marks=benchmark),
         pytest.param(35, "P-256", "--operations sealed", marks=benchmark),
         pytest.param(100, "Ed25519", "--operations sealed", marks=benchmark),
         pytest.param(35, "B-163", "--operations ecdh,ecdsa", marks=benchmark),

@@ -33,7 +33,6 @@ from ecc_core.verify.tables import prove_tables
 from support import (
     BALANCED_ONES,
     EVERY_DESIGN,
-    LONGEST,
     TOY_EDWARDS,
     TOY_FILE,
     TOY_FILES,
@@ -92,7 +91,7 @@ def test_prove_fails_on_hossain_for_its_timing_alone(cli):
     "curve",
     [
         pytest.param("B-163", marks=pytest.mark.slow),
-        pytest.param("P-256", marks=LONGEST),
+        pytest.param("P-256", marks=pytest.mark.benchmark),
     ],
 )
 def test_everything_is_proved_at_full_size(cli, curve):
