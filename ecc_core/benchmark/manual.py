@@ -11,6 +11,7 @@ from ..files.reading import read_text
 from ..firmware.sources import register_rows
 from ..flow.published import PUBLISHED
 from ..measure.cycles import MIXED
+from ..protocol.codes import MEANINGS
 from ..schemes.catalogue import SCHEMES
 from ..tools.outputs import Outputs
 from .engines import BUS, OPERATIONS
@@ -86,6 +87,11 @@ def _operations(_: Values) -> str:
 
     header = "`in_op`", "name", "`in_k`", "`in_x`, `in_y`", "`in_x2`, `in_y2`", "`out_x`, `out_y`"
     return table(header, rows())
+
+
+def _statuses(_: Values) -> str:
+    rows = ((int(status), f"`{status.name}`", meaning) for status, meaning in MEANINGS.items())
+    return table(("`out_status`", "`Status`", "meaning"), rows)
 
 
 def _registers(_: Values) -> str:
@@ -316,6 +322,7 @@ def _leakage(values: Values) -> str:
 
 TABLES = (
     Table("docs/core.md", "operations", _operations),
+    Table("docs/core.md", "statuses", _statuses),
     Table("docs/bus.md", "registers", _registers),
     _cores("curves", "engine", _CURVES, _USUAL),
     _cores("designs", "P-256 engine with", _DESIGNS, _USUAL),

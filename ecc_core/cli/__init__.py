@@ -30,6 +30,7 @@ from . import (
     keygen,
     mul,
     options,
+    package,
     point,
     prove,
     report,
@@ -40,7 +41,7 @@ from . import (
 from .parser import Parser
 
 _COMMANDS = (
-    *(curves, generate, driver, report, explore, check, prove, board),
+    *(curves, generate, package, driver, report, explore, check, prove, board),
     *(mul, point, hash, keygen, ecdh, sign, verify, encrypt, decrypt, slot, agent),
 )
 

@@ -9,15 +9,13 @@ from ..flow.verilog import core_verilog
 from ..tools.outputs import VERILOG
 from ..tools.progress import waiting
 from . import options
-from .parser import YesOrNo
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_curve(parser)
     options.add_output(parser)
     options.add_verilog(parser)
-    text = "in place of clk and rst: aclk and aresetn on an AXI bus, or pclk and presetn on apb"
-    parser.add_argument("--resetn", action=YesOrNo, help=text)
+    options.add_resetn(parser)
     options.add_design(parser)
 
 
@@ -27,7 +25,9 @@ def run(args: Namespace) -> int:
         file.write(core_verilog(plan, args.name, args.bus, args.resetn).encode())
     options.warn_of_design(plan)
     if args.output != STANDARD_STREAM:
-        remark = f"; the curve is {plan.curve.weakness}" if plan.curve.weakness else ""
+        weak = [curve for curve in plan.named_curves if curve.weakness]
+        names = (curve.name if plan.has_several_curves else "the curve" for curve in weak)
+        remark = "".join(f"; {name} is {c.weakness}" for name, c in zip(names, weak, strict=True))
         print(f"wrote {args.output}: {_summary(plan)}{remark}", file=sys.stderr)
     return 0
 

@@ -126,6 +126,11 @@ def add_verilog(parser: ArgumentParser) -> None:
     add_bus(parser)
 
 
+def add_resetn(parser: ArgumentParser) -> None:
+    text = "in place of clk and rst: aclk and aresetn on an AXI bus, or pclk and presetn on apb"
+    parser.add_argument("--resetn", action=YesOrNo, help=text)
+
+
 def add_bus(parser: ArgumentParser) -> None:
     text = (
         "put the core behind 32-bit registers or packets, in place of its own ports (default: none)"
@@ -199,6 +204,8 @@ def _apply_config(args: Namespace) -> Config:
     vars(args).update(
         {key: value for key, value in {**_DEFAULTS, **config.settings}.items() if key in args}
     )
+    if getattr(args, "curve", None) is not None and len(curves := split_curves(args.curve)) == 1:
+        (args.curve,) = curves
     if flags.get("bus") == NO_BUS:
         args.bus = None
     if getattr(args, "needs_curve", False) and args.curve is None:
@@ -245,24 +252,34 @@ def _simulated(args: Namespace, curve: CurveLike | None) -> Any:
     return curve if curve is not None and (args.curve is None or one_curve(args)) else args.curve
 
 
-def open_board(args: Namespace, turning_to: Curve | Slot | None = None) -> Board:
+def open_board(
+    args: Namespace, turning_to: Curve | Slot | None = None, *, loads: bool = True
+) -> Board:
     """The board on ``--port``, provided that it has the curves and design that were asked for.
 
     Unless ``--curve`` chooses among several, it turns to the curve or the slot that is given.
+    A command that computes on no curve of its own choosing never ``loads`` one.
     """
     asked = design_options(args)
     if "design" in asked:
         asked["design"] = design_name(asked["design"])
     operations = listed_names(asked.pop("operations", ()))
-    board = Board(args.port, args.curve, baud=args.baud)
+    is_by_slot = isinstance(turning_to, Slot)
+    board = Board(args.port, args.curve, baud=args.baud, _loads=loads and not is_by_slot)
     # A board states the size of a table only if one of its operations could use that.
     unstated: dict[str, Any] = {"multipliers": 1, "cores": 1, "any_curve": 0, "harden": False}
     unstated |= {name: asked.get(name) for name in TABLES}
     actual = {"design": board.identity.design, **unstated, **board.identity.options}
     with ExitStack() as on_error:
         on_error.callback(board.close)
-        if turning_to and board.identity.curves and not one_curve(args):
+        if turning_to and board.identity.curves and (is_by_slot or not one_curve(args)):
             board._select(turning_to)
+            if (
+                is_by_slot
+                and (wanted_curve := one_curve(args))
+                and wanted_curve not in board.key_curves
+            ):
+                raise InputError(f"that slot has no key on {wanted_curve.name}")
         on_error.pop_all()
     wanted = named_operations(operations, (), board.curve)
     if board.identity.curves:  # Such a core's operations are named for all of its curves together.

@@ -41,7 +41,7 @@ def assemble(
     inputs = inputs_of(routines)
     for routine, word, span in zip(routines, words.entries, schedule.spans, strict=False):
         breakdown = _on_the_clock(words.breakdown(span), context, len(inputs))
-        entries |= dict.fromkeys(routine.opcodes, Entry(word, breakdown))
+        entries |= dict.fromkeys(routine.opcodes, Entry(word, breakdown, words.phases(span)))
     clearing = {"clear": dispatch_cycles(schedule.prefetch) + len(wipe)}
     wiping = Entry(words.entries[-1], _on_the_clock(clearing, context, len(inputs)))
     clears = context.operations.with_role(SlotRole.CLEARS)

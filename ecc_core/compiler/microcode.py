@@ -74,6 +74,8 @@ class Entry(NamedTuple):
 
     word: int
     breakdown: dict[str, int]
+    phases: tuple[tuple[str, int], ...] = ()
+    """Each phase, with the word before which it ends."""
 
     @property
     def cycles(self) -> int:

@@ -67,6 +67,22 @@ class Words:
 
     def breakdown(self, span: range) -> dict[str, int]:
         """A listing's clock cycles, from the end of each phase to the end of the next."""
+        breakdown, done = {}, self._elapsed[span.start] - self._schedule.spans[0].start
+        for phase, end in self._ends(span):
+            breakdown[phase], done = self._elapsed[end] - done, self._elapsed[end]
+        return breakdown
+
+    def phases(self, span: range) -> tuple[tuple[str, int], ...]:
+        """A listing's phases, each with the word before which it ends."""
+
+        def word_from(cycle: int) -> int:
+            later = (word for at, word in self._first_words.items() if at >= cycle)
+            return min(later, default=len(self.words))
+
+        return tuple((phase, word_from(end)) for phase, end in self._ends(span))
+
+    def _ends(self, span: range) -> list[tuple[str, int]]:
+        """In their order, each phase and the cycle of the timetable at which it ends."""
         schedule, ends = self._schedule, dict[str, int]()
         for instruction, placement in schedule.table.placements.items():
             if (instruction.phase or instruction.function == Respond()) and placement.issue in span:
@@ -77,11 +93,7 @@ class Words:
                 end = max(placement.ready, placement.issue + 1, *(loop.end for loop in loops))
                 end = min(end, span.stop - (instruction.function != Respond()))
                 ends[instruction.phase] = max(ends.get(instruction.phase, 0), end)
-        breakdown, done = {}, self._elapsed[span.start] - schedule.spans[0].start
-        for phase in sorted(ends, key=ends.__getitem__):
-            breakdown[phase or "other"] = self._elapsed[ends[phase]] - done
-            done = self._elapsed[ends[phase]]
-        return breakdown
+        return [(phase or "other", ends[phase]) for phase in sorted(ends, key=ends.__getitem__)]
 
     def _count_cycles(self) -> list[int]:
         """For each cycle of the timetable, the clock cycles that pass before it."""

@@ -168,7 +168,8 @@ def _setting(key: str, value: Any, folder: str) -> Any:
         case "curve", list() if not all(isinstance(each, str | dict) for each in value):
             raise InputError("each of the curves must be a name in quotes, or a table")
         case "curve", _ if (curves := split_curves(value, folder)) != [value]:
-            return [_setting(key, each, folder) for each in curves]
+            settings = (_setting(key, each, folder) for each in curves)
+            return [one for each in settings for one in (each if type(each) is list else [each])]
         case "curve", _:
             return locate_curve(value, folder)
         case "design", {"own": str(name)} if len(value) == 1:
@@ -218,8 +219,12 @@ def _design_settings(plan: Plan) -> dict[str, Any]:
 def header_section(settings: Mapping[str, Any]) -> Iterator[str]:
     """The lines of a Verilog header, without their ``//``, from which ``Config`` reads these."""
     yield _SECTION
-    for key, value in {"format": FORMAT, **settings}.items():
-        yield f"  {key} = {_inline(value)}"
+    yield from (f"  {line}" for line in config_lines(settings))
+
+
+def config_lines(settings: Mapping[str, Any]) -> Iterator[str]:
+    """The lines of a TOML file from which ``Config`` reads these."""
+    return (f"{key} = {_inline(value)}" for key, value in {"format": FORMAT, **settings}.items())
 
 
 def _inline(value: Any) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from importlib import resources
 from types import EllipsisType
+from typing import Any, NamedTuple
 
 from amaranth.back import rtlil
 from amaranth.lib import wiring
@@ -146,8 +147,39 @@ def _ports(component: wiring.Component) -> list[str]:
     return ["clk", "rst", *component.signature.members]
 
 
+class TopPort(NamedTuple):
+    name: str
+    width: int
+    is_input: bool
+    note: str
+
+    def __str__(self) -> str:
+        name = f"{self.name}[{self.width - 1}:0]" if self.width > 1 else self.name
+        return f"{'input ' if self.is_input else 'output'} {name:17} {self.note}"
+
+
+def top_ports(plan: Plan, top: wiring.Component, bus: str | None, resetn: bool) -> list[TopPort]:
+    """The top module's ports, in their order."""
+    clock, reset = clock_and_reset(bus, resetn)
+    notes = dict(_PORT_NOTES)
+    if len(plan.operations) > 1:
+        notes["out_status"] += ", 3 no such operation"
+    codes = {check.code for each in plan.per_curve for check in each.program.checks}
+    codes |= {Status.NO_CURVE, Status.TOO_WIDE} if plan.has_several_curves else set()
+    codes |= {Status.BAD_DATA} if plan.hashes else set()
+    codes |= {Status.NO_ENTROPY} if plan.seals else set()
+    for code in sorted(codes - set(range(4))):
+        notes["out_status"] += f", {int(code)} {Status(code).name.lower().replace('_', ' ')}"
+    level = "high" if reset == "rst" else "low"
+    ports = [TopPort(clock, 1, True, ""), TopPort(reset, 1, True, f"synchronous, active {level}")]
+    for port, member in top.signature.members.items():
+        is_input = member.flow == wiring.In
+        ports.append(TopPort(port, len(getattr(top, port)), is_input, notes.get(port, "")))
+    return ports
+
+
 def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, resetn: bool) -> str:
-    curve, (clock, reset) = plan.curve, clock_and_reset(bus, resetn)
+    curve, (_, reset) = plan.curve, clock_and_reset(bus, resetn)
     parameters = {
         "curve": labelled(f"{_name(curve)}, {curve.equation}", curve.weakness),
         "field": curve.field.description,
@@ -168,26 +200,6 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         parameters["WARNING"] = plan.design.caution
     if not isinstance(top, Top | AxiStream) and not plan.has_several_curves:
         parameters["CURVE"] = f"{fingerprint(curve):#010x}, as that register reads"
-    notes = dict(_PORT_NOTES)
-    if len(plan.operations) > 1:
-        notes["out_status"] += ", 3 no such operation"
-    codes = {check.code for each in plan.per_curve for check in each.program.checks}
-    codes |= {Status.NO_CURVE, Status.TOO_WIDE} if plan.has_several_curves else set()
-    codes |= {Status.BAD_DATA} if plan.hashes else set()
-    codes |= {Status.NO_ENTROPY} if plan.seals else set()
-    for code in sorted(codes - set(range(4))):
-        notes["out_status"] += f", {int(code)} {Status(code).name.lower().replace('_', ' ')}"
-    level = "high" if reset == "rst" else "low"
-    ports = [("input ", clock, ""), ("input ", reset, f"synchronous, active {level}")]
-    for port, member in top.signature.members.items():
-        width = len(getattr(top, port))
-        ports.append(
-            (
-                "input " if member.flow == wiring.In else "output",
-                f"{port}[{width - 1}:0]" if width > 1 else port,
-                notes.get(port, ""),
-            )
-        )
     spread = (
         "for every scalar and point" if plan.program.constant_time else "if every bit of k is 1"
     )
@@ -199,7 +211,7 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         *(["", "Curves", *_curves(plan)] if plan.has_several_curves else []),
         "",
         "Ports",
-        *(f"  {direction} {port:17} {note}" for direction, port, note in ports),
+        *(f"  {port}" for port in top_ports(plan, top, bus, resetn)),
         "",
         "Latency",
         f"  {plan.program.cycles} cycles {spread}: the clock edges after the one",
@@ -232,8 +244,7 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         lines += ["", "Operations", *_operations(plan)]
     if isinstance(top, AxiStream):
         lines += ["", "Packets, in 32-bit words, with each number's lowest first", *_packets(plan)]
-    chosen = {key: value for key, value in {"bus": bus, "resetn": resetn}.items() if value}
-    lines += ["", *header_section(settings_of(plan) | {"name": name} | chosen)]
+    lines += ["", *header_section(whole_settings(plan, name, bus, resetn))]
     if plan.target == "asic":
         lines += [
             "",
@@ -242,6 +253,12 @@ def _header(plan: Plan, top: wiring.Component, name: str, bus: str | None, reset
         ]
         lines += ["", "Licence", *(f"  {line}" for line in licence())]
     return "".join(f"// {line}".rstrip() + "\n" for line in lines) + "\n"
+
+
+def whole_settings(plan: Plan, name: str, bus: str | None, resetn: bool) -> dict[str, Any]:
+    """What a configuration has to say to give the same Verilog."""
+    chosen = {key: value for key, value in {"bus": bus, "resetn": resetn}.items() if value}
+    return settings_of(plan) | {"name": name} | chosen
 
 
 def _name(curve: Curve) -> str:

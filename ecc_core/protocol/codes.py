@@ -71,3 +71,40 @@ class Flag(IntFlag):
     NAMED = 8
     """For a piece of a message: ``y`` is the message's name. Only a piece of the same name can
     continue a message, and without this flag the name is 0."""
+
+
+MEANINGS = {
+    Status.POINT: "done; for `validate`, valid",
+    Status.INFINITY: (
+        "the result is infinity or Edwards' (0, 1), or an X25519 secret is all zeros"
+    ),
+    Status.NOT_ON_CURVE: "a point is not on the curve, or no point has that x",
+    Status.UNSUPPORTED: (
+        "the core lacks the operation, or the operation takes no slot or no infinity"
+    ),
+    Status.WRONG_ORDER: (
+        "a public key is on the curve, but not of order n; for Ed25519, of small order"
+    ),
+    Status.BAD_KEY: (
+        "the private key is not from 1 to n - 1, or the slot is empty or not for this operation"
+    ),
+    Status.BAD_NONCE: "the nonce is not from 1 to n - 1, or makes r or s zero",
+    Status.BAD_SIGNATURE: "the signature is wrong, or r or s is out of range",
+    Status.BAD_DATA: (
+        "`embed`'s data has over m - 5 bits, or no point; a sealed key's digest is wider than"
+        " n; or a message is broken off or differs between two readings"
+    ),
+    Status.FAULT: (
+        "a hardened core has found an upset, a new key has failed its test, or a reset has "
+        "taken an operand"
+    ),
+    Status.NO_ENTROPY: "the entropy source has failed, or the generator is not seeded",
+    Status.OCCUPIED: (
+        "the slot holds a key, and the request has not asked to replace it; or the loaded "
+        "curve has keys"
+    ),
+    Status.NO_CURVE: "the core has no such curve, or the handle is stale",
+    Status.BAD_CURVE: "a curve that is being loaded fails the core's checks",
+    Status.TOO_WIDE: "an operand has more bits than the request's curve takes",
+}
+"""What each status says, for the manual and for a data sheet."""

@@ -79,6 +79,8 @@ class Outputs:
         ledger, changed = _read_ledger(folder), differing(folder, files)
         for name, text in files.items():
             if name in changed:
+                with _blaming(folder / name):
+                    (folder / name).parent.mkdir(exist_ok=True)
                 with _blaming(folder / name), _replacing(folder / name) as file:
                     file.write(text.encode())
             if ledger.get(name) != (digest := _digest(text.encode())):
@@ -95,8 +97,9 @@ class Outputs:
         """
         ledger = _read_ledger(folder)
         with _blaming(folder):
-            for path in (folder / name for name in differing(folder, files)):
-                ours = path.is_file() and _digest(path.read_bytes()) == ledger.get(path.name)
+            for name in differing(folder, files):
+                path = folder / name
+                ours = path.is_file() and _digest(path.read_bytes()) == ledger.get(name)
                 self._check(path, _IN_A_FOLDER, ours=ours)
             for pattern in () if ledger.keys() & files.keys() else also:
                 for path in sorted(folder.glob(pattern)):
@@ -151,7 +154,8 @@ def discard(folder: Path, products: Iterable[str], *, sparing: Collection[str]) 
         written = (
             path
             for name, digest in _read_ledger(folder).items()
-            if name not in sparing and (path := folder / Path(name).name).is_file()
+            if name not in sparing and (path := folder / name).is_file()
+            if path.resolve().is_relative_to(folder.resolve())
             if _digest(path.read_bytes()) == digest
         )
         for path in [*written, *(path for pattern in products for path in folder.glob(pattern))]:

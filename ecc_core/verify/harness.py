@@ -16,10 +16,9 @@ from ..sim.requests import run_request, stream_requests
 from ..sim.simulator import open_core
 from .jobs import random_jobs
 from .netlist import ProofError
+from .oracle import Oracle
 from .packets import PacketMaster
-from .reference import Reference
 from .references.base import TRIAL_ROOT, Trial, TrialStep
-from .several import SeveralReference
 from .transport import Master
 
 OUTPUTS = ("out_status", "out_x", "out_y")
@@ -48,11 +47,8 @@ class Harness:
         self.latency = max(entry.cycles for entry in program.entries.values())
         self.inputs = plan.request_fields
         self.rng = Random(0)
-        self.reference: Reference | SeveralReference = Reference(
-            plan.curve, plan.operations, TRIAL_ROOT
-        )
-        if plan.has_several_curves:
-            self.reference = SeveralReference(plan, TRIAL_ROOT)
+        self._oracle = Oracle(plan)
+        self.reference = self._oracle.reference
         self._noise = 0  # the samples that the source has yet to give
         if plan.seals:
             self.bench.poke(root_secret=TRIAL_ROOT)
@@ -73,7 +69,7 @@ class Harness:
         """The cycles that the request takes, if they are fixed, and what the outputs then are."""
         if self.plan.seals:
             self._noise = self.reference.noise = self.rng.getrandbits(SEED_SAMPLES)
-        return self._stated_cycles(request), self._right_outputs(request)
+        return self._stated_cycles(request), self._oracle.outputs(request)
 
     def random_jobs(self, each: int) -> list[Request]:
         return random_jobs(self.plan, each, self.rng)
@@ -196,11 +192,9 @@ class Harness:
             self._compare(job, master.take())
 
     def _take_step(self, step: TrialStep) -> Response:
-        job, reference = step.request, self.reference
-        job = reference.with_handle(job) if isinstance(reference, SeveralReference) else job
-        plan = self._plan_for(job)
+        job = self._oracle.prepare(step)
+        plan = self._oracle.plan_for(job)
         stated = None if self.master else self._stated_cycles(job)
-        reference.noise, reference.root = step.noise, step.root
         self.bench.poke(rst=0, **({"root_secret": step.root} if plan.seals else {}))
         try:
             if self.master:
@@ -219,30 +213,19 @@ class Harness:
         return response
 
     def _compare(self, job: Request, response: Response) -> None:
-        is_right = (*response[: len(OUTPUTS)], response.digest) == self._right_outputs(job)
-        name = self._plan_for(job).operation(job).name
+        is_right = (*response[: len(OUTPUTS)], response.digest) == self._oracle.outputs(job)
+        name = self._oracle.plan_for(job).operation(job).name
         _require(is_right, f"the answer to {name} is not the model's, for {job}")
-
-    def _plan_for(self, request: Request) -> Plan:
-        reference = self.reference
-        return reference.plan_for(request) if isinstance(reference, SeveralReference) else self.plan
 
     def _stated_cycles(self, request: Request) -> int | None:
         """The cycles that the request has to take; None if they vary, as the vault's do."""
-        plan = self._plan_for(request)
+        plan = self._oracle.plan_for(request)
         if plan.operation(request) in plan.operations.in_vault:
             return None
         operation = self.reference.runs(request)
         if not operation:  # A word-serial core refuses that at once.
             return None if plan.design.is_serial else plan.program.cycles
         return plan.latencies[operation.name]
-
-    def _right_outputs(self, request: Request) -> tuple[int, ...]:
-        """The model's status, x, y and digest, as the ports have to show them."""
-        response = Response(*self.reference.answer(request), 0)
-        if basis := self.plan.basis:
-            response = self.plan.operation(request).response_in(response, basis.to_normal)
-        return *response[: len(OUTPUTS)], self.reference.digest
 
     def _outputs(self) -> tuple[int, ...]:
         return *map(self.bench.peek, OUTPUTS), self.plan.hashes and self.bench.peek("out_digest")

@@ -29,7 +29,10 @@ class Subject:
     @classmethod
     def of(cls, plan: Plan, bus: str | None = None, name: str = DEFAULT_NAME) -> "Subject":
         """From the very text that ``generate`` writes."""
-        verilog = core_verilog(plan, name, bus)
+        return cls.of_text(core_verilog(plan, name, bus), plan, bus, name)
+
+    @classmethod
+    def of_text(cls, verilog: str, plan: Plan, bus: str | None, name: str) -> "Subject":
         is_narrow = max(each.curve.field.m for each in plan.per_curve) <= _MOST_BITS_IN_GATES
         netlist = Netlist.of(verilog, name, products=is_narrow)
         return cls(plan, netlist, bus, verilog, name)

@@ -22,7 +22,8 @@ def identification(plan: Plan) -> dict[rm.Register, int]:
     for each in plan.per_curve:
         entry, start = _of_curve(each), rm.CURVE_TABLE.address + 4 * rm.ENTRY_WORDS * each.number
         for i, name in enumerate(rm.CURVE_ENTRY):
-            word = rm.Register(f"curve_{each.number}_{name}", start + 4 * i, "read", "")
+            meaning = f"`{name.upper()}` for curve {each.number}"
+            word = rm.Register(f"curve_{each.number}_{name}", start + 4 * i, "read", meaning)
             words[word] = entry[name] if "operations" in name or not each.is_loaded else 0
     return words
 

@@ -19,6 +19,7 @@ from ..vault.pins import connect_pins, sealing_pins
 from ..whole import processors
 from . import register_map as rm
 from .identification import identification
+from .own_map import command_register
 from .ownership import keep_ticket, operands_lost
 from .window import WindowedCore, has_window
 
@@ -64,14 +65,8 @@ class Registers(wiring.Component):
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        command = rm.COMMAND.narrowed("op", plan.operations.op_bits)
-        self._command = command if plan.hashes else command.without("flags", "length")
-        layout = rm.STATUS.layout
-        if not plan.has_several_curves:
-            self._command, layout = (
-                self._command.without("curve"),
-                rm.STATUS.without("several").layout,
-            )
+        self._command = command_register(plan)
+        layout = (rm.STATUS if plan.has_several_curves else rm.STATUS.without("several")).layout
         at_reset = {"extra_cores": plan.design.cores - 1, "busy": has_window(plan)}
         at_reset |= {"form": rm.FORMS.index(plan.curve.form), "queues": self._queues}
         at_reset |= {"several": True} if plan.has_several_curves else {}

@@ -1,0 +1,68 @@
+"""Every file of a core's folder."""
+
+from dataclasses import replace
+
+from ..designs.config import config_lines
+from ..firmware.sources import driver_files
+from ..flow.asic import licence
+from ..flow.verilog import whole_settings
+from ..model.encoding import coordinate_bytes
+from ..verify.evidence import Standing, examine
+from ..verify.netlist import ProofError
+from ..verify.subject import Subject
+from .core import Packaged, licensed
+from .datasheet import datasheet
+from .listing import listing
+from .modules import units_of, verilog_files
+from .pictures import block_diagram, timing_diagram
+from .registers import register_files
+from .testbench import testbench_files
+
+
+def folder_files(core: Packaged, *, prove: bool = False) -> dict[str, str]:
+    """The text of each file, by its path. A core with a false claim gets no folder."""
+    units = units_of(core)
+    files = {f"rtl/{name}": text for name, text in verilog_files(core, units).items()}
+    sources, settings = list(files), whole_settings(core.plan, core.name, core.bus, core.resetn)
+    files |= testbench_files(core) | {
+        "Makefile": core.render("Makefile", sources=sources),
+        f"{core.name}.core": core.render("fusesoc.core", sources=sources),
+        f"{core.name}.sdc": core.render("constraints.sdc"),
+        "core.toml": "".join(f"{line}\n" for line in config_lines(settings)),
+        "microcode.txt": listing(core.plan),
+        "pictures/blocks.svg": block_diagram(core, units),
+        "pictures/timing.svg": timing_diagram(core),
+        "README.md": _proved_datasheet(core) if prove else datasheet(core, None),
+    }
+    files |= register_files(core) if core.has_registers else {}
+    files |= _firmware(core) if core.has_driver else {}
+    files = {name: licensed(name, text) for name, text in files.items()}
+    return files | {"LICENSE": "".join(f"{line}\n" for line in licence()[2:])}
+
+
+def _firmware(core: Packaged) -> dict[str, str]:
+    curve = core.plan.curve
+    k = next(k for k in range(5, 0, -1) if curve.multiply(k, curve.generator))
+    points = {"generator": curve.generator, "expected": curve.multiply(k, curve.generator) or ()}
+    numbers = {"k": k.to_bytes(-(-curve.scalar_bits // 8))}
+    numbers |= {
+        name: b"".join(n.to_bytes(coordinate_bytes(curve)) for n in point)
+        for name, point in points.items()
+    }
+    model = ("ecc_model.h", "ecc_model.cpp", "example.c")
+    files = {f"model/{name}": core.render(name, numbers=numbers) for name in model}
+    return files | {f"driver/{name}": text for name, text in driver_files().items()}
+
+
+def _proved_datasheet(core: Packaged) -> str:
+    """The proofs know the usual reset, and start from initial values."""
+    plan, differences = core.plan, ["with `clk` and `rst`"] * core.resetn
+    if plan.target == "asic":
+        plan, differences = replace(plan, target="generic"), [*differences, "with initial values"]
+    usual = Packaged(plan, core.name, core.bus)
+    text = "".join(verilog_files(usual, units_of(usual)).values())
+    findings = list(examine(Subject.of_text(text, plan, core.bus, core.name)))
+    if failed := [str(each) for each in findings if each.standing is Standing.FAILED]:
+        raise ProofError(f"{plan} is not packaged, as a proof has failed: {failed[0]}")
+    proved_as = f"this core {' and '.join(differences)}" if differences else ""
+    return datasheet(core, findings, proved_as=proved_as)
