@@ -241,9 +241,8 @@ def one_curve(args: Namespace) -> Curve | None:
 def obstacle(args: Namespace, curve: Curve) -> str:
     """Why the simulation that the options describe cannot compute on this curve; or empty."""
     try:
-        simulator = Simulator(_simulated(args, curve), **design_options(args))
-        _ = simulator._plan.program
-        return simulator.obstacle(curve)
+        _ = Plan.of(curves := _simulated(args, curve), **design_options(args)).program
+        return Simulator(curves, **design_options(args)).obstacle(curve)
     except DesignError as error:
         return str(error)
 
