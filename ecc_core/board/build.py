@@ -58,7 +58,7 @@ class Project:
         if self._demo.is_secret:
             close_folder(self._folder, is_build=is_build)
         if stale and had_secret:
-            discard(self._folder, _PRODUCTS, sparing=files)
+            discard(self._folder, _PRODUCTS, among=["*"], sparing=files)
         elif stale and self.bitstream.exists():
             self.bitstream.replace(previous(self.bitstream))
         outputs.folder(self._folder, files)

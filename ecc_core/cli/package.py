@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..files.reading import STANDARD_STREAM
 from ..package.core import Packaged
-from ..package.folder import folder_files
+from ..package.folder import VARYING_FILES, folder_files, options_file
 from ..tools.outputs import discard
 from ..tools.progress import waiting
 from . import options
@@ -29,10 +29,12 @@ def run(args: Namespace) -> int:
     if args.output in ("", STANDARD_STREAM) or (folder.exists() and not folder.is_dir()):
         raise InputError(f"--output has to name a folder, and {args.output!r} is none")
     core = Packaged(options.plan(args, args.target), args.name, args.bus, bool(args.resetn))
+    args.outputs.check_folder(folder, options_file(core))  # Before the minutes of work.
     with waiting(f"packaging {core.plan}"):
         files = folder_files(core, prove=args.prove)
     args.outputs.folder(folder, files)
-    discard(folder, (), sparing=files)  # Those of another core would pass for this one's.
+    # Those of another core would pass for this one's.
+    discard(folder, (), among=VARYING_FILES, sparing=files)
     options.warn_of_design(core.plan)
     print(
         f"wrote {folder}: {core.plan}. Read its README.md, and run `make test` there",

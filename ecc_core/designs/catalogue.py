@@ -63,7 +63,7 @@ def get_design(curve: Curve, choice: DesignLike = "balanced", **options: int | N
             continue
         if key == "harden":
             given[key] = check_flag(key, value, DesignError)
-            if value and (design.caution or design.is_batched):
+            if value and not design.can_harden:
                 others = "balanced, fast, compact and tiny can"
                 raise DesignError(f"{name} cannot be hardened; {others}")
         elif values := design.values_of(key):

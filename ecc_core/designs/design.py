@@ -116,6 +116,10 @@ class Design:
         return self.wiring.batched
 
     @property
+    def can_harden(self) -> bool:
+        return not (self.caution or self.is_batched)
+
+    @property
     def overlaps_jobs(self) -> bool:
         """Whether a job can be taken while an earlier one is under way."""
         return self.is_batched or self.cores > 1

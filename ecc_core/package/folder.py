@@ -18,17 +18,19 @@ from .pictures import block_diagram, timing_diagram
 from .registers import register_files
 from .testbench import testbench_files
 
+VARYING_FILES = "rtl/*", "driver/*", "model/*", "registers/*", "*.core"
+"""Patterns for the files that one core's folder may have and another's may not."""
+
 
 def folder_files(core: Packaged, *, prove: bool = False) -> dict[str, str]:
     """The text of each file, by its path. A core with a false claim gets no folder."""
     units = units_of(core)
     files = {f"rtl/{name}": text for name, text in verilog_files(core, units).items()}
-    sources, settings = list(files), whole_settings(core.plan, core.name, core.bus, core.resetn)
+    sources = list(files)
     files |= testbench_files(core) | {
         "Makefile": core.render("Makefile", sources=sources),
         f"{core.name}.core": core.render("fusesoc.core", sources=sources),
         f"{core.name}.sdc": core.render("constraints.sdc"),
-        "core.toml": "".join(f"{line}\n" for line in config_lines(settings)),
         "microcode.txt": listing(core.plan),
         "pictures/blocks.svg": block_diagram(core, units),
         "pictures/timing.svg": timing_diagram(core),
@@ -37,14 +39,21 @@ def folder_files(core: Packaged, *, prove: bool = False) -> dict[str, str]:
     files |= register_files(core) if core.has_registers else {}
     files |= _firmware(core) if core.has_driver else {}
     files = {name: licensed(name, text) for name, text in files.items()}
-    return files | {"LICENSE": "".join(f"{line}\n" for line in licence()[2:])}
+    return files | options_file(core) | {"LICENSE": "".join(f"{line}\n" for line in licence()[2:])}
+
+
+def options_file(core: Packaged) -> dict[str, str]:
+    settings = whole_settings(core.plan, core.name, core.bus, core.resetn)
+    return {
+        "core.toml": licensed("core.toml", "".join(f"{line}\n" for line in config_lines(settings)))
+    }
 
 
 def _firmware(core: Packaged) -> dict[str, str]:
     curve = core.plan.curve
     k = next(k for k in range(5, 0, -1) if curve.multiply(k, curve.generator))
     points = {"generator": curve.generator, "expected": curve.multiply(k, curve.generator) or ()}
-    numbers = {"k": k.to_bytes(-(-curve.scalar_bits // 8))}
+    numbers = {"k": k.to_bytes(max(-(-curve.order.bit_length() // 8), coordinate_bytes(curve)))}
     numbers |= {
         name: b"".join(n.to_bytes(coordinate_bytes(curve)) for n in point)
         for name, point in points.items()

@@ -22,7 +22,7 @@ _DECLARATION = re.compile(r"(?m)^  (reg|wire|input|output) (?:\[\S+\] )?(\\\S+ |
 _DRIVEN = re.compile(r"\s*(?:assign |\.)?(\\\S+ |\w+)(?:\S* <?= |\()")
 
 
-class Unit(NamedTuple):
+class UnitModule(NamedTuple):
     """A module that one of our components has made."""
 
     path: tuple[str, ...]
@@ -30,18 +30,18 @@ class Unit(NamedTuple):
     about: str
 
 
-def units_of(core: Packaged) -> list[Unit]:
+def units_of(core: Packaged) -> list[UnitModule]:
     """Each described by its component's docstring."""
     design = Fragment.get(top_module(core.plan, core.bus), None).prepare(hierarchy=(core.name,))
     units = []
     for fragment, info in design.fragments.items():
         made_by = [each for each in fragment.origins or () if isinstance(each, wiring.Component)]
         if made_by and (text := inspect.getdoc(made_by[0])):
-            units.append(Unit(tuple(info.name), text))
+            units.append(UnitModule(tuple(info.name), text))
     return units
 
 
-def verilog_files(core: Packaged, units: list[Unit]) -> dict[str, str]:
+def verilog_files(core: Packaged, units: list[UnitModule]) -> dict[str, str]:
     """By their names, the top module's first. That one opens with the header of ``generate``."""
     text = with_plain_names(core_verilog(core.plan, core.name, core.bus, core.resetn), core.name)
     header, body = text.split("\n\n", 1)
@@ -60,7 +60,7 @@ def verilog_files(core: Packaged, units: list[Unit]) -> dict[str, str]:
     return dict(sorted(files.items(), key=lambda each: each[0] != f"{core.name}.v"))
 
 
-def _comments(plan: Plan, units: list[Unit]) -> Iterator[tuple[str, str]]:
+def _comments(plan: Plan, units: list[UnitModule]) -> Iterator[tuple[str, str]]:
     for path, about in units:
         timing = _timing(plan, path[-1]) if path[-2:-1] == ("datapath",) else []
         yield re.sub(r"\W", "__", ".".join(path)), "\n\n".join([about, *timing])

@@ -16,7 +16,7 @@ from ..verify.packets import PacketMaster
 from ..verify.several import TRIAL_CURVE
 from ..verify.transport import Master
 from .core import Packaged
-from .modules import Unit
+from .modules import UnitModule
 
 _INK, _FILLS = "#1f2933", ("#ffffff", "#e8eef5")
 _SHOWN = {
@@ -81,7 +81,7 @@ class _Block:
             y += row[0].height + _MARGIN
 
 
-def _blocks(units: Sequence[Unit], path: tuple[str, ...], depth: int) -> list[_Block]:
+def _blocks(units: Sequence[UnitModule], path: tuple[str, ...], depth: int) -> list[_Block]:
     """The parts of the unit at this path. One that only wraps another is passed over."""
     parts = [unit.path for unit in units if unit.path[:-1] == path]
     if len(parts) == 1 and parts[0][-1] in ("wiped", "rows"):
@@ -90,7 +90,7 @@ def _blocks(units: Sequence[Unit], path: tuple[str, ...], depth: int) -> list[_B
     return [] if is_whole else [_Block(p[-1], _blocks(units, p, depth + 1)) for p in parts]
 
 
-def block_diagram(core: Packaged, units: Sequence[Unit]) -> str:
+def block_diagram(core: Packaged, units: Sequence[UnitModule]) -> str:
     """The modules by their instances' names, and the groups of ports."""
     top, side = _Block(core.name, _blocks(units, (core.name,), 0)), 1.7
     axes = _canvas(top.width + side + _MARGIN, max(top.height, 2.4) + 2 * _MARGIN)

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from random import Random
 
+from ..designs.plan import Plan
 from ..gateware.bus import register_map as rm
+from ..gateware.bus.own_map import own_registers
 from ..gateware.bus.packets import request_words, response_words
 from ..protocol.codes import Status
 from ..protocol.schema import Request
@@ -28,6 +30,8 @@ def testbench_files(core: Packaged) -> dict[str, str]:
 
     values = {"operands": places(operands), "results": places(results), "steps": len(records)}
     values |= {"operand_words": len(operands), "result_words": len(results), "rm": rm}
+    values["constants"] = [each for each in own_registers(plan) if each.constant is not None]
+    values["burst"] = _burst_jobs(plan)
     values |= {"vectors": _VECTORS, "samples": SEED_SAMPLES, "root_words": ROOT_BYTES // 4}
     lines = ["// The steps of testbench.v, which describes them. Each answer is the model's."]
     lines += (f"// step {number}: {record}" for number, record in enumerate(records))
@@ -35,6 +39,11 @@ def testbench_files(core: Packaged) -> dict[str, str]:
         "testbench/testbench.v": core.render("testbench.v", **values),
         _VECTORS: "\n".join(lines) + "\n",
     }
+
+
+def _burst_jobs(plan: Plan) -> int:
+    """Enough to fill every lane, though the first batch may start before it is full."""
+    return 3 * plan.jobs_at_once if plan.design.overlaps_jobs else 0
 
 
 def _steps(core: Packaged) -> Iterator[tuple[str, TrialStep]]:
@@ -57,6 +66,11 @@ def _records(core: Packaged) -> Iterator[str]:
     if core.bus and (bits := plan.request_fields["x"]) % 32:
         too_wide = TrialStep(Request(1, 1 << bits), noise=None)
         yield _record(core, "a number that is too wide", too_wide, (Status.TOO_WIDE, 0, 0, 0))
+    rng = Random(0)
+    for _ in range(_burst_jobs(plan)):
+        job = Request(rng.randrange(1, plan.curve.order), *plan.curve.generator)
+        step = TrialStep(plan.at_ports(job), noise=None)
+        yield _record(core, "multiply, in the burst", step, oracle.outputs(job))
 
 
 def _record(core: Packaged, topic: str, step: TrialStep, outputs: tuple[int, ...]) -> str:

@@ -148,13 +148,19 @@ def differing(folder: Path, files: Mapping[str, str]) -> list[str]:
         ]
 
 
-def discard(folder: Path, products: Iterable[str], *, sparing: Collection[str]) -> None:
-    """Delete the folder's files that match these patterns, and those that are as we wrote them."""
+def discard(
+    folder: Path, products: Iterable[str], *, among: Collection[str], sparing: Collection[str]
+) -> None:
+    """Delete a folder's ``products``, and files ``among`` those patterns that are as we wrote them.
+
+    Other commands may have written to the folder too, and their files stay.
+    """
     with _blaming(folder):
         written = (
             path
             for name, digest in _read_ledger(folder).items()
             if name not in sparing and (path := folder / name).is_file()
+            if any(Path("/", name).match(f"/{pattern}") for pattern in among)
             if path.resolve().is_relative_to(folder.resolve())
             if _digest(path.read_bytes()) == digest
         )

@@ -126,6 +126,25 @@ def test_an_unknown_value_or_a_hang_fails(copied, wire, value, said):
 
 @slow
 @with_icarus
+def test_a_fault_in_the_lanes_or_in_a_constant_fails(copied):
+    passes(
+        folder := copied(f"--curve {TOY_FILE} --design throughput --bus apb"), "test", "SIM=icarus"
+    )
+    bench = (folder / "testbench" / "testbench.v").read_text()
+    config = int(re.search(r"\"CONFIG\", reply, 'h(\w+)", bench)[1], 16)
+    faults = {
+        "intake": (r"(\[\d+:\d+\] = )count;", r"\g<1>0;"),  # Every job goes to lane 0.
+        "registers": (rf"32'd{config}\b", "32'd2"),
+    }
+    for module, fault in faults.items():
+        (path,) = folder.glob(f"rtl/*{module}.v")
+        path.write_text(re.sub(*fault, right := path.read_text()))
+        assert "FAILED in step" in make(folder, "test", "SIM=icarus")[1], module
+        path.write_text(right)
+
+
+@slow
+@with_icarus
 def test_vectors_that_are_cut_short_fail(copied):
     vectors = copied(SMALL) / "testbench" / "vectors.mem"
     vectors.write_text(vectors.read_text().partition("// step 3")[0])
@@ -327,3 +346,15 @@ def test_the_tutorials_commands_run_as_they_are_printed(tmp_path):
         text=True,
     )
     assert (done.returncode, done.stdout.count("PASSED")) == (0, 2), done.stderr[-2000:]
+
+
+@slow
+@pytest.mark.needs("make")
+def test_what_other_commands_wrote_in_the_folder_stays(cli, tmp_path):
+    assert cli("driver", "-o", tmp_path)[0] == 0
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build" / "top.bit").write_text("a board's")
+    before = files_of(tmp_path).keys()
+    assert cli("package", "--curve", TOY_FILE, "--design", "compact", "-o", tmp_path)[0] == 0
+    assert make(tmp_path, "clean")[0] == 0
+    assert before <= files_of(tmp_path).keys()

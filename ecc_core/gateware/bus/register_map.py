@@ -76,6 +76,7 @@ OPERATIONS = Register(
     {"more": Bits(NO_OPERATION, 1, "no operation: the core has `MORE_OPERATIONS`")},
 )
 CURVE = Register("curve", 0x00C, "read", "the curve's fingerprint, which heads the Verilog too")
+_FLAG_VALUES = ", ".join(f"{flag.value} `{name}`" for name, flag in Flag.__members__.items())
 COMMAND = Register(
     "command",
     0x010,
@@ -90,7 +91,7 @@ COMMAND = Register(
             f"only with `STATUS.several`: its number, or {LOADED} for the loaded one",
         ),
         "infinity": Bits(16, 2, "for each point, whether it is infinity; or 1 to replace a key"),
-        "flags": Bits(20, len(Flag), "only with `hash`: the core's `in_flags`"),
+        "flags": Bits(20, len(Flag), f"only with `hash`: {_FLAG_VALUES}"),
         "queue": Bits(24, 1, "only with `STATUS.queues`: it joins the earlier commands"),
         "length": Bits(25, 7, "only with `hash`: how many bytes of `DATA` count"),
     },

@@ -64,4 +64,4 @@ build:
 	mkdir -p build
 
 clean:
-	rm -rf build
+	rm -rf $(addprefix build/,test.log icarus verilator verilator.log model model.log ecc_core.o libecc_model.so example)

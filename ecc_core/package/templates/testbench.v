@@ -2,11 +2,14 @@
 //
 // It puts each step of {{ vectors }} to the core, and compares the answer bit for bit. At a wrong
 // or unknown value, or if no answer comes, it prints FAILED and stops. Otherwise it prints PASSED.
+{% if burst %}
+// The last {{ burst }} steps are put as fast as the core takes them, so that its jobs overlap.
+{% endif %}
 `timescale 1ns / 1ps
 
 module {{ core.name }}_testbench;
   parameter VECTORS = "{{ vectors }}";
-  localparam STEPS = {{ steps }};
+  localparam STEPS = {{ steps }}, ALONE = {{ steps - burst }};  // all, and those that wait for each other
   localparam PATIENCE = {{ plan.patience }};  // more cycles than any answer can take
 
   // A step is these 32-bit words. A number has its lowest word first.
@@ -33,7 +36,8 @@ module {{ core.name }}_testbench;
   reg [31:0] words[0:STEPS*STEP_WORDS-1];
   reg [31:0] reply;
   reg [63:0] cycles = 0, deadline = PATIENCE;
-  integer step = 0, i;
+  integer step = 0, sent, answered, i;
+  reg may_send, has_answer;
 
   function [31:0] word(input integer place);
     word = words[step*STEP_WORDS+place];
@@ -139,8 +143,10 @@ module {{ core.name }}_testbench;
 
   task begin_steps;
     begin
-      read('h{{ "%03x" % rm.ID.address }});
-      check("ID", reply, 'h{{ "%x" % rm.IDENTIFICATION }});
+{% for register, constant in constants %}
+      read('h{{ "%03x" % register.address }});
+      check("{{ register.name | upper }}", reply, 'h{{ "%x" % constant }});
+{% endfor %}
       transfer(0, 'h{{ "%03x" % rm.OPERANDS[0].address }}, 0);
       check("the error of reading an operand", is_error, 1);
       reply = 1;
@@ -149,12 +155,24 @@ module {{ core.name }}_testbench;
     end
   endtask
 
-  task run_step;
+  task look;
+    begin
+      read('h{{ "%03x" % rm.STATUS.address }});
+      {may_send, has_answer} = {!reply[{{ rm.STATUS.fields.busy.offset }}], reply[{{ rm.STATUS.fields.done.offset }}]};
+    end
+  endtask
+
+  task send_request;
     begin
 {% for register, place in operands.items() %}
       for (i = 0; i < {{ place | length }}; i = i + 1) write('h{{ "%03x" % register.address }} + 4 * i, word(OPERANDS + {{ place.start }} + i));  // {{ register.name | upper }}
 {% endfor %}
-      write('h{{ "%03x" % rm.COMMAND.address }}, word(COMMAND));
+      write('h{{ "%03x" % rm.COMMAND.address }}, word(COMMAND) | (step >= ALONE) << {{ rm.COMMAND.fields.queue.offset }});
+    end
+  endtask
+
+  task take_answer;
+    begin
       `AWAIT(irq)
       read('h{{ "%03x" % rm.STATUS.address }});
       check("STATUS.done", reply[{{ rm.STATUS.fields.done.offset }}], 1);
@@ -166,12 +184,16 @@ module {{ core.name }}_testbench;
       end
 {% endfor %}
       write('h{{ "%03x" % rm.STATUS.address }}, 1 << {{ rm.STATUS.fields.done.offset }});
-      `AWAIT(!irq)
+      if (step < ALONE) `AWAIT(!irq)
     end
   endtask
 {% elif core.bus %}
   task send(input [31:0] value, input is_last);
     begin
+      // A full core stops in mid-packet, until an answer has been taken.
+      while (step >= ALONE && s_axis_tready === 1'b0)
+        if (m_axis_tvalid) take_oldest_answer;
+        else tick;
       {s_axis_tvalid, s_axis_tlast, s_axis_tdata} = {1'b1, is_last, value};
       `AWAIT(s_axis_tready)
       tick;
@@ -189,10 +211,20 @@ module {{ core.name }}_testbench;
     end
   endtask
 
-  task run_step;
+  task look;
+    {may_send, has_answer} = {s_axis_tready, m_axis_tvalid};
+  endtask
+
+  task send_request;
     begin
       send(word(COMMAND), 0);
       for (i = OPERANDS; i < RESULTS; i = i + 1) send(word(i), i == RESULTS - 1);
+    end
+  endtask
+
+  task take_answer;
+    integer i;
+    begin
       receive(0);
       check("the status", reply, word(STATUS) << {{ rm.STATUS.fields.code.offset }} | 1 << {{ rm.STATUS.fields.done.offset }});
       for (i = 0; i < {{ result_words }}; i = i + 1) begin
@@ -204,7 +236,11 @@ module {{ core.name }}_testbench;
 {% else %}
   reg [{{ 32 * [operand_words, result_words] | max - 1 }}:0] number;
 
-  task run_step;
+  task look;
+    {may_send, has_answer} = {in_ready, out_valid};
+  endtask
+
+  task send_request;
     begin
       reply = word(COMMAND);  // It has the small inputs, as the register COMMAND would.
 {% for name, bits in rm.COMMAND.fields.items() if name in plan.request_fields %}
@@ -218,6 +254,11 @@ module {{ core.name }}_testbench;
       `AWAIT(in_ready)
       tick;
       in_valid = 0;
+    end
+  endtask
+
+  task take_answer;
+    begin
       `AWAIT(out_valid)
       check("out_status", out_status, word(STATUS));
 {% for register, place in results.items() %}
@@ -231,6 +272,16 @@ module {{ core.name }}_testbench;
   endtask
 {% endif %}
 
+  task take_oldest_answer;
+    begin
+      step = answered;
+      take_answer;
+      answered = answered + 1;
+      deadline = cycles + 2 * PATIENCE;
+      step = sent;
+    end
+  endtask
+
   initial begin
     words[(STEPS-1)*STEP_WORDS+STATUS] = -1;
     $readmemh(VECTORS, words);
@@ -242,13 +293,25 @@ module {{ core.name }}_testbench;
 {% if core.has_registers %}
     begin_steps;
 {% endif %}
-    for (step = 0; step < STEPS; step = step + 1) begin
+    for (step = 0; step < ALONE; step = step + 1) begin
       deadline = cycles + 2 * PATIENCE;
 {% if plan.seals %}
       for (i = 0; i < {{ root_words }}; i = i + 1) root_secret[32*i+:32] = word(ROOT_SECRET + i);
       sample = word(HAS_NOISE) != 0 ? 0 : SAMPLES;
 {% endif %}
-      run_step;
+      send_request;
+      take_answer;
+    end
+    sent = ALONE;
+    answered = ALONE;
+    while (answered < STEPS) begin
+      look;
+      if (may_send && sent < STEPS) begin
+        step = sent;
+        send_request;
+        sent = sent + 1;
+      end else if (has_answer) take_oldest_answer;
+      else tick;
     end
     $display("PASSED %0d steps in %0d cycles", STEPS, cycles);
     $finish;
