@@ -18,7 +18,8 @@ from .core import Packaged
 _MODULE = re.compile(r"(?ms)^((?://[^\n]*\n)*)module (\w+) ?[(#].*?^endmodule\n")
 _NAME = re.compile(r"\\\S+ |(?<![\w'$])[A-Za-z_][\w$]*")
 _NAMELESS = re.compile(r"_\d+_|\\\$\S+ ")
-_DECLARATION = re.compile(r"(?m)^  (reg|wire|input|output) (?:\[\S+\] )?(\\\S+ |\w+)")
+_DECLARATION = re.compile(r"(?m)^  (reg|wire|function|input|output) (?:\[\S+\] )?(\\\S+ |\w+)")
+_SUFFIXES = {"reg": "_reg", "wire": "_term", "function": "_choice"}
 _DRIVEN = re.compile(r"\s*(?:assign |\.)?(\\\S+ |\w+)(?:\S* <?= |\()")
 
 
@@ -98,14 +99,12 @@ def _as_comment(text: str) -> str:
 def with_telling_names(module: str) -> str:
     """Name each net that has only a number for the first named one that it leads to.
 
-    A register gets ``_reg`` and a wire ``_term``, with a count. Nothing else changes.
+    It gets a suffix for its kind, and a count. Nothing else changes.
     """
     kinds: dict[str, str] = {}
     for kind, name in _DECLARATION.findall(module):
         kinds.setdefault(name, kind)
-    nameless = {
-        n for n, kind in kinds.items() if _NAMELESS.fullmatch(n) and kind in ("reg", "wire")
-    }
+    nameless = {n for n, kind in kinds.items() if _NAMELESS.fullmatch(n) and kind in _SUFFIXES}
     feeds: dict[str, str] = {}
     lines = module.splitlines()
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
@@ -120,7 +119,7 @@ def with_telling_names(module: str) -> str:
             seen.add(sink)
             sink = feeds[sink]
         stem = "local" if _NAMELESS.fullmatch(sink) else re.sub(r"\W+", "_", sink).strip("_")
-        stem += "_reg" if kinds[name] == "reg" else "_term"
+        stem += _SUFFIXES[kinds[name]]
         while name not in names or names[name] in taken:
             counts[stem] += 1
             names[name] = f"{stem}_{counts[stem]}"
