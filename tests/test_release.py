@@ -157,7 +157,10 @@ with Board(sys.argv[1], timeout=600) as board:
 """
 
 
-@pytest.mark.parametrize("options", ["", "--operations add,ecdh,ecdsa,slots --harden"])
+@pytest.mark.parametrize(
+    "options",
+    [pytest.param("", marks=pytest.mark.benchmark), "--operations add,ecdh,ecdsa,slots --harden"],
+)
 def test_its_host_works_with_our_board_and_ours_with_its(old, options):
     for host, gateware in ((old, new), (new, old)):
         with gateware.board(f"--curve {TOY_FILE} --simulator builtin {options}") as port:

@@ -143,7 +143,7 @@ def test_nextpnr_missing_timing_fails_the_build(cli, tmp_path):
     assert not (tmp_path / "top.bit").exists()
 
 
-@slow
+@benchmark
 @needs_xilinx
 def test_report_gives_an_artix_clock_as_approximate(cli):
     report = ("report", "--curve", TOY_FILE, "--route", "--device", "xc7")

@@ -90,10 +90,10 @@ def case(wiring, curve, options, cycles_per_bit, mark=()):
     ("wiring", "curve", "options", "cycles_per_bit"),
     [
         case(ARTY, TOY_FILE, "--no-pll --clock 33.4", 100 / 3),
-        case(ARTY, TOY_FILES["prime"], "--pll --clock 50", 50 / 3, pytest.mark.slow),
+        case(ARTY, TOY_FILES["prime"], "--pll --clock 50", 50 / 3, pytest.mark.benchmark),
         case(ARTY, "B-163", "--pll --clock 50", 50 / 3, pytest.mark.benchmark),
         case(ULX3S, TOY_FILE, "--clock 50", 50 / 3, pytest.mark.slow),
-        case(TANG, TOY_FILE, "--clock 54", 54 / 3, pytest.mark.slow),
+        case(TANG, TOY_FILE, "--clock 54", 54 / 3, pytest.mark.benchmark),
         case(ULX3S, "B-163", "--design compact --no-pll", 25 / 3, pytest.mark.benchmark),
         case(TANG, "B-163", "--design compact --no-pll", 27 / 3, pytest.mark.benchmark),
     ],

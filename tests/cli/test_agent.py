@@ -143,7 +143,7 @@ def sign_by_openssh(port, monkeypatch):
     assert shell(f"{verify} < message").startswith(b'Good "file" signature for board')
 
 
-@pytest.mark.slow
+@pytest.mark.benchmark
 @pytest.mark.needs("verilator", "ssh-add", "ssh-keygen")
 def test_openssh_accepts_an_ed25519_key_that_was_generated_on_a_board(
     run, virtual_board, monkeypatch

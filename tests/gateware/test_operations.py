@@ -168,7 +168,9 @@ def test_only_operations_that_validate_get_a_stored_key():
 @pytest.mark.parametrize(
     ("kind", "name"),
     [
-        pytest.param(kind, name, marks=[pytest.mark.slow] * (name != "balanced"))
+        pytest.param(kind, name, marks=pytest.mark.benchmark)  # The binary one has the same lanes.
+        if (kind, name) == ("prime", "throughput")
+        else pytest.param(kind, name, marks=[pytest.mark.slow] * (name != "balanced"))
         for kind in WIDE_DESIGNS
         for name in WIDE_DESIGNS[kind]
         if name != "hossain"

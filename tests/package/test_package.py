@@ -165,7 +165,10 @@ def test_it_takes_a_synthesised_netlist(copied):
 @with_verilator
 @pytest.mark.parametrize(
     "flags",
-    [SEALED, f"--curve {TOY_FILE} --design fast --bus wishbone --target xc7"],
+    [
+        pytest.param(SEALED, marks=benchmark),
+        f"--curve {TOY_FILE} --design fast --bus wishbone --target xc7",
+    ],
     ids=["sealed", "wishbone"],  # The tutorial has APB.
 )
 def test_the_example_runs_on_the_model_under_the_unchanged_driver(copied, cli, tmp_path, flags):
@@ -173,8 +176,12 @@ def test_the_example_runs_on_the_model_under_the_unchanged_driver(copied, cli, t
     cli("driver", "-o", tmp_path / "plain")
     for path in (tmp_path / "plain").glob("ecc_core*"):
         assert (folder / "driver" / path.name).read_text().startswith(path.read_text())
-    if flags is SEALED:
-        passes(folder, "test", "SIM=verilator")
+
+
+@slow
+@with_verilator
+def test_a_sealed_core_tests_itself(copied):
+    passes(copied(SEALED), "test", "SIM=verilator")
 
 
 @slow
