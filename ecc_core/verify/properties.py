@@ -240,9 +240,10 @@ def _held_reset(subject: Subject) -> Claims:
 def _around_core(subject: Subject) -> tuple[Graph, SymbolicCircuit]:
     """The netlist, with the core's outputs left to be anything."""
     outputs = ("request__ready", "response__valid", "response__payload")
-    machine = SymbolicCircuit(
-        Graph(), subject.netlist, [n for o in outputs for n in subject.port(o)]
-    )
+    cut = [net for output in outputs for net in subject.port(output)]
+    if subject.is_windowed:  # Its results come by another way, behind which is all of its RAM.
+        cut += subject.netlist["registers.core.word"]
+    machine = SymbolicCircuit(Graph(), subject.netlist, cut)
     return machine.graph, machine
 
 
