@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ..designs.config import config_lines
+from ..firmware.psa import psa_files
 from ..firmware.sources import driver_files
 from ..flow.asic import licence
 from ..flow.verilog import whole_settings
@@ -60,6 +61,7 @@ def _firmware(core: Packaged) -> dict[str, str]:
     }
     model = ("ecc_model.h", "ecc_model.cpp", "example.c")
     files = {f"model/{name}": core.render(name, numbers=numbers) for name in model}
+    files |= {f"psa/{name}": text for name, text in psa_files().items()}
     return files | {f"driver/{name}": text for name, text in driver_files().items()}
 
 
