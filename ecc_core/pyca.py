@@ -4,9 +4,10 @@ from typing import Any, NoReturn, Self
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, utils
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, utils, x25519
 
 from .errors import InputError, RefusedError
+from .files.curves import get_curve
 from .formats.keys import Key, encode_public_key
 from .host.device import Device
 from .host.request import Slot, as_slot
@@ -17,24 +18,83 @@ __all__ = ["SlotKey"]
 _Buffer = bytes | bytearray | memoryview
 
 
-class SlotKey(ec.EllipticCurvePrivateKey):
+class SlotKey:
     """The key that a device's slot holds now. The device has to stay open.
 
-    It can do what the slot can: sign, or else agree a secret.
+    It is an ``EllipticCurvePrivateKey``, an ``Ed25519PrivateKey`` or an ``X25519PrivateKey``, and
+    can do what the slot can: sign, or else agree a secret.
     """
 
-    def __init__(self, device: Device, slot: Slot | int) -> None:
+    def __new__(cls, device: Device, slot: Slot | int) -> Any:
         if not isinstance(device, Device):
             raise InputError(f"this takes a Board or a Simulator, not {type(device).__name__}")
-        device = device.on(as_slot(slot))
-        if device.curve.raw_key_bytes:
-            raise InputError(
-                f"a SlotKey is for ECDSA and ECDH, not {device.curve.name}: give the slot to the "
-                "device's `.ed25519` or `.x25519`"
-            )
-        self._device, self._slot = device, as_slot(slot)
-        _public_key(device.curve, device.curve.generator)  # before the device is put to work
-        self._public = _public_key(device.curve, device.public_key(self._slot))
+        if not (device := device.on(as_slot(slot))).curve.raw_key_bytes:
+            return super().__new__(_EcKey)
+        if (curve := device.curve) not in map(get_curve, ("Ed25519", "X25519")):
+            raise InputError(f"cryptography has no keys on {curve.name}")
+        return super().__new__(_Ed25519Key if device.can_sign(slot) else _X25519Key)
+
+    def __init__(self, device: Device, slot: Slot | int) -> None:
+        self._slot = as_slot(slot)
+        self._device = device.on(self._slot)
+        self._public = self._read_public_key()
+
+    def public_key(self) -> Any:
+        return self._public
+
+    def private_bytes(self, encoding: Any, format: Any, encryption_algorithm: Any) -> NoReturn:
+        self.private_bytes_raw()
+
+    def private_bytes_raw(self) -> NoReturn:
+        raise RefusedError(f"the private key cannot be read: it stays in slot {self._slot.number}")
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: dict[Any, Any]) -> Self:
+        return self
+
+    def _read_public_key(self) -> Any:
+        raise NotImplementedError
+
+    def _replaced(self) -> RefusedError:
+        return RefusedError(f"slot {self._slot.number} no longer holds this key")
+
+
+class _Ed25519Key(SlotKey, ed25519.Ed25519PrivateKey):
+    def _read_public_key(self) -> ed25519.Ed25519PublicKey:
+        return ed25519.Ed25519PublicKey.from_public_bytes(
+            self._device.ed25519.public_key(self._slot)
+        )
+
+    def sign(self, data: _Buffer) -> bytes:
+        """The host checks the signature against the public key."""
+        signature = self._device.ed25519.sign(self._slot, message := bytes(memoryview(data)))
+        try:
+            self._public.verify(signature, message)
+        except InvalidSignature:
+            raise self._replaced() from None
+        return signature
+
+
+class _X25519Key(SlotKey, x25519.X25519PrivateKey):
+    def _read_public_key(self) -> x25519.X25519PublicKey:
+        return x25519.X25519PublicKey.from_public_bytes(self._device.x25519.public_key(self._slot))
+
+    def exchange(self, peer_public_key: x25519.X25519PublicKey) -> bytes:
+        if not isinstance(peer_public_key, x25519.X25519PublicKey):
+            kind = type(peer_public_key).__name__
+            raise InputError(f"the peer's key must be an X25519PublicKey, not {kind}")
+        if self._read_public_key() != self._public:
+            raise self._replaced()
+        return self._device.x25519.ecdh(self._slot, peer_public_key.public_bytes_raw())
+
+
+class _EcKey(SlotKey, ec.EllipticCurvePrivateKey):
+    def _read_public_key(self) -> ec.EllipticCurvePublicKey:
+        curve = self._device.curve
+        _public_key(curve, curve.generator)  # before the device is put to work
+        return _public_key(curve, self._device.public_key(self._slot))
 
     @property
     def curve(self) -> ec.EllipticCurve:
@@ -43,9 +103,6 @@ class SlotKey(ec.EllipticCurvePrivateKey):
     @property
     def key_size(self) -> int:
         return self._public.key_size
-
-    def public_key(self) -> ec.EllipticCurvePublicKey:
-        return self._public
 
     def sign(self, data: _Buffer, signature_algorithm: ec.EllipticCurveSignatureAlgorithm) -> bytes:
         """In DER. The host hashes the data, and checks the signature against the public key."""
@@ -75,19 +132,7 @@ class SlotKey(ec.EllipticCurvePrivateKey):
         return self._device.ecdh(self._slot, _point(peer_public_key))
 
     def private_numbers(self) -> NoReturn:
-        raise RefusedError(f"the private key cannot be read: it stays in slot {self._slot.number}")
-
-    def private_bytes(self, encoding: Any, format: Any, encryption_algorithm: Any) -> NoReturn:
-        self.private_numbers()
-
-    def __copy__(self) -> Self:
-        return self
-
-    def __deepcopy__(self, memo: dict[Any, Any]) -> Self:
-        return self
-
-    def _replaced(self) -> RefusedError:
-        return RefusedError(f"slot {self._slot.number} no longer holds this key")
+        self.private_bytes_raw()
 
 
 def _public_key(curve: Curve, point: Point) -> ec.EllipticCurvePublicKey:

@@ -8,7 +8,7 @@ import pytest
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, utils
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, utils, x25519
 
 from ecc_core import InputError, RefusedError, Slot
 from ecc_core.pyca import SlotKey
@@ -96,7 +96,26 @@ def test_the_example_has_a_key_born_and_then_keeps_it(device, monkeypatch, capsy
     assert keys == [SlotKey(device, Slot(1)).public_key()] * 2
 
 
+def test_an_ed25519_slot_signs_a_request_until_its_key_is_replaced():
+    (device := ModelDevice("Ed25519")).ed25519.generate_key(1)
+    key = SlotKey(device, 1)
+    request = x509.CertificateSigningRequestBuilder().subject_name(x509.Name([])).sign(key, None)
+    assert isinstance(key, ed25519.Ed25519PrivateKey)
+    assert (request.is_signature_valid, request.public_key()) == (True, key.public_key())
+    device.ed25519.generate_key(1, force=True)
+    with pytest.raises(RefusedError, match="no longer holds"):
+        key.sign(b"text")
+    with pytest.raises(RefusedError, match="cannot be read"):
+        key.private_bytes_raw()
+
+
 @pytest.mark.parametrize("curve", ["X25519", "Ed25519"])
-def test_a_key_that_is_bytes_is_no_slot_key(curve):
-    with pytest.raises(InputError, match=f"for ECDSA and ECDH, not {curve}"):
-        SlotKey(ModelDevice(curve), 1)
+def test_an_x25519_slot_agrees_until_its_key_is_replaced(curve):
+    (device := ModelDevice(curve)).x25519.generate_key(1)
+    key, peer = SlotKey(device, 1), x25519.X25519PrivateKey.generate()
+    assert key.exchange(peer.public_key()) == peer.exchange(key.public_key())
+    device.x25519.generate_key(1, force=True)
+    with pytest.raises(RefusedError, match="no longer holds"):
+        key.exchange(peer.public_key())
+    with pytest.raises(RefusedError, match="slot 2"):
+        SlotKey(device, 2)
