@@ -4,52 +4,60 @@ import selectors
 import socket
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 MOST_CLIENTS = 128
 
 _HEAD = 4
 
 
-def serve_messages(
-    listener: socket.socket, answer: Callable[[bytes], bytes], *, longest: int
-) -> NoReturn:
-    """No client is waited for, and there is one thread, so ``answer`` need not be re-entrant.
+Replier = Callable[[bytes], bytes]
 
-    A client is dropped if it announces more than ``longest`` bytes, or lets its replies pile up.
+
+class Service(NamedTuple):
+    """``connect`` gives what answers a new client, none of whose messages exceeds ``longest``."""
+
+    listener: socket.socket
+    connect: Callable[[], Replier]
+    longest: int
+
+
+def serve_messages(*services: Service) -> NoReturn:
+    """No client is waited for, and there is one thread, so no answerer need be re-entrant.
+
+    A client is dropped if it announces too long a message, or lets its replies pile up.
     """
-    clients: dict[socket.socket, bytearray] = {}
+    clients: dict[socket.socket, tuple[bytearray, Replier, int]] = {}
 
-    def admit() -> None:
+    def admit(service: Service) -> None:
         with suppress(BlockingIOError, ConnectionError):  # It has given up already.
-            client, _ = listener.accept()
+            client, _ = service.listener.accept()
             if len(clients) == MOST_CLIENTS:
                 return client.close()
             client.setblocking(False)
-            clients[client] = bytearray()
+            clients[client] = bytearray(), service.connect(), service.longest
             selector.register(client, selectors.EVENT_READ)
 
-    listener.setblocking(False)
     with selectors.DefaultSelector() as selector:
-        selector.register(listener, selectors.EVENT_READ)
+        for service in services:
+            service.listener.setblocking(False)
+            selector.register(service.listener, selectors.EVENT_READ)
         try:
             while True:
                 ready = {key.fileobj for key, _ in selector.select()}
                 for client in [each for each in clients if each in ready]:
-                    if not _attend(client, clients[client], answer, longest):
+                    if not _attend(client, *clients[client]):
                         selector.unregister(client)
                         del clients[client]
                         client.close()
-                if listener in ready:
-                    admit()
+                for service in (each for each in services if each.listener in ready):
+                    admit(service)
         finally:
             for client in clients:
                 client.close()
 
 
-def _attend(
-    client: socket.socket, received: bytearray, answer: Callable[[bytes], bytes], longest: int
-) -> bool:
+def _attend(client: socket.socket, received: bytearray, answer: Replier, longest: int) -> bool:
     """Read on, to the end of one message at most, and answer that. False if the client is to go."""
 
     def size() -> int:

@@ -186,7 +186,8 @@ def test_a_board_that_is_unplugged_and_put_back_is_served_again(cli, path, monke
             raise DeviceError("no board was found")
         return plugged[0]
 
-    def serve(listener, answer, **_):
+    def serve(service):
+        answer = service.connect()
         replies.append(answer(b"\x0b"))
         plugged.pop().is_unplugged = True
         replies.append(answer(b"\x0b"))
