@@ -143,8 +143,9 @@ static int settle(const ecc_core *core, uint32_t *status, int drops) {
 /* Tickets come from one count, which no reset and no ecc_init turns back, so no two callers hold the
  * same. Another program has a count of its own: where that is ahead, this one leaps well past it,
  * so that they do not meet even after a reset. No ticket is all zeros or all ones. */
+static uint32_t newest;
+
 static void draw_ticket(const ecc_core *core) {
-  static uint32_t newest;
   uint32_t last = ecc_read(core->base, ECC_REG_TICKET), ticket = newest;
   if (!ticket) ticket = (uint32_t)(uintptr_t)core;
   ticket = last > ticket && last != ALL_ONES ? last + TICKET_LEAP : ticket + 1;
@@ -1184,12 +1185,15 @@ static stream stream_of(scheme curves, uint32_t op, uint32_t name) {
 
 #define SPOILT ALL_ONES /* in place of a name, after a second start on the same ecc_core */
 
+static uint32_t name_at_port(const ecc_core *core, const stream *message) {
+  return message->name & (core->field_bits < 32 ? (1u << core->field_bits) - 1 : ALL_ONES);
+}
+
 /* Start a piece whose turn has been taken, with the fields that it has beside its data. */
 static int start_piece(const ecc_core *core, stream *message, uint32_t fields,
                        const uint8_t *bytes, size_t size, result_kind kind) {
-  uint32_t room = core->field_bits < 32 ? (1u << core->field_bits) - 1 : ALL_ONES;
   if (!message->name) message->name = core->record.ticket;
-  ecc_write(core->base, ECC_REG_Y, message->name & room);
+  ecc_write(core->base, ECC_REG_Y, name_at_port(core, message));
   return start(core, message->op, fields | FLAG(NAMED) | put_data(core, bytes, size), kind);
 }
 
@@ -1204,15 +1208,73 @@ static int resume(const ecc_core *core, const stream *message) {
   return !status && (!message->name || message->name == SPOILT) ? ECC_BAD_DATA : status;
 }
 
+#if defined(__GNUC__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+typedef uint32_t __attribute__((may_alias)) message_word;
+
+/* Give whole pieces from aligned bytes to a message that has just taken one, and count them off.
+ *
+ * This loop is most of a boot's time. Between these commands the core is known to be idle and no
+ * other caller's, so each needs only the next ticket, and a look at that and at its status. */
+static int hurry(const ecc_core *core, const stream *message, const uint8_t **bytes, size_t *size) {
+  volatile void *base = core->base;
+  const size_t piece = core->hash_bytes;
+  const uint32_t name = name_at_port(core, message), limit = core->limit;
+  const uint32_t command = message->op << ECC_COMMAND_OP_SHIFT | FLAG(CONTINUES) | FLAG(MORE) |
+                           FLAG(NAMED) | (uint32_t)piece << ECC_COMMAND_LENGTH_SHIFT |
+                           core->number << ECC_COMMAND_CURVE_SHIFT;
+  const uint32_t outcome = ECC_STATUS_BUSY_MASK | ECC_STATUS_DONE_MASK | ECC_STATUS_CODE_MASK;
+  if ((uintptr_t)*bytes % 4 || core->number == ECC_LOADED_CURVE) return ECC_OK;
+  const message_word *from = (const message_word *)(const void *)*bytes;
+  uint32_t ticket = newest;
+  size_t left = *size;
+  for (; left > piece && ticket < ALL_ONES - 1; left -= piece) {
+    ecc_write(base, ECC_REG_TICKET, ++ticket);
+    ecc_write(base, ECC_REG_Y, name);
+#define PUT_FOUR(at)                                  \
+  ecc_write(base, ECC_REG_DATA + at, from[at / 4]);          \
+  ecc_write(base, ECC_REG_DATA + at + 4, from[at / 4 + 1]);  \
+  ecc_write(base, ECC_REG_DATA + at + 8, from[at / 4 + 2]);  \
+  ecc_write(base, ECC_REG_DATA + at + 12, from[at / 4 + 3])
+    PUT_FOUR(0);
+    PUT_FOUR(16);
+    if (piece > 32) {
+      PUT_FOUR(32);
+      if (piece > 48) { PUT_FOUR(48); }
+    }
+    ecc_write(base, ECC_REG_COMMAND, command);
+    from = (const message_word *)(const void *)((const uint8_t *)from + piece);
+    uint32_t word, polls = 0;
+    do word = ecc_read(base, ECC_REG_STATUS);
+    while ((word & outcome) == ECC_STATUS_BUSY_MASK && ++polls != limit);
+    if ((word & outcome) != ECC_STATUS_DONE_MASK || ecc_read(base, ECC_REG_TICKET) != ticket) {
+      record_of(core)->ticket = newest = ticket;
+      if (limit && polls == limit) return ECC_CUT_SHORT;
+      record_of(core)->awaited = STEP;
+      int status = finish(core, STEP, NULL); /* That says what is wrong. */
+      return status ? status : ECC_NOT_FOUND;
+    }
+  }
+  record_of(core)->ticket = newest = ticket;
+  *bytes += *size - left;
+  *size = left;
+  return ECC_OK;
+}
+#else
+#define hurry(core, message, bytes, size) ECC_OK
+#endif
+
 /* Add bytes to an open message, in as many commands as they need. */
 static int extend(const ecc_core *core, stream *message, const uint8_t *bytes, size_t size) {
-  for (;; bytes += core->hash_bytes, size -= core->hash_bytes) {
+  for (;;) {
     int status = resume(core, message), is_last = size <= core->hash_bytes;
     if (status) return status;
     start_piece(core, message, FLAG(CONTINUES) | FLAG(MORE), bytes,
                 is_last ? size : core->hash_bytes, STEP);
     status = finish(core, STEP, NULL);
     if (status || is_last) return status;
+    bytes += core->hash_bytes;
+    size -= core->hash_bytes;
+    if ((status = hurry(core, message, &bytes, &size))) return status;
   }
 }
 

@@ -2,8 +2,9 @@
 
     python examples/litex/boot.py --curve P-256 --output build/boot
 
-It builds the SoC and its firmware, has OpenSSL sign the image, and boots twice: with that image,
-and with one bit of it changed. docs/bus.md says what to install, and what the ROM does.
+It builds the SoC and its firmware, has MCUboot's imgtool sign the image, and boots three times:
+with that image, with one bit of it changed, and with an older one. docs/boot.md says what to
+install, and what the ROM does.
 """
 
 import argparse
@@ -30,10 +31,13 @@ from ecc_core import EccError, get_curve
 HERE = Path(__file__).resolve().parent
 CROSS = "riscv64-unknown-elf-"
 ECC_CORE = sys.executable, "-m", "ecc_core"
+IMGTOOL = sys.executable, "-c", "from imgtool.main import imgtool; imgtool()"
 
-ROM_BYTES, RAM_BYTES = 0x4000, 0x1_0000
+ROM_BYTES, RAM_BYTES = 0x8000, 0x1_0000
 FLASH_ORIGIN, FLASH_BYTES = 0x2000_0000, 0x2_0000
-HEADER = struct.Struct("<II248s")  # as in rom.c: two sizes, and the signature in DER
+COUNTER_ORIGIN = 0x3000_0000
+HEADER_BYTES, MOST_CODE = 32, RAM_BYTES - 512  # The entries after the code need room too.
+KEY_BYTES = {"P-256": 64, "P-384": 96, "Ed25519": 32}  # the curves that imgtool has
 PATIENCE = 100_000_000  # cycles
 
 
@@ -45,8 +49,6 @@ def run(*command: Any, cwd: Path) -> bytes:
     done = subprocess.run([str(word) for word in command], cwd=cwd, capture_output=True)
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip()
-        if command[0] == "openssl":  # The rest is its own stack.
-            said = said.partition("\n")[0] + "; it may not serve this curve"
         fail(f"{Path(command[0]).name} failed: {said}")
     return done.stdout
 
@@ -76,6 +78,7 @@ def build_soc(folder: Path, curve: str, **options: Any) -> Any:
     ]
     soc.add_rom("rom", 0, ROM_BYTES, contents=[0])
     soc.add_rom("flash", FLASH_ORIGIN, FLASH_BYTES, contents=[0])
+    soc.add_ram("counter", COUNTER_ORIGIN, 8, contents=[0])
     add_ecc_core(soc, folder, curve, **options)
     # Not by LiteX's Builder, which wants the BIOS's libraries.
     soc.build(build_dir=str(folder / "gateware"), run=False)
@@ -83,11 +86,11 @@ def build_soc(folder: Path, curve: str, **options: Any) -> Any:
 
 
 def public_key(folder: Path, curve: str) -> bytes:
-    """Of throwaway.pem, which is made anew: x and then y."""
+    """Of throwaway.pem, which is made anew: x and then y, or Ed25519's 32 bytes."""
     (folder / "throwaway.pem").unlink(missing_ok=True)
-    run(*ECC_CORE, "keygen", "--curve", curve, "-o", folder / "throwaway.pem", cwd=Path.cwd())
-    der = run("openssl", "pkey", "-in", "throwaway.pem", "-pubout", "-outform", "DER", cwd=folder)
-    return der[-2 * ((get_curve(curve).field.m + 7) // 8) :]
+    run(*ECC_CORE, "keygen", "--curve", curve, "-o", "throwaway.pem", cwd=folder)
+    der = run(*IMGTOOL, "getpub", "--key", "throwaway.pem", "--encoding", "raw", cwd=folder)
+    return der[-KEY_BYTES[curve] :]
 
 
 def build_firmware(folder: Path, soc: Any, key: bytes) -> tuple[bytes, bytes]:
@@ -99,16 +102,19 @@ def build_firmware(folder: Path, soc: Any, key: bytes) -> tuple[bytes, bytes]:
         "mem.h": export.get_mem_header(soc.mem_regions),
         "soc.h": export.get_soc_header(soc.constants, with_access_functions=False),
         "regions.ld": export.get_linker_regions(soc.mem_regions),
-        "key.h": f"#define KEY_CURVE {fingerprint}u\n#define KEY_BYTES {str(list(key))[1:-1]}\n",
+        "key.h": f"#define KEY_CURVE {fingerprint}u\n#define KEY_BYTES {str(list(key))[1:-1]}\n"
+        f"#define KEY_IS_ED25519 {int(len(key) == KEY_BYTES['Ed25519'])}\n",
     }
     (software / "generated").mkdir(parents=True, exist_ok=True)
     for name, text in generated.items():
         (software / "generated" / name).write_text(text)
     run(*ECC_CORE, "driver", "-o", "driver", cwd=software)
 
-    def program(name: str, region: str, *sources: Path | str) -> bytes:
+    def program(name: str, region: str, header: int, *sources: Path | str) -> bytes:
         script = (HERE / "firmware" / "program.ld").read_text()
-        (software / f"{name}.ld").write_text(script.replace("CODE", region))
+        (software / f"{name}.ld").write_text(
+            script.replace("CODE", region).replace("HEADER", str(header))
+        )
         flags = "-march=rv32i_zicsr -mabi=ilp32 -std=c99 -O2 -Wall -Wextra -ffreestanding -nostdlib"
         flags += " -ffunction-sections -Wl,--gc-sections -I. -Idriver"
         own = (HERE / "firmware" / file for file in ("start.S", "console.c", f"{name}.c"))
@@ -117,15 +123,18 @@ def build_firmware(folder: Path, soc: Any, key: bytes) -> tuple[bytes, bytes]:
         run(f"{CROSS}objcopy", "-O", "binary", f"{name}.elf", f"{name}.bin", cwd=software)
         return (software / f"{name}.bin").read_bytes()
 
-    rom = program("rom", "rom", HERE / "firmware" / "sha256.c", "driver/ecc_core.c")
-    return rom, program("image", "main_ram")
+    parts = (HERE / "firmware" / name for name in ("mcuboot.c", "sha256.c"))
+    rom = program("rom", "rom", 0, *parts, "driver/ecc_core.c")
+    return rom, program("image", "main_ram", HEADER_BYTES)
 
 
-def signed(folder: Path, image: bytes) -> bytes:
-    """What the flash holds: a header with the signature, and then the image."""
+def signed(folder: Path, image: bytes, *options: Any) -> bytes:
+    """What the flash holds. ``options`` are imgtool's."""
     (folder / "image.bin").write_bytes(image)
-    der = run("openssl", "dgst", "-sha256", "-sign", "throwaway.pem", "image.bin", cwd=folder)
-    return HEADER.pack(len(image), len(der), der) + image
+    layout = f"--header-size {HEADER_BYTES} --pad-header --slot-size {FLASH_BYTES} --align 4"
+    files = "--key", "throwaway.pem", "image.bin", "signed.bin"
+    run(*IMGTOOL, "sign", "--version", "1.0", *layout.split(), *options, *files, cwd=folder)
+    return (folder / "signed.bin").read_bytes()
 
 
 def build_simulator(folder: Path, soc: Any, verilator: str) -> None:
@@ -141,8 +150,9 @@ def load(folder: Path, memory: str, contents: bytes) -> None:
     (folder / "gateware" / f"soc_{memory}.init").write_text(text)
 
 
-def boot(folder: Path, flash: bytes) -> str:
+def boot(folder: Path, flash: bytes, counter: int = 0) -> str:
     """What the UART says from a reset on, with the cycle in which each line began."""
+    load(folder, "counter", counter.to_bytes(4, "little"))
     load(folder, "flash", flash)
     return run("obj_dir/simulator", PATIENCE, cwd=folder / "gateware").decode()
 
@@ -152,41 +162,49 @@ def demonstrate(args: argparse.Namespace, verilator: str) -> None:
     if re.search(r"\s", f"{folder}{HERE}"):
         fail("Verilator's make cannot work under a path that has a space")
     folder.mkdir(parents=True, exist_ok=True)
-    operations = "verify,hash" if args.hash else "verify"
-    soc = build_soc(folder, args.curve, design=args.design, operations=operations)
-    if "//   basis" in (folder / "ecc_core.v").read_text():
-        fail("the C driver does not serve a core whose ports are in a normal basis")
+    # The ROM has software only for SHA-256, which imgtool takes for all curves but P-384.
+    hash = "sha384" if args.curve == "P-384" else "sha256" * args.hash
+    soc = build_soc(folder, args.curve, design=args.design, operations=f"verify,{hash}")
     rom, image = build_firmware(folder, soc, public_key(folder, args.curve))
-    flash = signed(folder, image := image.ljust(args.size, b"\0"))
+    image = image.ljust(args.size, b"\0")
+    older, flash = (signed(folder, image, "--security-counter", count) for count in (1, 2))
     load(folder, "rom", rom)
     build_simulator(folder, soc, verilator)
 
     print(f"The ROM has {len(rom)} bytes, and the image {len(image)}. Each line has its cycle.")
-    print(good := boot(folder, flash), end="")
-    print("With one bit of the image changed:")
-    print(bad := boot(folder, flash[:-1] + bytes([flash[-1] ^ 1])), end="")
-    if "image: running" not in good or "rom: refused: the signature is wrong" not in bad:
-        fail("the ROM should have run the first image, and refused the second")
+    changed = flash[:HEADER_BYTES] + bytes([flash[HEADER_BYTES] ^ 1]) + flash[HEADER_BYTES + 1 :]
+    for title, contents, counter, wanted in (
+        ("With the security counter 2:", flash, 0, "image: running"),
+        ("With one bit of the image changed:", changed, 2, "refused: the signature is wrong"),
+        ("With an older image, whose counter is 1:", older, 2, "refused: the image is older"),
+    ):
+        print(title, said := boot(folder, contents, counter), sep="\n", end="")
+        if wanted not in said:
+            fail(f"the ROM has not said `{wanted}`")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Boot a LiteX SoC from a signed image.")
-    parser.add_argument("--curve", default="P-256")
+    parser.add_argument("--curve", default="P-256", help=", ".join(KEY_BYTES))
     parser.add_argument("--design", default="balanced")
     parser.add_argument("--hash", action="store_true", help="give the core a hash, for the ROM")
     parser.add_argument("--size", type=int, default=4096, help="pad the image to so many bytes")
     parser.add_argument("--output", type=Path, default=Path("build/boot"))
     args = parser.parse_args()
-    if not 0 <= args.size <= RAM_BYTES:
-        fail(f"--size must be from 0 to {RAM_BYTES}")
+    if not 0 <= args.size <= MOST_CODE:
+        fail(f"--size must be from 0 to {MOST_CODE}")
     verilator = os.environ.get("VERILATOR", "verilator")
-    for tool in (verilator, f"{CROSS}gcc", "openssl"):
+    for tool in (verilator, f"{CROSS}gcc"):
         if not shutil.which(tool):
             fail(f"{tool} is not installed")
-    if not find_spec("pythondata_cpu_vexriscv"):
-        fail("the CPU is not installed: pip install pythondata-cpu-vexriscv")
+    for package in ("pythondata_cpu_vexriscv", "imgtool"):
+        if not find_spec(package):
+            fail(f"{package} is not installed: pip install '.[integration]'")
     logging.disable(logging.INFO)  # LiteX lists every step.
     try:
+        args.curve = get_curve(args.curve).name
+        if args.curve not in KEY_BYTES:
+            fail(f"imgtool signs on {', '.join(KEY_BYTES)}, and not on {args.curve}")
         demonstrate(args, verilator)
     except (EccError, OSError) as error:
         fail(str(error))

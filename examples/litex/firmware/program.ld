@@ -1,9 +1,10 @@
-/* For the ROM and for the image. boot.py fills in the region that holds the code. */
+/* For the ROM and for the image. boot.py fills in the region that holds the code, and the bytes
+   of the header before it. */
 INCLUDE generated/regions.ld
 ENTRY(_start)
 
 SECTIONS {
-  .text : { KEEP(*(.start)) *(.text .text.* .rodata .rodata.* .srodata .srodata.*) } > CODE
+  .text ORIGIN(CODE) + HEADER : { KEEP(*(.start)) *(.text .text.* .rodata .rodata.* .srodata .srodata.*) } > CODE
   .data : { *(.data .data.* .sdata .sdata.*) } > sram
   .bss (NOLOAD) : ALIGN(4) {
     _bss = .;

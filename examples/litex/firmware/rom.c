@@ -1,19 +1,17 @@
-/* A boot ROM. It runs the image in the flash only if that is signed by the key that it holds. */
+/* A boot ROM. It runs the MCUboot image in the flash only if that is signed by the key that it
+ * holds, and is no older than the last. */
 #include <generated/key.h>
 #include <generated/mem.h>
 #include <generated/soc.h>
 
 #include "console.h"
 #include "ecc_core.h"
+#include "mcuboot.h"
 #include "sha256.h"
 
-typedef struct {
-  uint32_t image_bytes, der_bytes;
-  uint8_t der[248]; /* The signature, as `openssl dgst -sign` writes it. */
-  uint32_t image[];
-} flash_layout;
-
-#define FLASH ((const volatile flash_layout *)FLASH_BASE)
+#define ROOM (FLASH_SIZE < MAIN_RAM_SIZE ? FLASH_SIZE : MAIN_RAM_SIZE)
+/* The lowest security counter that may boot. In a product, nothing can lower it. */
+#define LEAST_COUNTER (*(volatile uint32_t *)COUNTER_BASE)
 #define POLLS 1000000 /* for the driver's own short waits */
 
 #define WRITE_CSR(name, value) __asm__ volatile("csrw " #name ", %0" : : "r"(value) : "memory")
@@ -51,42 +49,68 @@ static void await_interrupt(void) {
   WRITE_CSR(mie, 0);
 }
 
+static void hash(const ecc_core *core, const mcuboot_image *image, uint8_t *digest) {
+  const mcuboot_part *part = &image->signed_part;
+  size_t size = image->digest.size;
+  if (size == SHA256_BYTES && core->hash_bytes != size && !(core->operations >> ECC_OP_SHA256 & 1)) {
+    print("rom: hashing\n");
+    sha256(part->bytes, part->size, digest);
+  } else {
+    print("rom: hashing on the core\n");
+    require(!ecc_sha2(core, size, part->bytes, part->size, digest), "the hash has failed");
+  }
+}
+
+/* Ed25519 takes the digest as its message. */
+static void start_verifying(const ecc_core *core, const mcuboot_image *image, const uint8_t *digest) {
+  const mcuboot_part *given = &image->signature;
+  size_t size = image->digest.size;
+  uint8_t signature[sizeof key];
+  if (KEY_IS_ED25519) {
+    require(given->size == 2 * sizeof key, "the signature is damaged");
+    require(!ecc_ed25519_verify_start(core, key, given->bytes) &&
+                !ecc_ed25519_verify_update(core, digest, size), "it cannot verify");
+    ecc_set_interrupt(core, 1);
+    require(!ecc_start_ed25519_verdict(core), "it cannot verify");
+  } else {
+    require(!ecc_signature_from_padded_der(core, given->bytes, given->size, signature),
+            "the signature is damaged");
+    ecc_set_interrupt(core, 1);
+    require(!ecc_start_verify(core, key, digest, size, signature), "it cannot verify");
+  }
+}
+
 int main(void) {
   ecc_core core;
-  uint8_t der[sizeof FLASH->der], digest[SHA256_BYTES];
-  uint8_t signature[sizeof key + 2]; /* The order may be a byte longer than a coordinate. */
+  mcuboot_image image;
+  uint8_t digest[ECC_MAX_HASH_BYTES], *ram = (uint8_t *)MAIN_RAM_BASE;
   WRITE_CSR(mtvec, on_trap);
   require(!ecc_init_limited(&core, (void *)ECC_BASE, NULL, POLLS), "there is no core");
-  require(!ecc_check_curve(&core, KEY_CURVE), "the core is for another curve");
+  require(!ecc_select_curve(&core, &core, KEY_CURVE), "the core is for another curve");
 
   /* The flash is read once. What is checked is the copy that will run. */
   print("rom: copying\n");
-  uint32_t size = FLASH->image_bytes, der_bytes = FLASH->der_bytes;
-  require(size && size <= MAIN_RAM_SIZE && der_bytes <= sizeof der, "the header is damaged");
-  for (uint32_t i = 0; i < der_bytes; i++) der[i] = FLASH->der[i];
-  require(!ecc_signature_from_der(&core, der, der_bytes, signature), "the signature is damaged");
-  uint32_t *ram = (uint32_t *)MAIN_RAM_BASE;
-  for (uint32_t i = 0; 4 * i < size; i++) ram[i] = FLASH->image[i];
-  for (uint32_t i = size; i % 4; i++) ((uint8_t *)ram)[i] = 0; /* Those are not signed. */
+  const char *fault = mcuboot_load((const volatile uint32_t *)FLASH_BASE, (uint32_t *)ram, ROOM, &image);
+  require(!fault, fault);
+  require(!image.load_address || image.load_address == MAIN_RAM_BASE, "the image is for another address");
+  require(image.is_ed25519 == KEY_IS_ED25519 && (KEY_IS_ED25519 || 2 * image.digest.size == sizeof key),
+          "the image is for another kind of key");
 
-  if (core.hash_bytes == SHA256_BYTES) {
-    print("rom: hashing on the core\n");
-    require(!ecc_hash(&core, (const uint8_t *)ram, size, digest), "the hash has failed");
-  } else {
-    print("rom: hashing\n");
-    sha256((const uint8_t *)ram, size, digest);
-  }
-
+  hash(&core, &image, digest);
   print("rom: verifying\n");
-  ecc_set_interrupt(&core, 1);
-  require(!ecc_start_verify(&core, key, digest, sizeof digest, signature), "it cannot verify");
+  start_verifying(&core, &image, digest);
   await_interrupt();
   print("rom: interrupted\n");
   int verdict = ecc_finish(&core);
   ecc_set_interrupt(&core, 0);
   require(verdict == ECC_OK, "the signature is wrong");
 
+  require(image.security_counter >= LEAST_COUNTER, "the image is older than one that has run");
+  if (image.security_counter > LEAST_COUNTER) LEAST_COUNTER = image.security_counter;
+  for (volatile uint8_t *rest = ram + image.signed_part.size; rest < ram + image.size;)
+    *rest++ = 0; /* Those are not signed. */
+
   /* This CPU has no cache. On one that has, flush it first. */
-  __asm__ volatile("jr %0" : : "r"(ram) : "memory");
+  __asm__ volatile("jr %0" : : "r"(image.code.bytes) : "memory");
   __builtin_unreachable();
 }
