@@ -117,7 +117,7 @@ def calls_on_numbers():
         Call(Opcode.LOAD_KEY, "load_key", (1, PRIVATE, 0), 0, "finish", emptying),
         Call(Opcode.LOAD_KEY, "erase_slot", (1,), 0, "finish", loading(0)),
         Call(Opcode.LOAD_KEY, "clear", (), 0, "finish"),
-        Call(Opcode.HASH, "hash", sized(TEXT), 32),
+        Call(Opcode.HASH, "hash", sized(2 * TEXT), 32),  # Its middle pieces take the quick loop.
         Call(Opcode.SEED, "seed", (), 0, "finish"),
         Call(Opcode.SEED, "seal_key", (1, PRIVATE, 1), 0, "finish", emptying),
         Call(

@@ -70,7 +70,8 @@ def test_stock_programs_use_a_board(virtual_board, tmp_path):
 
         (tmp_path / "message").write_bytes(b"text")
         check_pkcs11_tool(run, tmp_path)
-        check_openssl(run, tmp_path, environment)
+        check_openssl(run, tmp_path)
+        check_eddsa(run)  # Last, as OpenSSL's engine fails on a token that has such a key.
         assert "token=ecc-core" in run('p11tool --provider "$ECC_CORE_PKCS11" --list-tokens')
         assert "ECDSA-SECP256R1" in run(
             'p11tool --provider "$ECC_CORE_PKCS11" --list-all "pkcs11:id=%01"'
@@ -80,24 +81,28 @@ def test_stock_programs_use_a_board(virtual_board, tmp_path):
         run("TOOL --sign --mechanism ECDSA-SHA256 --id 01 -i message -o sig", passes=False)
 
 
+def export(run, slot):
+    url = f"pkcs11:id=%0{slot};type=public"
+    run(f"p11tool --provider \"$ECC_CORE_PKCS11\" --export '{url}' --outfile {slot}.pub")
+
+
+def check_eddsa(run):
+    run("TOOL --keypairgen --key-type EC:edwards25519 --id 03")
+    export(run, 3)
+    run("TOOL --sign --mechanism EDDSA --id 03 -i message -o sig")
+    run("OPENSSL pkeyutl -verify -pubin -inkey 3.pub -rawin -in message -sigfile sig")
+
+
 def check_pkcs11_tool(run, folder):
     run("TOOL --keypairgen --key-type EC:prime256v1 --id 01")
     run("TOOL --keypairgen --key-type EC:prime256v1 --id 02 --usage-derive")
-    run("TOOL --keypairgen --key-type EC:edwards25519 --id 03")
     run("TOOL --keypairgen --key-type EC:prime256v1 --id 01", passes=False)
-    assert (
-        run("TOOL --list-objects --type privkey").count(
-            "sensitive, always sensitive, never extractable"
-        )
-        == 3
-    )
-    for slot in (1, 2, 3):
-        url = f"pkcs11:id=%0{slot};type=public"
-        run(f"p11tool --provider \"$ECC_CORE_PKCS11\" --export '{url}' --outfile {slot}.pub")
+    listed = run("TOOL --list-objects --type privkey")
+    assert listed.count("sensitive, always sensitive, never extractable") == 2
+    export(run, 1)
+    export(run, 2)
     run("TOOL --sign --mechanism ECDSA-SHA256 --id 01 --signature-format openssl -i message -o sig")
     run("OPENSSL dgst -sha256 -verify 1.pub -signature sig message")
-    run("TOOL --sign --mechanism EDDSA --id 03 -i message -o sig")
-    run("OPENSSL pkeyutl -verify -pubin -inkey 3.pub -rawin -in message -sigfile sig")
     run("OPENSSL ecparam -name prime256v1 -genkey -noout -out peer")
     run("OPENSSL ec -in peer -pubout -outform DER -out peer.der")
     run("TOOL --derive --mechanism ECDH1-DERIVE --id 02 -i peer.der -o ours")
@@ -105,7 +110,7 @@ def check_pkcs11_tool(run, folder):
     assert (folder / "ours").read_bytes() == (folder / "theirs").read_bytes() != b""
 
 
-def check_openssl(run, folder, environment):
+def check_openssl(run, folder):
     key = "-engine pkcs11 -keyform engine -key 'pkcs11:token=ecc-core;id=%01;type=private'"
     run(f"OPENSSL req -new {key} -subj /CN=device -out device.csr")
     run("OPENSSL req -x509 -key peer -subj /CN=localhost -out server.pem")
@@ -161,7 +166,23 @@ def test_clients_that_overlap_or_die_spoil_no_other_and_a_dead_agent_gives_an_er
                 0,
                 7,
             ]
+        check_that_a_lost_piece_ends_a_signature(functions)
     assert [get_info(info), get_info(info)] == [Outcome.DEVICE_ERROR] * 2
+
+
+def check_that_a_lost_piece_ends_a_signature(functions):
+    def call(index, *arguments):
+        given = (ctypes.c_ulong(a) if isinstance(a, int) else a for a in arguments)
+        return ctypes.cast(functions[1 + index], ctypes.CFUNCTYPE(ctypes.c_ulong))(*given)
+
+    session, key, room = ((ctypes.c_ulong * 1)(64) for _ in range(3))
+    assert call(12, 0, 4, None, None, session) == call(26, session[0], None, 0) == 0
+    assert call(27, session[0], key, 1, (ctypes.c_ulong * 1)()) == 0
+    assert call(42, session[0], (ctypes.c_ulong * 3)(Mechanism.ECDSA_SHA256), key[0]) == 0
+    assert call(44, session[0], b"head", 4) == 0
+    assert call(44, session[0], bytes(17 << 20), 17 << 20) == Outcome.DATA_LEN_RANGE
+    signature = ctypes.create_string_buffer(64)
+    assert call(45, session[0], signature, room) == Outcome.OPERATION_NOT_INITIALIZED
 
 
 class Client:

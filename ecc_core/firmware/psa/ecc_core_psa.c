@@ -3,6 +3,7 @@
 #include <mbedtls/hmac_drbg.h>
 #include <mbedtls/platform_util.h>
 #include <mbedtls/psa_util.h>
+#include <mbedtls/threading.h>
 #include <string.h>
 
 #define MOST_BYTES 66    /* of a number on any of these curves */
@@ -17,11 +18,24 @@ typedef struct {
 
 #include "ecc_core_psa_curves.h"
 
-/* What the library keeps for a key in the core. The public key tells it from any that a reset or
- * another caller has since put in that slot. */
+/* Each key in the core has a number that no other has had, and `holders` has it for its slot. */
+typedef uint64_t key_serial;
+#define ABANDONED UINT64_MAX /* for a key that was destroyed while the core did not answer */
+static key_serial holders[1 + ECC_SLOTS], newest_serial;
+
+/* What the library keeps for such a key. The public key shows whether a reset has taken it. */
 typedef struct {
-  uint8_t slot, public_key[2 * MOST_BYTES];
+  uint8_t serial[sizeof(key_serial)], public_key[2 * MOST_BYTES];
 } held_key;
+
+#ifdef MBEDTLS_THREADING_C /* No task may fill a slot between another's check of it and its use. */
+static mbedtls_threading_mutex_t slots_mutex;
+#define LOCK_SLOTS() (mbedtls_mutex_lock(&slots_mutex) ? PSA_ERROR_SERVICE_FAILURE : PSA_SUCCESS)
+#define UNLOCK_SLOTS() (void)mbedtls_mutex_unlock(&slots_mutex)
+#else
+#define LOCK_SLOTS() PSA_SUCCESS
+#define UNLOCK_SLOTS() (void)0
+#endif
 
 /* A key, with a handle for its curve. Each call has its own, so that tasks share none. */
 typedef struct {
@@ -30,12 +44,25 @@ typedef struct {
   size_t bytes;
   int is_x25519;
   ecc_key key;
+  const held_key *held; /* for a key in the core */
 } job;
 
 static ecc_core first_curve;
 
+/* Keys from before a restart of the firmware have no handle, and so are erased. */
 psa_status_t ecc_psa_init(void) {
-  return ecc_psa_platform_init(&first_curve) ? PSA_ERROR_HARDWARE_FAILURE : PSA_SUCCESS;
+#ifdef MBEDTLS_THREADING_C
+  static int has_mutex;
+  if (!has_mutex) mbedtls_mutex_init(&slots_mutex);
+  has_mutex = 1;
+#endif
+  if (ecc_psa_platform_init(&first_curve)) return PSA_ERROR_HARDWARE_FAILURE;
+  for (unsigned slot = ECC_PSA_FIRST_SLOT; slot <= ECC_SLOTS; slot++) {
+    int status = ecc_erase_slot(&first_curve, slot);
+    if (status && status != ECC_UNSUPPORTED) return PSA_ERROR_HARDWARE_FAILURE;
+    holders[slot] = 0;
+  }
+  return PSA_SUCCESS;
 }
 
 static psa_status_t from_status(int status) {
@@ -80,35 +107,73 @@ static int public_key_of(const job *j, uint8_t *public_key) {
   return (j->is_x25519 ? ecc_x25519_public_key : ecc_public_key)(&j->core, j->key, public_key);
 }
 
-/* Whether the job's slot still has this key. */
-static psa_status_t check_slot(const job *j, const held_key *held) {
+static key_serial serial_of(const held_key *held) {
+  key_serial serial;
+  memcpy(&serial, held->serial, sizeof serial);
+  return serial;
+}
+
+/* Give the job the slot of its key in the core, if that is still there. */
+static psa_status_t find_slot(job *j) {
   uint8_t found[2 * MOST_BYTES];
+  unsigned slot = ECC_SLOTS;
+  while (slot && holders[slot] != serial_of(j->held)) slot--;
+  if (!slot) return PSA_ERROR_INVALID_HANDLE;
+  j->key = (ecc_key){NULL, slot};
   int status = public_key_of(j, found);
-  if (status == ECC_BAD_KEY || status == ECC_INFINITY) return PSA_ERROR_INVALID_HANDLE;
-  if (status) return from_status(status);
-  return memcmp(found, held->public_key, public_bytes(j)) ? PSA_ERROR_INVALID_HANDLE : PSA_SUCCESS;
+  if (status && status != ECC_BAD_KEY && status != ECC_INFINITY) return from_status(status);
+  if (!status && !memcmp(found, j->held->public_key, public_bytes(j))) return PSA_SUCCESS;
+  holders[slot] = 0;
+  return PSA_ERROR_INVALID_HANDLE;
+}
+
+/* Where a new key comes from: a label, or else the caller's bytes, or else the core's generator. */
+typedef struct {
+  int signs;
+  const char *label;
+  const uint8_t *bytes;
+} key_source;
+
+static int make_key(const job *j, unsigned slot, key_source source, uint8_t *public_key) {
+  if (source.label)
+    return (j->is_x25519 ? ecc_25519_derive_key : ecc_derive_key)(
+        &j->core, slot, (const uint8_t *)source.label, strlen(source.label), source.signs, public_key);
+  if (source.bytes)
+    return (j->is_x25519 ? ecc_25519_seal_key : ecc_seal_key)(&j->core, slot, source.bytes, source.signs);
+  return (j->is_x25519 ? ecc_25519_generate_key : ecc_generate_key)(&j->core, slot, source.signs, public_key);
+}
+
+/* A slot that has a key refuses another, so each is tried in turn. */
+static int fill_slot(job *j, key_source source, key_serial serial, uint8_t *public_key) {
+  int status = ECC_OCCUPIED;
+  unsigned slot = ECC_PSA_FIRST_SLOT - 1;
+  while (status == ECC_OCCUPIED && ++slot <= ECC_SLOTS)
+    status = make_key(j, slot | (holders[slot] == ABANDONED ? ECC_REPLACE : 0), source, public_key);
+  if (status == ECC_OCCUPIED) return status;
+  j->key = (ecc_key){NULL, slot};
+  if (!status && source.bytes && (status = public_key_of(j, public_key))) holders[slot] = ABANDONED;
+  if (!status) holders[slot] = serial;
+  return status;
 }
 
 #ifdef MBEDTLS_PSA_CRYPTO_BUILTIN_KEYS
-static int derive(const job *j, unsigned slot, const ecc_psa_derived_key *derived, uint8_t *public_key) {
-  return (j->is_x25519 ? ecc_25519_derive_key : ecc_derive_key)(
-      &j->core, slot, (const uint8_t *)derived->label, strlen(derived->label),
-      PSA_ALG_IS_ECDSA(derived->algorithm), public_key);
+static key_source source_of(const ecc_psa_derived_key *derived) {
+  return (key_source){PSA_ALG_IS_ECDSA(derived->algorithm), derived->label, NULL};
 }
 
-/* Put a derived key back in the slot that a reset has emptied. Any other key is gone for good. */
-static psa_status_t restore(const job *j, const psa_key_attributes_t *attributes, const held_key *held) {
+/* Derive again a key that a reset has taken. Any other is gone for good. */
+static psa_status_t restore(job *j, const psa_key_attributes_t *attributes) {
   psa_key_lifetime_t lifetime;
   psa_drv_slot_number_t number;
   uint8_t ignored[2 * MOST_BYTES];
   if (PSA_KEY_LIFETIME_IS_VOLATILE(psa_get_key_lifetime(attributes)) ||
       mbedtls_psa_platform_get_builtin_key(psa_get_key_id(attributes), &lifetime, &number))
     return PSA_ERROR_INVALID_HANDLE;
-  int status = derive(j, held->slot, ecc_psa_platform_derived_key(number), ignored);
-  return status ? from_status(status) : check_slot(j, held);
+  int status = fill_slot(j, source_of(ecc_psa_platform_derived_key(number)), serial_of(j->held), ignored);
+  return status ? from_status(status) : find_slot(j);
 }
 #else
-#define restore(j, attributes, held) PSA_ERROR_INVALID_HANDLE
+#define restore(j, attributes) ((void)(attributes), PSA_ERROR_INVALID_HANDLE)
 #endif
 
 static psa_status_t open_key(job *j, const psa_key_attributes_t *attributes, const uint8_t *key,
@@ -122,7 +187,8 @@ static psa_status_t open_key(job *j, const psa_key_attributes_t *attributes, con
   size_t public_size = public_bytes(j) + !j->is_x25519;
   if (size != (is_held ? sizeof(held_key) : PSA_KEY_TYPE_IS_KEY_PAIR(type) ? j->bytes : public_size))
     return is_held ? PSA_ERROR_CORRUPTION_DETECTED : PSA_ERROR_NOT_SUPPORTED;
-  j->key = is_held ? (ecc_key){NULL, ((const held_key *)key)->slot} : (ecc_key){key, 0};
+  j->held = is_held ? (const held_key *)key : NULL;
+  j->key = (ecc_key){is_held ? NULL : key, 0};
   return PSA_SUCCESS;
 }
 
@@ -130,17 +196,29 @@ static psa_status_t open_key(job *j, const psa_key_attributes_t *attributes, con
 static psa_status_t open_private_key(job *j, const psa_key_attributes_t *attributes,
                                      const uint8_t *key, size_t size) {
   if (!PSA_KEY_TYPE_IS_KEY_PAIR(psa_get_key_type(attributes))) return PSA_ERROR_NOT_SUPPORTED;
-  psa_status_t status = open_key(j, attributes, key, size);
-  if (status || !j->key.slot) return status;
-  status = check_slot(j, (const held_key *)key);
-  return status == PSA_ERROR_INVALID_HANDLE ? restore(j, attributes, (const held_key *)key) : status;
+  return open_key(j, attributes, key, size);
+}
+
+/* Before a use of a key in the core, which `end_use` follows if this succeeds. */
+static psa_status_t begin_use(job *j, const psa_key_attributes_t *attributes) {
+  if (!j->held) return PSA_SUCCESS;
+  psa_status_t status = LOCK_SLOTS();
+  if (status) return status;
+  if ((status = find_slot(j)) == PSA_ERROR_INVALID_HANDLE) status = restore(j, attributes);
+  if (status) UNLOCK_SLOTS();
+  return status;
+}
+
+static psa_status_t end_use(const job *j, int status) {
+  if (j->held) UNLOCK_SLOTS();
+  return from_status(status);
 }
 
 /* The public key of an open key of any kind, without SEC 1's prefix. */
 static psa_status_t public_part(const job *j, const psa_key_attributes_t *attributes,
                                 const uint8_t *key, uint8_t *public_key) {
-  if (j->key.slot)
-    memcpy(public_key, ((const held_key *)key)->public_key, public_bytes(j));
+  if (j->held)
+    memcpy(public_key, j->held->public_key, public_bytes(j));
   else if (PSA_KEY_TYPE_IS_PUBLIC_KEY(psa_get_key_type(attributes)))
     memcpy(public_key, key + !j->is_x25519, public_bytes(j));
   else
@@ -186,55 +264,52 @@ static psa_status_t open_new_key(job *j, const psa_key_attributes_t *attributes,
   return !status && *signs && j->is_x25519 ? PSA_ERROR_NOT_SUPPORTED : status;
 }
 
-static psa_status_t keep(uint8_t *key, size_t *key_length, unsigned slot, int status) {
-  ((held_key *)key)->slot = (uint8_t)(status ? 0 : slot);
-  *key_length = sizeof(held_key);
+static psa_status_t keep(job *j, key_source source, uint8_t *key, size_t *key_length) {
+  held_key *held = (held_key *)key;
+  psa_status_t refusal = LOCK_SLOTS();
+  if (refusal) return refusal;
+  key_serial serial = ++newest_serial;
+  memcpy(held->serial, &serial, sizeof serial);
+  *key_length = sizeof *held;
+  int status = fill_slot(j, source, serial, held->public_key);
+  UNLOCK_SLOTS();
+  if (source.label && status == ECC_BAD_KEY) return PSA_ERROR_BAD_STATE; /* It has no root secret. */
   return from_status(status);
 }
-
-/* A slot that has a key refuses another, so each is tried in turn, and no two tasks get the same.
- * Derived keys start from the other end, where they find their slots again after a reset. */
 
 psa_status_t ecc_psa_generate_key(const psa_key_attributes_t *attributes, uint8_t *key,
                                   size_t key_size, size_t *key_length) {
   job j;
-  int signs, status = ECC_OCCUPIED;
-  unsigned slot = 0;
-  psa_status_t refusal = open_new_key(&j, attributes, 0, key_size, &signs);
-  if (refusal) return refusal;
-  while (status == ECC_OCCUPIED && slot < ECC_SLOTS)
-    status = (j.is_x25519 ? ecc_25519_generate_key : ecc_generate_key)(
-        &j.core, ++slot, signs, ((held_key *)key)->public_key);
-  return keep(key, key_length, slot, status);
+  key_source source = {0, NULL, NULL};
+  psa_status_t status = open_new_key(&j, attributes, 0, key_size, &source.signs);
+  return status ? status : keep(&j, source, key, key_length);
 }
 
 psa_status_t ecc_psa_import_key(const psa_key_attributes_t *attributes, const uint8_t *data,
                                 size_t data_length, uint8_t *key, size_t key_size,
                                 size_t *key_length, size_t *bits) {
   job j;
-  int signs, status = ECC_OCCUPIED;
-  psa_status_t refusal = open_new_key(&j, attributes, data_length, key_size, &signs);
-  if (refusal) return refusal;
+  key_source source = {0, NULL, data};
+  psa_status_t status = open_new_key(&j, attributes, data_length, key_size, &source.signs);
+  if (status) return status;
   if (data_length != j.bytes) return PSA_ERROR_INVALID_ARGUMENT;
-  j.key = (ecc_key){NULL, 0};
-  while (status == ECC_OCCUPIED && j.key.slot < ECC_SLOTS)
-    status = (j.is_x25519 ? ecc_25519_seal_key : ecc_seal_key)(&j.core, ++j.key.slot, data, signs);
-  if (!status && (status = public_key_of(&j, ((held_key *)key)->public_key)))
-    ecc_erase_slot(&j.core, j.key.slot);
   *bits = j.curve->bits;
-  return keep(key, key_length, j.key.slot, status);
+  return keep(&j, source, key, key_length);
 }
 
 psa_status_t ecc_psa_release_key(const psa_key_attributes_t *attributes, const uint8_t *key,
                                  size_t key_size) {
-  job j;
-  if (!ecc_psa_is_in_core(attributes) || key_size != sizeof(held_key) ||
-      !((const held_key *)key)->slot)
-    return PSA_SUCCESS;
-  psa_status_t status = open_key(&j, attributes, key, key_size);
-  if (!status) status = check_slot(&j, (const held_key *)key);
-  if (status == PSA_ERROR_INVALID_HANDLE) return PSA_SUCCESS; /* What is there now is another's. */
-  return status ? status : from_status(ecc_erase_slot(&j.core, j.key.slot));
+  if (!ecc_psa_is_in_core(attributes) || key_size != sizeof(held_key)) return PSA_SUCCESS;
+  key_serial serial = serial_of((const held_key *)key);
+  psa_status_t status = LOCK_SLOTS();
+  if (status) return status;
+  for (unsigned slot = ECC_PSA_FIRST_SLOT; serial && slot <= ECC_SLOTS; slot++) {
+    if (holders[slot] != serial) continue; /* After a reset, another key may have its slot. */
+    status = from_status(ecc_erase_slot(&first_curve, slot));
+    holders[slot] = status ? ABANDONED : 0;
+  }
+  UNLOCK_SLOTS();
+  return status;
 }
 
 #ifdef MBEDTLS_PSA_CRYPTO_BUILTIN_KEYS
@@ -253,7 +328,7 @@ psa_status_t ecc_psa_get_builtin_key(psa_drv_slot_number_t number, psa_key_attri
 #ifdef MBEDTLS_PSA_CRYPTO_BUILTIN_KEYS
   const ecc_psa_derived_key *derived = ecc_psa_platform_derived_key(number);
   if (!derived) return PSA_ERROR_DOES_NOT_EXIST;
-  int signs = PSA_ALG_IS_ECDSA(derived->algorithm), status = ECC_OCCUPIED;
+  int signs = PSA_ALG_IS_ECDSA(derived->algorithm);
   psa_set_key_type(attributes, PSA_KEY_TYPE_ECC_KEY_PAIR(derived->family));
   psa_set_key_bits(attributes, derived->bits);
   psa_set_key_algorithm(attributes, derived->algorithm);
@@ -263,11 +338,7 @@ psa_status_t ecc_psa_get_builtin_key(psa_drv_slot_number_t number, psa_key_attri
   job j;
   psa_status_t refusal = find_curve(&j, psa_get_key_type(attributes), derived->bits, 0);
   if (refusal || (signs && j.is_x25519)) return refusal ? refusal : PSA_ERROR_NOT_SUPPORTED;
-  unsigned slot = ECC_SLOTS + 1;
-  while (status == ECC_OCCUPIED && slot > 1)
-    status = derive(&j, --slot, derived, ((held_key *)key)->public_key);
-  return status == ECC_BAD_KEY ? PSA_ERROR_BAD_STATE /* There is no root secret. */
-                               : keep(key, key_length, slot, status);
+  return keep(&j, source_of(derived), key, key_length);
 #else
   (void)number, (void)key, (void)key_size, (void)key_length;
   return PSA_ERROR_DOES_NOT_EXIST;
@@ -353,13 +424,12 @@ psa_status_t ecc_psa_sign_hash(const psa_key_attributes_t *attributes, const uin
   if (signature_size < 2 * j.bytes) return PSA_ERROR_BUFFER_TOO_SMALL;
   int is_repeatable = PSA_ALG_ECDSA_IS_DETERMINISTIC(alg);
   if (is_repeatable) j.core.curve = 0; /* On secp256k1, the driver would otherwise lower RFC 6979's s. */
-  if (!j.key.slot)
+  if (!j.held)
     status = sign_with_nonces(&j, alg, hash, hash_length, signature);
   else if (is_repeatable && !is_cores_hash(&j, PSA_ALG_SIGN_GET_HASH(alg)))
     status = PSA_ERROR_NOT_SUPPORTED;
-  else
-    status = from_status(
-        ecc_sign_sealed(&j.core, j.key.slot, hash, hash_length, is_repeatable, signature));
+  else if (!(status = begin_use(&j, attributes)))
+    status = end_use(&j, ecc_sign_sealed(&j.core, j.key.slot, hash, hash_length, is_repeatable, signature));
   if (!status) *signature_length = 2 * j.bytes;
   return status;
 }
@@ -389,9 +459,10 @@ psa_status_t ecc_psa_key_agreement(const psa_key_attributes_t *attributes, const
   if (status) return status;
   size_t prefix = !j.is_x25519;
   if (peer_length != prefix + public_bytes(&j) || (prefix && peer[0] != 4))
-    return j.key.slot ? PSA_ERROR_INVALID_ARGUMENT : PSA_ERROR_NOT_SUPPORTED;
+    return j.held ? PSA_ERROR_INVALID_ARGUMENT : PSA_ERROR_NOT_SUPPORTED;
   if (secret_size < j.bytes) return PSA_ERROR_BUFFER_TOO_SMALL;
-  status = from_status(j.is_x25519 ? ecc_x25519(&j.core, j.key, peer, secret)
+  if ((status = begin_use(&j, attributes))) return status;
+  status = end_use(&j, j.is_x25519 ? ecc_x25519(&j.core, j.key, peer, secret)
                                    : ecc_ecdh(&j.core, j.key, peer + 1, 0, secret));
   if (!status) *secret_length = j.bytes;
   return status;

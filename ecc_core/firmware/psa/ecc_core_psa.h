@@ -19,6 +19,11 @@
 extern "C" {
 #endif
 
+/* The slots from this one up are the driver's, and psa_crypto_init erases them. */
+#ifndef ECC_PSA_FIRST_SLOT
+#define ECC_PSA_FIRST_SLOT 1
+#endif
+
 #define ECC_PSA_LIFETIME \
   PSA_KEY_LIFETIME_FROM_PERSISTENCE_AND_LOCATION(PSA_KEY_PERSISTENCE_VOLATILE, ECC_PSA_LOCATION)
 

@@ -77,9 +77,9 @@ def dispatching(text: str, name: str) -> str:
 def releasing_and_agreeing(text: str) -> str:
     text = replaced(
         text,
-        r"(^psa_status_t psa_wipe_key_slot\([^)]*\)\s*\{\n)(.*?_from_memory\(slot\);\n)",
+        r"(^psa_status_t psa_wipe_key_slot\([^)]*\)\s*\{\n)(.*?)^    return status;",
         r"\1    psa_status_t released = ecc_psa_release_key(&slot->attr, slot->key.data, "
-        r"slot->key.bytes);\n\2    if (status == PSA_SUCCESS) status = released;\n",
+        r"slot->key.bytes);\n\2    return status == PSA_SUCCESS ? released : status;",
     )
     for function in ("psa_key_derivation_key_agreement", "psa_raw_key_agreement"):
         getter = rf"(^psa_status_t {function}\((?:(?!^\}}).)*?psa_get_and_lock_)transparent_"

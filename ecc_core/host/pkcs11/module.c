@@ -289,9 +289,25 @@ PASSED_ON(get_attribute_value, (number session, number object, void *attributes,
 PASSED_ON(find_objects_init, (number session, void *attributes, number count), "nt", session, attributes, count)
 PASSED_ON(find_objects_final, (number session), "n", session)
 PASSED_ON(sign_init, (number session, void *mechanism, number key), "nmn", session, mechanism, key)
-PASSED_ON(sign, (number session, void *data, number size, void *signature, number *room), "nbB", session, data, size, signature, room)
-PASSED_ON(sign_update, (number session, void *data, number size), "nb", session, data, size)
-PASSED_ON(sign_final, (number session, void *signature, number *room), "nB", session, signature, room)
+
+/* An error ends a signature, so that none is given for a message that has lost a piece. */
+static number signing(number session, number result) {
+  if (result != CKR_OK && result != CKR_BUFFER_TOO_SMALL) call("abandon_signing", "n", session);
+  return result;
+}
+
+static number sign(number session, void *data, number size, void *signature, number *room) {
+  return signing(session, call("sign", "nbB", session, data, size, signature, room));
+}
+
+static number sign_update(number session, void *data, number size) {
+  return signing(session, call("sign_update", "nb", session, data, size));
+}
+
+static number sign_final(number session, void *signature, number *room) {
+  return signing(session, call("sign_final", "nB", session, signature, room));
+}
+
 PASSED_ON(generate_key_pair, (number session, void *mechanism, void *shown, number shown_count, void *kept, number kept_count, number *public_key, number *private_key),
           "nmttNN", session, mechanism, shown, shown_count, kept, kept_count, public_key, private_key)
 PASSED_ON(derive_key, (number session, void *mechanism, number key, void *attributes, number count, number *secret),

@@ -31,6 +31,7 @@ _SPELLINGS = {
     "Ed25519": ("edwards25519", "1.3.101.112", "1.3.6.1.4.1.11591.15.1"),
     "X25519": ("curve25519", "1.3.101.110", "1.3.6.1.4.1.3029.1.5.1"),
 }
+# The core does not say whether a sealed key was made in it or loaded, so none is called local.
 _NEVER = (Attribute.PRIVATE, Attribute.MODIFIABLE, Attribute.COPYABLE, Attribute.LOCAL)
 
 
@@ -41,6 +42,8 @@ class HeldKey(NamedTuple):
     curve: Curve
     signs: bool
     public: Any
+    is_sealed: bool = True
+    """One that is not has certainly been outside the core."""
 
 
 def key_in(device: Device, slot: Slot) -> HeldKey | None:
@@ -49,7 +52,9 @@ def key_in(device: Device, slot: Slot) -> HeldKey | None:
         if (use := use_of(device, slot)) in ("signing", "agreement", "general"):
             own, signs = device.on(slot), use == "signing"
             curve = own.key_curves[0 if signs else -1]
-            return HeldKey(slot, curve, signs, keys_on(own, curve).public_key(slot))
+            return HeldKey(
+                slot, curve, signs, keys_on(own, curve).public_key(slot), use != "general"
+            )
     return None
 
 
@@ -68,20 +73,16 @@ def key_objects(key: HeldKey) -> Iterator[Attributes]:
         Attribute.EC_POINT: core.OctetString(point).dump(),
         Attribute.PUBLIC_KEY_INFO: info,
     }
-    # The core does not say whether a key was made in it or loaded, so neither is claimed.
     never = Attribute.DECRYPT, Attribute.UNWRAP, Attribute.SIGN_RECOVER, Attribute.EXTRACTABLE
-    yield (
-        shared
-        | dict.fromkeys((*never, Attribute.ALWAYS_AUTHENTICATE), NO)
-        | {
-            Attribute.CLASS: number(ObjectClass.PRIVATE_KEY),
-            Attribute.SIGN: YES if key.signs else NO,
-            Attribute.DERIVE: NO if key.signs else YES,
-            **dict.fromkeys(
-                (Attribute.SENSITIVE, Attribute.ALWAYS_SENSITIVE, Attribute.NEVER_EXTRACTABLE), YES
-            ),
-        }
-    )
+    private = shared | dict.fromkeys((*never, Attribute.ALWAYS_AUTHENTICATE), NO)
+    yield private | {
+        Attribute.CLASS: number(ObjectClass.PRIVATE_KEY),
+        Attribute.SIGN: YES if key.signs else NO,
+        Attribute.DERIVE: NO if key.signs else YES,
+        Attribute.SENSITIVE: YES,
+        Attribute.ALWAYS_SENSITIVE: YES if key.is_sealed else NO,
+        Attribute.NEVER_EXTRACTABLE: YES if key.is_sealed else NO,
+    }
     others = (
         Attribute.ENCRYPT,
         Attribute.WRAP,
@@ -95,7 +96,9 @@ def key_objects(key: HeldKey) -> Iterator[Attributes]:
 def secret_object(secret: bytes, template: Attributes) -> Attributes:
     """A session's object for a shared secret. It has a value only if it may be read."""
     defaults = {Attribute.KEY_TYPE: number(KeyType.GENERIC_SECRET), Attribute.EXTRACTABLE: YES}
-    found = {Attribute.SENSITIVE: NO, **defaults, **template, Attribute.VALUE: secret}
+    found: Attributes = {Attribute.SENSITIVE: NO}
+    found |= defaults
+    found |= template | {Attribute.VALUE: secret}
     found |= {Attribute.CLASS: number(ObjectClass.SECRET_KEY), Attribute.TOKEN: NO}
     if found[Attribute.SENSITIVE] != NO or found[Attribute.EXTRACTABLE] == NO:
         del found[Attribute.VALUE]

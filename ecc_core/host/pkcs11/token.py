@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
+from typing import Any
 
 from ...errors import InputError, RefusedError, SlotOccupiedError
 from ...protocol.codes import SLOT_NUMBERS
@@ -81,7 +82,7 @@ def mechanisms_of(device: Device) -> dict[int, bytes]:
 @dataclass
 class _Signing:
     key: HeldKey
-    hash: "hashlib._Hash | None"
+    hash: Any
     """For a mechanism that hashes on the host. Any other gathers ``data``."""
     data: bytearray = field(default_factory=bytearray)
 
@@ -201,8 +202,8 @@ class Token:
         key, _ = self._objects[handle]
         with self._holding(key, Outcome.OBJECT_HANDLE_INVALID) as device:
             device.erase_slot(key.slot)
-        for each in self._handles.pop(key):
-            del self._objects[each]
+        for stale in self._handles.pop(key):
+            del self._objects[stale]
 
     def generate_key_pair(
         self, session: int, mechanism: int, peer: bytes, shown: Attributes, kept: Attributes
@@ -255,6 +256,10 @@ class Token:
             own.signing = None
             raise TokenError(Outcome.DATA_LEN_RANGE)
         signing.data += data
+
+    def abandon_signing(self, session: int) -> None:
+        """The module calls this at any error, as the token does not see those that it finds."""
+        self._session(session).signing = None
 
     def sign_final(self, session: int, room: int) -> list[bytes]:
         return self.sign(session, b"", room)

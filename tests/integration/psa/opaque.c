@@ -68,6 +68,8 @@ int main(void) {
   psa_key_attributes_t inside = pair(PSA_ECC_FAMILY_SECP_R1, REPEATABLE, 1);
   psa_key_attributes_t outside = pair(PSA_ECC_FAMILY_SECP_R1, REPEATABLE, 0);
   psa_key_id_t imported, plain, born, identity = ECC_PSA_DERIVED_KEY_ID(0);
+  ecc_core core;
+  OK(ecc_psa_platform_init(&core) || ecc_seal_key(&core, 3, secret, 1)); /* by earlier firmware */
   OK(psa_crypto_init());
   agreement(PSA_ECC_FAMILY_SECP_R1);
   agreement(PSA_ECC_FAMILY_MONTGOMERY);
@@ -92,7 +94,14 @@ int main(void) {
   OK(psa_verify_hash(born, HEDGED, digest, sizeof digest, ours, 64));
   GIVES(psa_verify_hash(born, HEDGED, digest, sizeof digest, theirs, 64), PSA_ERROR_INVALID_SIGNATURE);
 
-  /* A derived key has outlived it, and cannot be destroyed. */
+  /* Nor does a stale handle destroy the same key, imported again. */
+  OK(psa_destroy_key(born) || psa_import_key(&inside, secret, sizeof secret, &imported));
+  ecc_model_reset(model);
+  OK(psa_import_key(&inside, secret, sizeof secret, &born) || psa_destroy_key(imported));
+  OK(sign(born, HEDGED, ours));
+  OK(psa_generate_key(&inside, &born)); /* This takes the derived key's slot. */
+
+  /* A derived key has outlived them, and cannot be destroyed. */
   OK(sign(identity, HEDGED, ours));
   OK(psa_verify_hash(identity, HEDGED, digest, sizeof digest, ours, 64));
   OK(psa_verify_hash(identity, HEDGED, digest, sizeof digest, theirs, 64));
