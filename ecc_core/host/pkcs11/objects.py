@@ -95,9 +95,8 @@ def key_objects(key: HeldKey) -> Iterator[Attributes]:
 
 def secret_object(secret: bytes, template: Attributes) -> Attributes:
     """A session's object for a shared secret. It has a value only if it may be read."""
-    defaults = {Attribute.KEY_TYPE: number(KeyType.GENERIC_SECRET), Attribute.EXTRACTABLE: YES}
-    found: Attributes = {Attribute.SENSITIVE: NO}
-    found |= defaults
+    found: Attributes = {Attribute.SENSITIVE: NO, Attribute.EXTRACTABLE: YES}
+    found[Attribute.KEY_TYPE] = number(KeyType.GENERIC_SECRET)
     found |= template | {Attribute.VALUE: secret}
     found |= {Attribute.CLASS: number(ObjectClass.SECRET_KEY), Attribute.TOKEN: NO}
     if found[Attribute.SENSITIVE] != NO or found[Attribute.EXTRACTABLE] == NO:
