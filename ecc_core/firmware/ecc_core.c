@@ -1224,25 +1224,27 @@ static int hurry(const ecc_core *core, const stream *message, const uint8_t **by
                            core->number << ECC_COMMAND_CURVE_SHIFT;
   const uint32_t outcome = ECC_STATUS_BUSY_MASK | ECC_STATUS_DONE_MASK | ECC_STATUS_CODE_MASK;
   if ((uintptr_t)*bytes % 4 || core->number == ECC_LOADED_CURVE) return ECC_OK;
-  const message_word *from = (const message_word *)(const void *)*bytes;
-  uint32_t ticket = newest;
-  size_t left = *size;
-  for (; left > piece && ticket < ALL_ONES - 1; left -= piece) {
+  if (*size <= piece) return ECC_OK;
+  const uint8_t *from = *bytes, *const last = from + (*size - piece); /* the final piece's, at the earliest */
+  uint32_t ticket = newest, ahead[8];
+  if (ticket >= ALL_ONES - 1 || *size / 32 >= ALL_ONES - 1 - ticket) return ECC_OK;
+#define WORD(i) ((const volatile message_word *)(const void *)from)[i]
+#define READ_AHEAD(i) ahead[i] = WORD(i)
+#define PUT_AHEAD(i) ecc_write(base, ECC_REG_DATA + 4 * (i), ahead[i])
+#define PUT_WORD(i) ecc_write(base, ECC_REG_DATA + 4 * (i), WORD(i))
+#define FOUR(step, i) step(i), step(i + 1), step(i + 2), step(i + 3)
+  FOUR(READ_AHEAD, 0), FOUR(READ_AHEAD, 4);
+  do {
     ecc_write(base, ECC_REG_TICKET, ++ticket);
     ecc_write(base, ECC_REG_Y, name);
-#define PUT_FOUR(at)                                  \
-  ecc_write(base, ECC_REG_DATA + at, from[at / 4]);          \
-  ecc_write(base, ECC_REG_DATA + at + 4, from[at / 4 + 1]);  \
-  ecc_write(base, ECC_REG_DATA + at + 8, from[at / 4 + 2]);  \
-  ecc_write(base, ECC_REG_DATA + at + 12, from[at / 4 + 3])
-    PUT_FOUR(0);
-    PUT_FOUR(16);
+    FOUR(PUT_AHEAD, 0), FOUR(PUT_AHEAD, 4);
     if (piece > 32) {
-      PUT_FOUR(32);
-      if (piece > 48) { PUT_FOUR(48); }
+      FOUR(PUT_WORD, 8);
+      if (piece > 48) FOUR(PUT_WORD, 12);
     }
     ecc_write(base, ECC_REG_COMMAND, command);
-    from = (const message_word *)(const void *)((const uint8_t *)from + piece);
+    from += piece;
+    if (from < last) FOUR(READ_AHEAD, 0), FOUR(READ_AHEAD, 4); /* while the core works */
     uint32_t word, polls = 0;
     do word = ecc_read(base, ECC_REG_STATUS);
     while ((word & outcome) == ECC_STATUS_BUSY_MASK && ++polls != limit);
@@ -1253,10 +1255,10 @@ static int hurry(const ecc_core *core, const stream *message, const uint8_t **by
       int status = finish(core, STEP, NULL); /* That says what is wrong. */
       return status ? status : ECC_NOT_FOUND;
     }
-  }
+  } while (from < last);
   record_of(core)->ticket = newest = ticket;
-  *bytes += *size - left;
-  *size = left;
+  *size -= (size_t)(from - *bytes);
+  *bytes = from;
   return ECC_OK;
 }
 #else
