@@ -57,6 +57,10 @@ def test_the_rom_runs_what_imgtool_has_signed_and_no_other(example, tmp_path, cu
         *(*steps, "rom: refused: the image is older than one that has run"),
     ]
     image = (tmp_path / "image.bin").read_bytes()
+    if curve == "P-256":
+        said = example.boot(tmp_path, example.signed(tmp_path, image.ljust(8192, b"\0")))
+        _, start, end, *_ = (int(line.split()[0]) for line in said.splitlines())
+        assert end - start < 18 * 8192  # That takes the driver's quick loop.
     other = "--sha 512" if curve == "Ed25519" else "--pad-sig --pad --public-key-format full"
     for flags, said in (
         (other, "image: running"),
