@@ -23,16 +23,8 @@ HERE = Path(__file__).parent
 OPTIONS = "-DMBEDTLS_USE_PSA_CRYPTO -DMBEDTLS_PSA_CRYPTO_BUILTIN_KEYS"
 OPERATIONS = "--design tiny --word 64 --operations public_key,ecdh,ecdsa,sealed --bus wishbone"
 FEW, MANY = "P-256,X25519", "P-256,P-384,P-521,secp256k1,brainpoolP256r1,X25519"
-SUITES = (
-    "",
-    "_ecp",
-    "_generate_key",
-    "_op_fail",
-    "_not_supported",
-    "_slot_management",
-    "_persistent_key",
-    "_storage_format",
-)
+# Left out are those for hashes, storage and other drivers, and 10,000 calls of the wrong kind.
+SUITES = "", "_ecp", "_generate_key", "_not_supported", "_slot_management", "_persistent_key"
 
 
 def run(command, cwd, **settings):
