@@ -8,6 +8,7 @@ from random import Random
 
 from ..compiler.microcode import Entry
 from ..designs.plan import Plan
+from ..errors import EccError
 from ..files.curves import CurveLike
 from ..model.binary_field import set_bits
 from ..model.curve import Point
@@ -112,20 +113,24 @@ def started(plan: Plan, netlist: Netlist, scalars: Sequence[int], rng: Random) -
 
 
 def _started(plan: Plan, netlist: Netlist, requests: Sequence[Sequence[Request]]) -> Copies:
-    """A core that blinds by itself takes its noise for the first request."""
     copies, rng = Copies(netlist, len(requests)), Random(0)
     for jobs in zip(*requests, strict=True):
         copies.poke(out_ready=1)
         while not copies.peek("in_ready"):
-            if plan.operations.blinded:
-                copies.poke(noise_valid=1)
-                copies.poke_planes("noise_bit", [rng.getrandbits(len(requests))])
+            _give_noise(plan, copies, rng, len(requests))
             copies.tick()
         _offer(plan, copies, jobs)
         copies.poke(in_valid=1, out_ready=0)
         copies.tick()
         copies.poke(in_valid=0)
     return copies
+
+
+def _give_noise(plan: Plan, copies: Copies, rng: Random, count: int) -> None:
+    """A core that blinds by itself refuses a request unless it gets noise."""
+    if plan.operations.blinded:
+        copies.poke(noise_valid=1)
+        copies.poke_planes("noise_bit", [rng.getrandbits(count)])
 
 
 def _offer(plan: Plan, copies: Copies, jobs: Sequence[Request]) -> None:
@@ -159,6 +164,7 @@ def upsets(plan: Plan, count: int = UPSETS) -> list[tuple[str, str]]:
                 still_asking |= 1 << copy
         if not waiting:
             break
+        _give_noise(plan, copies, rng, count)
         copies.tick()
         if still_asking != asking:
             asking = still_asking
@@ -172,6 +178,8 @@ def upsets(plan: Plan, count: int = UPSETS) -> list[tuple[str, str]]:
         right = list(map(Reference(plan.curve, plan.operations).answer, requests[copy]))
         return OUTCOMES[0 if answers[copy] == right[-studied:] else -1]
 
+    if all(each and each[-1][0] for each in answers):
+        raise EccError(f"{plan} has refused every job, so its upsets show nothing")
     places = _places(netlist)
     return [(places[copies.flops[flop]], outcome(copy)) for copy, (_, flop) in enumerate(flips)]
 

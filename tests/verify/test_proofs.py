@@ -544,9 +544,9 @@ def test_each_planted_way_out_of_the_vault_is_found():
         (operand, XOR, state, "reaches the processor other than"),
         (core.vault("mover.data_2")[0], XOR, state, "reaches the digest other than"),
         (
-            core.vault("hash.stage.key[5]")[0],
+            core.vault("hash_32.stage.key[5]")[0],
             XOR,
-            core.vault("hash.stage.keyed")[0],
+            core.vault("hash_32.stage.keyed")[0],
             "leaves something",
         ),
         (is_public, OR, 1, "the digest takes nothing"),
