@@ -19,7 +19,7 @@ from cryptography.hazmat.primitives.asymmetric import x25519
 from cli.test_agent import ON_A_MODEL, WITH_PATIENCE
 from ecc_core import Slot
 from ecc_core.formats.openssh import strings, take_strings
-from ecc_core.host.pkcs11.codes import Attribute, Mechanism, Outcome, TokenError, number
+from ecc_core.host.pkcs11.codes import Attribute, Mechanism, ReturnValue, TokenError, number
 from ecc_core.host.pkcs11.server import answer
 from ecc_core.host.pkcs11.token import Token, mechanisms_of
 from model_device import ModelDevice
@@ -167,7 +167,7 @@ def test_clients_that_overlap_or_die_spoil_no_other_and_a_dead_agent_gives_an_er
                 7,
             ]
         check_that_a_lost_piece_ends_a_signature(functions)
-    assert [get_info(info), get_info(info)] == [Outcome.DEVICE_ERROR] * 2
+    assert [get_info(info), get_info(info)] == [ReturnValue.DEVICE_ERROR] * 2
 
 
 def check_that_a_lost_piece_ends_a_signature(functions):
@@ -180,9 +180,9 @@ def check_that_a_lost_piece_ends_a_signature(functions):
     assert call(27, session[0], key, 1, (ctypes.c_ulong * 1)()) == 0
     assert call(42, session[0], (ctypes.c_ulong * 3)(Mechanism.ECDSA_SHA256), key[0]) == 0
     assert call(44, session[0], b"head", 4) == 0
-    assert call(44, session[0], bytes(17 << 20), 17 << 20) == Outcome.DATA_LEN_RANGE
+    assert call(44, session[0], bytes(17 << 20), 17 << 20) == ReturnValue.DATA_LEN_RANGE
     signature = ctypes.create_string_buffer(64)
-    assert call(45, session[0], signature, room) == Outcome.OPERATION_NOT_INITIALIZED
+    assert call(45, session[0], signature, room) == ReturnValue.OPERATION_NOT_INITIALIZED
 
 
 class Client:
@@ -226,13 +226,13 @@ def test_a_handle_never_stands_for_the_next_key_in_its_slot():
     key = first.generate(ID=b"\5")
     assert (len(first.sign(key)), first.read(key, Attribute.VALUE)) == (
         64,
-        Outcome.ATTRIBUTE_SENSITIVE,
+        ReturnValue.ATTRIBUTE_SENSITIVE,
     )
     device.clear()
     newer = second.generate(ID=b"\5")
-    with giving(Outcome.KEY_HANDLE_INVALID):
+    with giving(ReturnValue.KEY_HANDLE_INVALID):
         first.sign(key)
-    with giving(Outcome.OBJECT_HANDLE_INVALID):
+    with giving(ReturnValue.OBJECT_HANDLE_INVALID):
         first.token.destroy_object(first.session, key)
     assert len(second.sign(newer)) == 64
 
@@ -245,7 +245,7 @@ def test_an_unplugged_board_gives_an_error_and_is_served_again():
         call = strings(b"sign", number(client.session), b"text", number(64))
         outcome, rest = take_strings(answer(client.token, warnings.append, call), 1)
         assert (outcome, bool(rest)) == (
-            number(Outcome.DEVICE_ERROR * device.is_unplugged),
+            number(ReturnValue.DEVICE_ERROR * device.is_unplugged),
             not device.is_unplugged,
         )
     assert len(warnings) == 1
@@ -254,16 +254,16 @@ def test_an_unplugged_board_gives_an_error_and_is_served_again():
 @pytest.mark.parametrize(
     ("asked", "outcome"),
     [
-        ({"ID": b"\0"}, Outcome.ATTRIBUTE_VALUE_INVALID),
-        ({"ID": b"\1\1"}, Outcome.ATTRIBUTE_VALUE_INVALID),
-        ({"ID": b"\1"}, Outcome.DEVICE_MEMORY),
-        ({"EXTRACTABLE": YES}, Outcome.TEMPLATE_INCONSISTENT),
-        ({"SENSITIVE": NO}, Outcome.TEMPLATE_INCONSISTENT),
-        ({"TOKEN": NO}, Outcome.TEMPLATE_INCONSISTENT),
-        ({"parameters": X25519}, Outcome.TEMPLATE_INCONSISTENT),
-        ({"parameters": b"\x30\1"}, Outcome.CURVE_NOT_SUPPORTED),
-        ({"parameters": bytes.fromhex("06052b81040022")}, Outcome.CURVE_NOT_SUPPORTED),
-        ({"mechanism": Mechanism.EC_EDWARDS_KEY_PAIR_GEN}, Outcome.MECHANISM_INVALID),
+        ({"ID": b"\0"}, ReturnValue.ATTRIBUTE_VALUE_INVALID),
+        ({"ID": b"\1\1"}, ReturnValue.ATTRIBUTE_VALUE_INVALID),
+        ({"ID": b"\1"}, ReturnValue.DEVICE_MEMORY),
+        ({"EXTRACTABLE": YES}, ReturnValue.TEMPLATE_INCONSISTENT),
+        ({"SENSITIVE": NO}, ReturnValue.TEMPLATE_INCONSISTENT),
+        ({"TOKEN": NO}, ReturnValue.TEMPLATE_INCONSISTENT),
+        ({"parameters": X25519}, ReturnValue.TEMPLATE_INCONSISTENT),
+        ({"parameters": b"\x30\1"}, ReturnValue.CURVE_NOT_SUPPORTED),
+        ({"parameters": bytes.fromhex("06052b81040022")}, ReturnValue.CURVE_NOT_SUPPORTED),
+        ({"mechanism": Mechanism.EC_EDWARDS_KEY_PAIR_GEN}, ReturnValue.MECHANISM_INVALID),
     ],
     ids=str,
 )
@@ -278,17 +278,17 @@ def test_a_key_that_cannot_be_as_asked_is_not_made(asked, outcome):
 def test_a_key_has_one_use_and_a_read_only_session_changes_nothing():
     client = Client(device := ModelDevice("P-256"))
     signing, agreeing = client.generate(SIGN=YES, DERIVE=YES), client.generate(DERIVE=YES)
-    with giving(Outcome.KEY_FUNCTION_NOT_PERMITTED):
+    with giving(ReturnValue.KEY_FUNCTION_NOT_PERMITTED):
         client.sign(agreeing)
-    with giving(Outcome.KEY_FUNCTION_NOT_PERMITTED):
+    with giving(ReturnValue.KEY_FUNCTION_NOT_PERMITTED):
         client.token.derive_key(client.session, Mechanism.ECDH1_DERIVE, b"", signing, {})
-    with giving(Outcome.MECHANISM_PARAM_INVALID):
+    with giving(ReturnValue.MECHANISM_PARAM_INVALID):
         client.token.derive_key(
             client.session, Mechanism.ECDH1_DERIVE, b"\4" + bytes(64), agreeing, {}
         )
-    with giving(Outcome.DATA_LEN_RANGE):
+    with giving(ReturnValue.DATA_LEN_RANGE):
         client.sign(signing, b"")
-    with giving(Outcome.SESSION_READ_ONLY):
+    with giving(ReturnValue.SESSION_READ_ONLY):
         Client(device, flags=4).generate()
 
 
@@ -302,7 +302,7 @@ def test_x25519_derives_a_secret_that_goes_with_its_session():
     for encoded, template, value in (
         (raw, {}, right),
         (b"\4\x20" + raw, {Attribute.VALUE_LEN: number(16)}, right[16:]),
-        (raw, {Attribute.SENSITIVE: YES}, Outcome.ATTRIBUTE_SENSITIVE),
+        (raw, {Attribute.SENSITIVE: YES}, ReturnValue.ATTRIBUTE_SENSITIVE),
     ):
         (secret,) = numbers(
             client.token.derive_key(client.session, Mechanism.ECDH1_DERIVE, encoded, key, template)
@@ -310,7 +310,7 @@ def test_x25519_derives_a_secret_that_goes_with_its_session():
         assert client.read(secret, Attribute.VALUE) == value
     client.token.close_session(client.session)
     (client.session,) = numbers(client.token.open_session(0, 4))
-    with giving(Outcome.OBJECT_HANDLE_INVALID):
+    with giving(ReturnValue.OBJECT_HANDLE_INVALID):
         client.read(secret, Attribute.VALUE)
 
 
@@ -324,5 +324,5 @@ def test_any_message_gets_a_reply():
         )
         message = strings(rng.choice(names), *fields)[: rng.choice((None, None, -1))]
         assert numbers(take_strings(answer(client.token, print, message), 1)[:1])[0] in list(
-            Outcome
+            ReturnValue
         )

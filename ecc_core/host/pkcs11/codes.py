@@ -7,7 +7,7 @@ NUMBER = ctypes.c_ulong
 """CK_ULONG."""
 
 
-class Outcome(IntEnum):
+class ReturnValue(IntEnum):
     """CKR_"""
 
     OK = 0
@@ -106,11 +106,11 @@ class Mechanism(IntEnum):
 class TokenError(Exception):
     """A call ends with this outcome."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: ReturnValue) -> None:
         self.outcome = outcome
 
 
-def require(holds: object, otherwise: Outcome) -> None:
+def require(holds: object, otherwise: ReturnValue) -> None:
     if not holds:
         raise TokenError(otherwise)
 

@@ -16,7 +16,7 @@ from ...model.curve import Curve
 from ..device import Device, keys_on
 from ..request import Slot
 from ..schemes.keys import use_of
-from .codes import Attribute, KeyType, ObjectClass, Outcome, TokenError, number
+from .codes import Attribute, KeyType, ObjectClass, ReturnValue, TokenError, number
 
 Attributes = dict[int, bytes]
 YES, NO = b"\1", b"\0"
@@ -119,7 +119,7 @@ def curve_of(parameters: bytes) -> Curve:
         with parsing("no parameters"):
             return decode_parameters(keys.ECDomainParameters.load(parameters, strict=True), "")
     except InputError:
-        raise TokenError(Outcome.CURVE_NOT_SUPPORTED) from None
+        raise TokenError(ReturnValue.CURVE_NOT_SUPPORTED) from None
 
 
 def peer_of(encoded: bytes, key: HeldKey) -> bytes:

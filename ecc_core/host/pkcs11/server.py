@@ -10,7 +10,7 @@ from typing import Any
 from ...errors import EccError
 from ...formats.openssh import strings
 from ...tools.external import require_tool, run_tool
-from .codes import NUMBER, Outcome, TokenError, number, require
+from .codes import NUMBER, ReturnValue, TokenError, number, require
 from .objects import Attributes
 from .token import INFO, LONGEST_MESSAGE, SLOT_INFO, TOKEN_INFO, Token
 
@@ -33,15 +33,15 @@ def answer(token: Token, warn: Callable[[str], None], message: bytes) -> bytes:
     try:
         fields = _fields(message)
         name = next(fields).decode("ascii", "replace")
-        require(not name.startswith("_") and hasattr(token, name), Outcome.ARGUMENTS_BAD)
+        require(not name.startswith("_") and hasattr(token, name), ReturnValue.ARGUMENTS_BAD)
         parameters = inspect.signature(method := getattr(token, name)).parameters.values()
         results = method(*[_argument(each.annotation, fields) for each in parameters])
-        return strings(number(Outcome.OK), *results or ())
+        return strings(number(ReturnValue.OK), *results or ())
     except TokenError as error:
         return strings(number(error.outcome))
     except EccError as error:
         warn(f"a PKCS #11 call has failed: {error}")
-        return strings(number(Outcome.DEVICE_ERROR))
+        return strings(number(ReturnValue.DEVICE_ERROR))
 
 
 def _fields(message: bytes) -> Iterator[bytes]:
@@ -49,7 +49,7 @@ def _fields(message: bytes) -> Iterator[bytes]:
     at = 0
     while True:
         start, at = at + 4, at + 4 + int.from_bytes(message[at : at + 4])
-        require(at <= len(message), Outcome.ARGUMENTS_BAD)
+        require(at <= len(message), ReturnValue.ARGUMENTS_BAD)
         yield message[start:at]
 
 
@@ -58,7 +58,7 @@ def _argument(kind: Any, fields: Iterator[bytes]) -> Any:
     field = next(fields)
     if kind is bytes:
         return field
-    require(len(field) == len(number(0)), Outcome.ARGUMENTS_BAD)
+    require(len(field) == len(number(0)), ReturnValue.ARGUMENTS_BAD)
     value = NUMBER.from_buffer_copy(field).value
     if kind is int:
         return value

@@ -16,7 +16,7 @@ from .codes import (
     Attribute,
     Mechanism,
     ObjectClass,
-    Outcome,
+    ReturnValue,
     TokenError,
     number,
     require,
@@ -124,12 +124,12 @@ class Token:
         return _of_slot(slot, *_numbers(list(self._mechanisms)))
 
     def get_mechanism_info(self, slot: int, mechanism: int) -> list[bytes]:
-        require(mechanism in self._mechanisms, Outcome.MECHANISM_INVALID)
+        require(mechanism in self._mechanisms, ReturnValue.MECHANISM_INVALID)
         return _of_slot(slot, self._mechanisms[mechanism])
 
     def open_session(self, slot: int, flags: int) -> list[bytes]:
-        require(flags & _SERIAL, Outcome.SESSION_PARALLEL_NOT_SUPPORTED)
-        require(len(self._sessions) < MOST_SESSIONS, Outcome.SESSION_COUNT)
+        require(flags & _SERIAL, ReturnValue.SESSION_PARALLEL_NOT_SUPPORTED)
+        require(len(self._sessions) < MOST_SESSIONS, ReturnValue.SESSION_COUNT)
         results = _of_slot(slot, number(handle := next(self._numbers)))
         self._sessions[handle] = _Session(flags)
         return results
@@ -152,7 +152,7 @@ class Token:
 
     def find_objects_init(self, session: int, template: Attributes) -> None:
         own, wanted = self._session(session), template.get(Attribute.ID)
-        require(own.found is None, Outcome.OPERATION_ACTIVE)
+        require(own.found is None, ReturnValue.OPERATION_ACTIVE)
         classes = map(number, (ObjectClass.PUBLIC_KEY, ObjectClass.PRIVATE_KEY))
         handles = list(self._secrets)
         if Attribute.CLASS not in template or template[Attribute.CLASS] in classes:
@@ -164,14 +164,14 @@ class Token:
 
     def find_objects(self, session: int, room: int) -> list[bytes]:
         own = self._session(session)
-        require(own.found is not None, Outcome.OPERATION_NOT_INITIALIZED)
+        require(own.found is not None, ReturnValue.OPERATION_NOT_INITIALIZED)
         found = own.found or []
         own.found = found[room:]
         return _numbers(found[:room])
 
     def find_objects_final(self, session: int) -> None:
         require(
-            (own := self._session(session)).found is not None, Outcome.OPERATION_NOT_INITIALIZED
+            (own := self._session(session)).found is not None, ReturnValue.OPERATION_NOT_INITIALIZED
         )
         own.found = None
 
@@ -180,9 +180,11 @@ class Token:
         attributes, results = self._attributes(handle), []
         for kind in template:
             is_secret = kind == Attribute.VALUE and Attribute.SENSITIVE in attributes
-            lack = Outcome.ATTRIBUTE_SENSITIVE if is_secret else Outcome.ATTRIBUTE_TYPE_INVALID
+            lack = (
+                ReturnValue.ATTRIBUTE_SENSITIVE if is_secret else ReturnValue.ATTRIBUTE_TYPE_INVALID
+            )
             results += [
-                number(Outcome.OK if kind in attributes else lack),
+                number(ReturnValue.OK if kind in attributes else lack),
                 attributes.get(kind, b""),
             ]
         return results
@@ -194,13 +196,13 @@ class Token:
             for each in self._sessions.values():
                 each.secrets.pop(handle, None)
             return
-        require(own.flags & _READ_WRITE, Outcome.SESSION_READ_ONLY)
+        require(own.flags & _READ_WRITE, ReturnValue.SESSION_READ_ONLY)
         require(
             attributes[Attribute.CLASS] == number(ObjectClass.PRIVATE_KEY),
-            Outcome.ACTION_PROHIBITED,
+            ReturnValue.ACTION_PROHIBITED,
         )
         key, _ = self._objects[handle]
-        with self._holding(key, Outcome.OBJECT_HANDLE_INVALID) as device:
+        with self._holding(key, ReturnValue.OBJECT_HANDLE_INVALID) as device:
             device.erase_slot(key.slot)
         for stale in self._handles.pop(key):
             del self._objects[stale]
@@ -209,12 +211,12 @@ class Token:
         self, session: int, mechanism: int, peer: bytes, shown: Attributes, kept: Attributes
     ) -> list[bytes]:
         """A key that is asked both to sign and to derive, as some programs always ask, signs."""
-        require(self._session(session).flags & _READ_WRITE, Outcome.SESSION_READ_ONLY)
+        require(self._session(session).flags & _READ_WRITE, ReturnValue.SESSION_READ_ONLY)
         require(
-            mechanism in self._mechanisms.keys() & _GENERATORS.keys(), Outcome.MECHANISM_INVALID
+            mechanism in self._mechanisms.keys() & _GENERATORS.keys(), ReturnValue.MECHANISM_INVALID
         )
         asked = shown | kept
-        require(Attribute.EC_PARAMS in asked, Outcome.TEMPLATE_INCOMPLETE)
+        require(Attribute.EC_PARAMS in asked, ReturnValue.TEMPLATE_INCOMPLETE)
         curve = curve_of(asked[Attribute.EC_PARAMS])
         only_derives = kept.get(Attribute.DERIVE, NO) != NO and kept.get(Attribute.SIGN, NO) == NO
         signs = curve.form == "edwards" or (curve.form == "weierstrass" and not only_derives)
@@ -222,28 +224,28 @@ class Token:
         is_guarded &= kept.get(Attribute.EXTRACTABLE, NO) == NO
         require(
             is_guarded and _GENERATORS[Mechanism(mechanism)] == curve.form,
-            Outcome.TEMPLATE_INCONSISTENT,
+            ReturnValue.TEMPLATE_INCONSISTENT,
         )
         slots = [n for n in SLOT_NUMBERS if asked.get(Attribute.ID) in (None, b"", bytes([n]))]
-        require(slots, Outcome.ATTRIBUTE_VALUE_INVALID)
+        require(slots, ReturnValue.ATTRIBUTE_VALUE_INVALID)
         with self._open_device() as device, suppress(SlotOccupiedError):
-            require(not device.obstacle(curve), Outcome.CURVE_NOT_SUPPORTED)
+            require(not device.obstacle(curve), ReturnValue.CURVE_NOT_SUPPORTED)
             for slot in sorted(set(slots) - device.list_slots().keys())[:1]:
                 scheme = keys_on(device.on(curve), curve, "signing" if signs else "agreement")
                 key = HeldKey(Slot(slot), curve, signs, scheme.generate_key(slot))
                 return list(map(number, self._handles_of(key)[::-1]))
-        raise TokenError(Outcome.DEVICE_MEMORY)
+        raise TokenError(ReturnValue.DEVICE_MEMORY)
 
     def sign_init(self, session: int, mechanism: int, peer: bytes, handle: int) -> None:
         own, key = self._session(session), self._private_key(handle, signs=True)
-        require(own.signing is None, Outcome.OPERATION_ACTIVE)
+        require(own.signing is None, ReturnValue.OPERATION_ACTIVE)
         require(
             mechanism in self._mechanisms.keys() & {*_ECDSA, Mechanism.EDDSA},
-            Outcome.MECHANISM_INVALID,
+            ReturnValue.MECHANISM_INVALID,
         )
         require(
             (mechanism == Mechanism.EDDSA) == (key.curve.form == "edwards"),
-            Outcome.KEY_TYPE_INCONSISTENT,
+            ReturnValue.KEY_TYPE_INCONSISTENT,
         )
         name = Mechanism(mechanism).name.partition("_")[2].lower()
         own.signing = _Signing(key, hashlib.new(name) if name else None)
@@ -254,7 +256,7 @@ class Token:
             return signing.hash.update(data)
         if len(signing.data) + len(data) > LONGEST_MESSAGE:
             own.signing = None
-            raise TokenError(Outcome.DATA_LEN_RANGE)
+            raise TokenError(ReturnValue.DATA_LEN_RANGE)
         signing.data += data
 
     def abandon_signing(self, session: int) -> None:
@@ -273,8 +275,8 @@ class Token:
         self.sign_update(session, data)
         self._session(session).signing = None
         message = signing.hash.digest() if signing.hash else bytes(signing.data)
-        require(message or key.curve.raw_key_bytes, Outcome.DATA_LEN_RANGE)
-        with self._holding(key, Outcome.KEY_HANDLE_INVALID) as device:
+        require(message or key.curve.raw_key_bytes, ReturnValue.DATA_LEN_RANGE)
+        with self._holding(key, ReturnValue.KEY_HANDLE_INVALID) as device:
             if key.curve.raw_key_bytes:
                 return [number(size), device.ed25519.sign(key.slot, message)]
             return [number(size), device.sign(key.slot, message).to_raw(key.curve)]
@@ -286,31 +288,31 @@ class Token:
         own, key = self._session(session), self._private_key(handle, signs=False)
         require(
             mechanism in self._mechanisms.keys() & {Mechanism.ECDH1_DERIVE},
-            Outcome.MECHANISM_INVALID,
+            ReturnValue.MECHANISM_INVALID,
         )
-        require(template.get(Attribute.TOKEN, NO) == NO, Outcome.TEMPLATE_INCONSISTENT)
-        require(len(self._secrets) < MOST_SECRETS, Outcome.DEVICE_MEMORY)
-        with self._holding(key, Outcome.KEY_HANDLE_INVALID) as device:
+        require(template.get(Attribute.TOKEN, NO) == NO, ReturnValue.TEMPLATE_INCONSISTENT)
+        require(len(self._secrets) < MOST_SECRETS, ReturnValue.DEVICE_MEMORY)
+        with self._holding(key, ReturnValue.KEY_HANDLE_INVALID) as device:
             try:
                 public = keys_on(device, key.curve).decode(peer_of(peer, key))
                 secret = agreement_on(device).ecdh(key.slot, public)
             except (InputError, RefusedError):
-                raise TokenError(Outcome.MECHANISM_PARAM_INVALID) from None
+                raise TokenError(ReturnValue.MECHANISM_PARAM_INVALID) from None
         sizes = {number(n): n or len(secret) for n in range(len(secret) + 1)}
         require(
             (size := template.get(Attribute.VALUE_LEN, number(0))) in sizes,
-            Outcome.TEMPLATE_INCONSISTENT,
+            ReturnValue.TEMPLATE_INCONSISTENT,
         )
         own.secrets[made := next(self._numbers)] = secret_object(secret[-sizes[size] :], template)
         return [number(made)]
 
     def _session(self, handle: int) -> _Session:
-        require(handle in self._sessions, Outcome.SESSION_HANDLE_INVALID)
+        require(handle in self._sessions, ReturnValue.SESSION_HANDLE_INVALID)
         return self._sessions[handle]
 
     def _signing(self, session: int) -> _Signing:
         if not (signing := self._session(session).signing):
-            raise TokenError(Outcome.OPERATION_NOT_INITIALIZED)
+            raise TokenError(ReturnValue.OPERATION_NOT_INITIALIZED)
         return signing
 
     @property
@@ -320,7 +322,7 @@ class Token:
     def _attributes(self, handle: int) -> Attributes:
         if handle in self._objects:
             return self._objects[handle][1]
-        require(handle in self._secrets, Outcome.OBJECT_HANDLE_INVALID)
+        require(handle in self._secrets, ReturnValue.OBJECT_HANDLE_INVALID)
         return self._secrets[handle]
 
     def _handles_of(self, key: HeldKey) -> list[int]:
@@ -333,14 +335,14 @@ class Token:
         return self._handles[key]
 
     def _private_key(self, handle: int, *, signs: bool) -> HeldKey:
-        require(handle in self._objects, Outcome.KEY_HANDLE_INVALID)
+        require(handle in self._objects, ReturnValue.KEY_HANDLE_INVALID)
         key, attributes = self._objects[handle]
         is_private = attributes[Attribute.CLASS] == number(ObjectClass.PRIVATE_KEY)
-        require(is_private and key.signs == signs, Outcome.KEY_FUNCTION_NOT_PERMITTED)
+        require(is_private and key.signs == signs, ReturnValue.KEY_FUNCTION_NOT_PERMITTED)
         return key
 
     @contextmanager
-    def _holding(self, key: HeldKey, otherwise: Outcome) -> Iterator[Device]:
+    def _holding(self, key: HeldKey, otherwise: ReturnValue) -> Iterator[Device]:
         """The device, on the key's curve, once its slot has been found to hold that key."""
         with self._open_device() as device:
             require(key_in(device, key.slot) == key, otherwise)
@@ -353,5 +355,5 @@ def _numbers(values: list[int]) -> list[bytes]:
 
 def _of_slot(slot: int, *results: bytes) -> list[bytes]:
     """PKCS #11's slot is the token's reader. There is one."""
-    require(slot == 0, Outcome.SLOT_ID_INVALID)
+    require(slot == 0, ReturnValue.SLOT_ID_INVALID)
     return list(results)
