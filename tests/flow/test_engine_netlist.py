@@ -47,7 +47,7 @@ def transfer(bench, register, value=None, words=1):
     [
         pytest.param("P-256", "xc7", marks=pytest.mark.benchmark),
         pytest.param("P-256", "ecp5", marks=pytest.mark.benchmark),
-        pytest.param(WIDE_TOY, "xc7", marks=pytest.mark.slow, id="toy-xc7"),
+        pytest.param(WIDE_TOY, "xc7", marks=pytest.mark.benchmark, id="toy-xc7"),
         pytest.param(WIDE_TOY, "ecp5", marks=pytest.mark.slow, id="toy-ecp5"),
     ],
 )
