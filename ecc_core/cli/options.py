@@ -281,7 +281,7 @@ def open_board(
                 raise InputError(f"that slot has no key on {wanted_curve.name}")
         on_error.pop_all()
     wanted = named_operations(operations, (), board.curve)
-    if board.identity.curves:  # Such a core's operations are named for all of its curves together.
+    if board.identity.curves:  # With several curves, an operation counts if any of them has it.
         wanted -= {name for _, names in board.identity.curves for name in names} - {"hash"}
     require(board, wanted)
     for name, value in asked.items():

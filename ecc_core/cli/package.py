@@ -33,7 +33,7 @@ def run(args: Namespace) -> int:
     with waiting(f"packaging {core.plan}"):
         files = folder_files(core, prove=args.prove)
     args.outputs.folder(folder, files)
-    # Those of another core would pass for this one's.
+    # An earlier core's files in the folder would pass for this one's.
     discard(folder, (), among=VARYING_FILES, sparing=files)
     options.warn_of_design(core.plan)
     print(

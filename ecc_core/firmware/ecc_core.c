@@ -470,7 +470,7 @@ int ecc_init_limited(ecc_core *core, volatile void *base, uint32_t (*random)(voi
 }
 
 int ecc_check_curve(const ecc_core *core, uint32_t fingerprint) {
-  if (core->number == ECC_LOADED_CURVE) return ECC_WRONG_CURVE; /* It could have forged one. */
+  if (core->number == ECC_LOADED_CURVE) return ECC_WRONG_CURVE; /* A fingerprint can be forged. */
   uint32_t found = core->number ? read_entry(core->base, core->number, ECC_ENTRY_CURVE)
                                 : ecc_read(core->base, ECC_REG_CURVE);
   return found == fingerprint ? ECC_OK : ECC_WRONG_CURVE;
@@ -997,7 +997,7 @@ static size_t put_head(uint8_t *to, uint8_t tag, size_t size) {
   return head;
 }
 
-/* The same for a whole INTEGER. */
+/* Write a number as a DER INTEGER. */
 static size_t put_integer(uint8_t *to, const uint8_t *number, size_t size) {
   for (; size > 1 && !*number; size--) number++;
   size_t sign = *number >> 7, head = put_head(to, 0x02, sign + size);
@@ -1030,7 +1030,7 @@ int ecc_point_to_sec1(const ecc_core *core, const uint8_t *point, int compressed
   size_t bytes = core->field_bytes, kept = compressed ? bytes : 2 * bytes;
   if (core->string_bytes) return ECC_WRONG_CURVE;
   if (!core->operations) return ECC_NOT_FOUND;
-  if (compressed && core->is_binary) return ECC_UNSUPPORTED; /* Its bit takes a division. */
+  if (compressed && core->is_binary) return ECC_UNSUPPORTED; /* y's bit takes a division. */
   if (1 + kept > *size) return ECC_BAD_DATA;
   octets[0] = compressed ? (uint8_t)(2 | (point[2 * bytes - 1] & 1)) : 4;
   copy(octets + 1, point, kept);

@@ -177,7 +177,7 @@ int ecc_recovery_id(const ecc_core *core, const uint8_t *point, const uint8_t *d
 int ecc_signature_from_der(const ecc_core *core, const uint8_t *der, size_t der_bytes,
                            uint8_t *signature);
 
-/* The same for a field that the signature begins, and whose other bytes are all 0 or all 0xff. */
+/* Read a DER signature from the start of a field whose other bytes are all 0 or all 0xff. */
 int ecc_signature_from_padded_der(const ecc_core *core, const uint8_t *field, size_t field_bytes,
                                   uint8_t *signature);
 

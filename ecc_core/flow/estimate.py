@@ -83,7 +83,7 @@ def _serial(plan: Plan, bus: str | None) -> Estimate:
     luts = cost.luts + target_luts(control, target)
     if bus is not None and has_window(plan):
         luts += target_luts(170, target)
-    else:  # It picks each word from a wide register.
+    else:  # The core picks each word from a wide register.
         luts += mux_luts(sum(plan.request_fields.values()), target) * 1.5
     if design.cores > 1:
         luts = _with_shared_parts(plan, luts, bus)

@@ -20,7 +20,7 @@ class Hardening(NamedTuple):
 
     @classmethod
     def of(cls, curve: Curve, *, with_twist: bool = False) -> "Hardening":
-        if isinstance(curve, AnyCurve):  # Its r has a whole row, as no mask suits every size.
+        if isinstance(curve, AnyCurve):  # The blinding has a whole row: no mask suits every size.
             return cls(0, curve.field.m - 1, curve.field.m // 2, 2 * curve.field.m)
         if curve.cofactor is None:
             raise DesignError(f"blinding needs {curve.name}'s cofactor: state it in the curve file")

@@ -230,8 +230,7 @@ psa_status_t ecc_psa_export_public_key(const psa_key_attributes_t *attributes, c
                                        size_t key_size, uint8_t *data, size_t data_size,
                                        size_t *data_length) {
   job j;
-  if (!PSA_KEY_TYPE_IS_KEY_PAIR(psa_get_key_type(attributes))) return PSA_ERROR_NOT_SUPPORTED;
-  psa_status_t status = open_key(&j, attributes, key, key_size);
+  psa_status_t status = open_private_key(&j, attributes, key, key_size);
   if (status) return status;
   size_t prefix = !j.is_x25519;
   if (data_size < prefix + public_bytes(&j)) return PSA_ERROR_BUFFER_TOO_SMALL;
@@ -273,7 +272,7 @@ static psa_status_t keep(job *j, key_source source, uint8_t *key, size_t *key_le
   *key_length = sizeof *held;
   int status = fill_slot(j, source, serial, held->public_key);
   UNLOCK_SLOTS();
-  if (source.label && status == ECC_BAD_KEY) return PSA_ERROR_BAD_STATE; /* It has no root secret. */
+  if (source.label && status == ECC_BAD_KEY) return PSA_ERROR_BAD_STATE; /* The core has no root secret. */
   return from_status(status);
 }
 

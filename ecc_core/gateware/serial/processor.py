@@ -190,7 +190,7 @@ class SerialProcessor(wiring.Component):
         seeks = (
             s.b + s.a * code.ram.words for s in code.statements if s.op.name.startswith("SEEK")
         )
-        # It goes below 0, where its top bit is set.
+        # The cursor goes below 0, where its top bit is set.
         cursor = self._register(
             m, max(max(seeks), code.ram.row_bits - 1).bit_length() + 1, "cursor"
         )

@@ -111,7 +111,7 @@ class ScriptRunner(wiring.Component):
 
     def _holds(self, m: Module, condition: Condition) -> Value:
         match condition:
-            case Operation():  # Its section is that of the request's curve.
+            case Operation():  # The script is already in the section for the request's curve.
                 return self._kept["op"] == condition.code
             case Flag():
                 return (self._kept["flags"] & int(condition)).any()

@@ -232,7 +232,7 @@ static number call(const char *name, const char *shape, ...) {
     va_end(arguments);
   }
   number result = fault;
-  memset(message, 0, used); /* It may have held a shared secret. */
+  memset(message, 0, used); /* The buffer may have held a shared secret. */
   pthread_mutex_unlock(&lock);
   return result;
 }

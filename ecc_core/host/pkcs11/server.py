@@ -45,7 +45,7 @@ def answer(token: Token, warn: Callable[[str], None], message: bytes) -> bytes:
 
 
 def _fields(message: bytes) -> Iterator[bytes]:
-    """It is an error to ask for one more than there are."""
+    """A message's fields, in order. To ask for one beyond the last is an error."""
     at = 0
     while True:
         start, at = at + 4, at + 4 + int.from_bytes(message[at : at + 4])

@@ -58,7 +58,7 @@ _ECDSA = tuple(each for each in Mechanism if each.name.startswith("ECDSA"))
 
 
 def mechanisms_of(device: Device) -> dict[int, bytes]:
-    """Those that the device can serve, each with its CK_MECHANISM_INFO."""
+    """The mechanisms that the device can serve, each with its CK_MECHANISM_INFO."""
     sizes: dict[tuple[Mechanism, int], list[int]] = {}
     for own in map(device.on, device.curves):
         for curve in own.key_curves:
@@ -147,7 +147,7 @@ class Token:
 
     def get_session_info(self, session: int) -> list[bytes]:
         flags = self._session(session).flags
-        state = flags & _READ_WRITE  # Those of public sessions are 0 and 2.
+        state = flags & _READ_WRITE  # The states of public sessions are 0 and 2.
         return [structure(0, state, flags, 0)]
 
     def find_objects_init(self, session: int, template: Attributes) -> None:
