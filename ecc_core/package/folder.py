@@ -19,7 +19,7 @@ from .pictures import block_diagram, timing_diagram
 from .registers import register_files
 from .testbench import testbench_files
 
-VARYING_FILES = "rtl/*", "driver/*", "model/*", "registers/*", "*.core"
+VARYING_FILES = "rtl/*", "driver/*", "psa/*", "model/*", "registers/*", "*.core", "*.sdc"
 """Patterns for the files that one core's folder may have and another's may not."""
 
 

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -257,8 +256,9 @@ def test_its_configuration_gives_the_same_bytes_and_an_edited_file_is_kept(
     assert cli("package", "--config", folder / "core.toml", "-o", folder)[0] == 0
 
     edited.write_text("// mine\n")
-    assert cli("package", "--curve", TOY_FILE, "-o", folder, "--name", "other")[0] == 0
-    assert list(folder.glob("*/ecc_core*")) == [edited]
+    bare = f"--curve {TOY_FILE} --name other"
+    assert cli("package", *bare.split(), "-o", folder)[0] == 0
+    assert files_of(folder).keys() == files_of(packaged(bare)).keys() | {edited.relative_to(folder)}
 
 
 @slow
@@ -343,12 +343,10 @@ def test_a_nameless_net_is_named_for_what_it_leads_to_and_clashes_with_nothing()
 def test_the_tutorials_commands_run_as_they_are_printed(tmp_path):
     blocks = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text())
     assert "make" in blocks[-1]
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     script = "".join(blocks)
     done = subprocess.run(
         ["bash", "-e", "-c", f"trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n{script}"],
         cwd=tmp_path,
-        env=os.environ | {"PATH": path},
         capture_output=True,
         text=True,
     )
