@@ -5,6 +5,7 @@ import random
 import secrets
 import subprocess
 import sys
+import sysconfig
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -33,6 +34,8 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     # Builds are kept between runs, but never among the user's own.
     os.environ["ECC_CORE_CACHE"] = str(config.rootpath / "build" / "test-cache")
+    # Tests run programs by name, so they find the same with this environment activated or not.
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     solver._SECONDS = 3600  # A verdict must not depend on how busy the machine is.
 
 

@@ -2,7 +2,6 @@ import os
 import re
 import subprocess
 import sys
-import sysconfig
 from contextlib import closing
 from pathlib import Path
 from random import Random
@@ -111,10 +110,8 @@ def test_the_litex_soc_reaches_the_core_through_its_interconnect(tmp_path):
     assert point == curve.multiply(5, curve.generator)
 
 
-@pytest.mark.needs("iverilog", "make")
+@pytest.mark.needs("fusesoc", "iverilog", "make")
 def test_the_fusesoc_generator_gives_a_core_that_works(tmp_path):
-    pytest.importorskip("fusesoc", reason="install the `integration` extra")
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
     homes = {f"XDG_{kind}_HOME": str(tmp_path) for kind in ("CONFIG", "DATA")}
     # With another XDG_CACHE_HOME, Amaranth's Yosys would be compiled again.
     (tmp_path / "fusesoc.conf").write_text("[main]\ncache_root = cache\n")
@@ -126,8 +123,6 @@ def test_the_fusesoc_generator_gives_a_core_that_works(tmp_path):
         "--target=sim",
         "ecc_demo",
     ]
-    output = subprocess.check_output(
-        command, cwd=tmp_path, env=os.environ | homes | {"PATH": path}, text=True
-    )
+    output = subprocess.check_output(command, cwd=tmp_path, env=os.environ | homes, text=True)
     curve = get_curve(TOY_FILE)
     assert "5 G = ({:x}, {:x})".format(*curve.multiply(5, curve.generator)) in output
