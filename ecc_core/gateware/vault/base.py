@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, ResetInserter, Signal, Value
+from amaranth import Cat, ClockDomain, ClockSignal, Const, DomainRenamer, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
@@ -64,7 +64,7 @@ class ScriptRunner(wiring.Component):
         self._tests: dict[Condition, Value] = {}
         self._upsets: list[Value] = []
         self._alarm, self._own = Signal(name="alarm"), Signal(name="own", init=1)
-        self._restart, self._section = Signal(name="restart"), Const(0)
+        self._restart, self._section = Signal(name="restart", init=1), Const(0)
         m.d.sync += [
             self._own.eq(self._player.busy),
             self._restart.eq(self._player.does(Effect.RESTART)),
@@ -160,17 +160,23 @@ class ScriptRunner(wiring.Component):
         return named(m, "shows", mover.digest.valid & player.step.sink.RESULT & is_public)
 
     def _hash(self, m: Module, mover: Mover) -> None:
-        """Add the stations. Only the main one of a curve's own hash can be keyed."""
+        """Add the stations. Only the main one of a curve's own hash can be keyed.
+
+        A restart is their only reset, and follows the core's. To merge the two would put a gate on
+        the longest wires of the chip. As in ``ResetWiper``, their inputs pass through assignments.
+        """
         plan, step, stations = self._plan, self._player.step, []
+        m.domains += (domain := ClockDomain("hashing", local=True))
+        m.d.comb += [domain.clk.eq(ClockSignal()), domain.rst.eq(self._restart)]
         own = {section.script.sha.word_bits for section in plan.script_sections}
         keyed = self._keyed(m) if plan.seals else None
         for station, variants in self._script.stations.items():
             is_hmac = plan.seals and station.engine is HashEngine.MAIN and station.word_bits in own
             stage = (Hmac if is_hmac else Hasher)(*variants)
             stations.append((step.station[station.name], queued := HashStation(stage)))
-            m.submodules[station.name] = ResetInserter(self._restart)(queued)
+            m.submodules[station.name] = DomainRenamer(domain.name)(queued)
             if is_hmac:
-                m.d.sync += stage.keyed.eq(keyed)
+                m.d.comb += stage.keyed.eq(delay(m, keyed, f"{station.name}_keyed"))
             if len(variants) > 1:
                 variant = Signal(name=f"{station.name}_variant")
                 m.d.comb += stage.variant.eq(variant)
