@@ -32,7 +32,7 @@ class Passage:
     narrowest: int
     """The fewest bits that any curve allows an operand."""
     shortest: int
-    """The bits of the shortest row that a result is written as."""
+    """The bits of the shortest row that a result is written as. A hash writes none."""
     has_keys: bool
     waits_for_key: int = 0
     """The cycles in which a key store outside may replace a request's operands."""

@@ -30,7 +30,7 @@ from ..protocol.sealing import MOST_CANDIDATES, NOISE_PATIENCE
 from ..rtl.targets import check_target
 from ..schemes.catalogue import OPERATIONS, chosen_operations, curve_obstacle
 from ..schemes.points.operations import MULTIPLY
-from ..schemes.writer import ANSWER, ScriptSetting, vault_script
+from ..schemes.writer import ScriptSetting, vault_script
 from .catalogue import DesignLike, get_design
 from .compiling import compile_routines
 from .curve_lists import CurveAndOperations, check_list, loaded_classes, members
@@ -238,9 +238,8 @@ class Plan:
         """An operation's cycles: exactly if they are fixed, and otherwise roughly."""
         if not operation.script and operation not in self.operations.blinded:
             return self._cycles(operation)
-        asked = self.script.asked_by(operation)
-        only_hashes = asked == [ANSWER] and not (operation.script and operation.script.is_keyed)
-        return sum(map(self._cycles, asked)) + (0 if only_hashes else _VAULT_CYCLES)
+        asked = sum(map(self._cycles, self.script.asked_by(operation)))
+        return asked + (0 if self.script.only_hashes(operation) else _VAULT_CYCLES)
 
     def draws_noise(self, operation: Operation) -> bool:
         steps = self.script.steps_for(operation) if operation in self.operations.in_vault else ()
@@ -320,7 +319,7 @@ class Plan:
             fields,
             digest_bits=self.digest_bits * is_whole,
             narrowest=0 if self.design.any_curve else min(widths),
-            shortest=self.code.sizes[0] * word,
+            shortest=0 if is_whole and self.hashes else self.code.sizes[0] * word,
             has_keys=has_slots and is_whole,
             waits_for_key=KEY_DELAY * (has_slots and not is_whole),
         )

@@ -421,6 +421,11 @@ class Script:
         """The operations that the processor may be asked for, on behalf of this one."""
         return asked_in(self.steps_for(operation))
 
+    def only_hashes(self, operation: Operation) -> bool:
+        """Whether an operation has no secret, and wants nothing of the processor but an answer."""
+        is_keyed = operation.script and operation.script.is_keyed
+        return self.asked_by(operation) == [self.answering] and not is_keyed
+
     def operands(self) -> dict[str, dict[Source | Sink, list[Operation]]]:
         """For each operand that the vault gives the processor: where it comes from.
 

@@ -11,8 +11,10 @@ from ecc_core.designs.plan import Plan
 from ecc_core.flow.verilog import top_module
 from ecc_core.gateware.bus import register_map as rm
 from ecc_core.gateware.bus.buses import Wishbone
+from ecc_core.protocol.codes import Flag
 from ecc_core.protocol.schema import Request
-from ecc_core.sim.simulator import open_bench
+from ecc_core.sim.requests import run_request
+from ecc_core.sim.simulator import open_bench, open_core
 from ecc_core.verify.gates import Copies
 from ecc_core.verify.harness import Harness
 from ecc_core.verify.jobs import accepted_jobs, edge_jobs, random_jobs
@@ -62,6 +64,17 @@ def test_numbers_of_several_words(curve, bus):
     jobs = [*edge_jobs(plan), *accepted_jobs(plan, Random(0)), *random_jobs(plan, 1, Random(1))]
     with closing(open_bench(lambda: top_module(plan, bus), "verilator")) as bench:
         Harness(plan, bench, bus).run_quickly(jobs)
+
+
+def test_a_hash_does_without_the_processor_and_leaves_no_earlier_result():
+    plan = Plan.of(TOY_FILES["prime"], "tiny", operations="double,hash")
+    with closing(open_core(plan, "builtin")) as bench:
+        piece = Request(0, op=Opcode.HASH, data=5, length=32, flags=Flag.MORE)
+        doubling = Request(0, *plan.curve.generator, op=Opcode.DOUBLE)
+        _, doubled, hashed = (run_request(bench, plan, each) for each in (piece, doubling, piece))
+    assert (doubled.status, doubled.x != 0) == (Status.POINT, True)
+    assert (hashed.status, hashed.x, hashed.y) == (Status.POINT, 0, 0)
+    assert hashed.cycles - plan.passage.cycles < 4 * piece.length
 
 
 def test_the_register_maps_rules_hold_though_its_numbers_are_in_ram():

@@ -184,10 +184,9 @@ class RowVault(ScriptRunner):
             named(m, "asks", player.starts & step.asks),
             Signal(name="nonce_refused"),
         )
-        m.d.sync += [
-            starts.eq(wants & ~self._alarm),
-            asking.eq(wants & ~self._alarm | asking & ~inner.done),
-        ]
+        settles = self._settles(m, op)
+        puts = named(m, "puts", wants & ~settles & ~self._alarm)
+        m.d.sync += [starts.eq(puts), asking.eq(puts | asking & ~inner.done)]
         m.d.comb += inner.start.eq(starts)
         asked = delay(m, op, "asked")
         with m.If(asking):
@@ -205,6 +204,8 @@ class RowVault(ScriptRunner):
             m.d.sync += status.eq(Status.FAULT)
         with m.If(wants):
             m.d.sync += [succeeded.eq(0), nonce_refused.eq(0)]
+        with m.If(wants & settles):
+            m.d.sync += status.eq(refusal)
         with m.If(asking & inner.done):
             m.d.sync += [
                 succeeded.eq(~inner.status.any() & ~refusal.any()),
@@ -223,6 +224,22 @@ class RowVault(ScriptRunner):
         if any(move.addend is Adjustment.NEGATION_IF_ODD for move in self._script.moves):
             self._keep_parity(m, mover, asking)
         return asking
+
+    def _settles(self, m: Module, op: Value) -> Value:
+        """Whether a step's answer is given here, as the processor has had no part in the request.
+
+        Its routine would take several times as long as hashing a piece does.
+        """
+        hashing = {
+            operation
+            for _, script, operations, _ in self._plan.script_sections
+            for operation in operations.in_vault
+            if script.only_hashes(operation)
+        }
+        only_hashes = delay(m, self._asks(lambda each, _: each in hashing), "only_hashes")
+        answer, curve = self._script.answering, self.outer.job.curve
+        is_answer = asks(self._plan, op, curve, lambda each, _: each is answer)
+        return named(m, "settles", only_hashes & is_answer)
 
     def _keep_parity(self, m: Module, mover: RowMover, asking: Value) -> None:
         """Read the lowest bit of ``RESULT_Y`` after each answer."""
