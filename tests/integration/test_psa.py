@@ -21,10 +21,12 @@ slow = pytest.mark.slow
 
 HERE = Path(__file__).parent
 OPTIONS = "-DMBEDTLS_USE_PSA_CRYPTO -DMBEDTLS_PSA_CRYPTO_BUILTIN_KEYS"
+OPTIONS += " -DMBEDTLS_THREADING_C -DMBEDTLS_THREADING_PTHREAD -pthread"
 OPERATIONS = "--design tiny --word 64 --operations public_key,ecdh,ecdsa,sealed --bus wishbone"
 FEW, MANY = "P-256,X25519", "P-256,P-384,P-521,secp256k1,brainpoolP256r1,X25519"
-# Left out are those for hashes, storage and other drivers, and 10,000 calls of the wrong kind.
-SUITES = "", "_ecp", "_generate_key", "_not_supported", "_slot_management", "_persistent_key"
+# Left out are those that never come to an elliptic curve, and those for other drivers.
+SUITES = "", "_ecp", "_generate_key", "_not_supported", "_op_fail", "_slot_management"
+SUITES += "_persistent_key", "_storage_format", "_attributes", "_init"
 
 
 def run(command, cwd, **settings):
@@ -54,9 +56,11 @@ class Build:
         shutil.copytree(source, self.library)
         run(f"{sys.executable} ecc/psa/patch_mbedtls.py mbedtls", folder)
         self.make("-C library static")
-        self.flags = f"{OPTIONS} -Imbedtls/include -Iecc/driver -Iecc/psa -Iecc/model"
-        own = f"ecc/psa/ecc_core_psa.c {ROOT}/examples/psa/platform.c {HERE}/psa/counting.c"
-        run(f"cc -std=c99 -Wall -Wextra -Werror -O1 {self.flags} -c {own}", folder)
+        headers = "-Imbedtls/include -Iecc/driver -Iecc/psa -Iecc/model"
+        self.flags = f"{OPTIONS} {headers}"
+        strictly = "cc -std=c99 -Wall -Wextra -Werror -O1 -c ecc/psa/ecc_core_psa.c"
+        run(f"{strictly} {headers}", folder)  # It has to do without those options too.
+        run(f"{strictly} {self.flags} {ROOT}/examples/psa/platform.c {HERE}/psa/counting.c", folder)
         self.linked = " ".join(
             f"{folder}/{name}.o" for name in ("ecc_core_psa", "platform", "counting")
         )

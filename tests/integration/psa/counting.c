@@ -1,4 +1,5 @@
-/* Says on standard error when a call of the C driver has kept the simulated core computing. */
+/* The C driver's lock. It says on standard error when a call has kept the simulated core computing. */
+#include <pthread.h>
 #include <stdio.h>
 
 #include "ecc_model.h"
@@ -6,10 +7,23 @@
 #define LEAST_CYCLES 3000 /* fewer than any multiplication takes, and more than finding a curve */
 
 extern void *model;
+void (*after_computing)(void); /* A test's, which is called once. */
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t start;
 
-void ecc_lock(void) { start = ecc_model_cycles(model); }
+void ecc_lock(void) {
+  pthread_mutex_lock(&mutex);
+  start = ecc_model_cycles(model);
+}
 
 void ecc_unlock(void) {
-  if (ecc_model_cycles(model) - start > LEAST_CYCLES) fputs("[core]", stderr);
+  void (*hook)(void) = NULL;
+  if (ecc_model_cycles(model) - start > LEAST_CYCLES) {
+    fputs("[core]", stderr);
+    hook = after_computing;
+    after_computing = NULL;
+  }
+  pthread_mutex_unlock(&mutex);
+  if (hook) hook();
 }

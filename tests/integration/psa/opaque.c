@@ -1,7 +1,10 @@
 /* Keys in the core, through PSA's own calls. The other side of each is an ordinary key. */
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "ecc_core_psa.h"
 #include "ecc_model.h"
@@ -12,6 +15,7 @@
 #define REPEATABLE PSA_ALG_DETERMINISTIC_ECDSA(PSA_ALG_SHA_256)
 
 extern void *model;
+extern void (*after_computing)(void);
 static const uint8_t digest[32] = {1, 2, 3}, secret[32] = {8, 5, [31] = 0x40};
 static uint8_t ours[133], theirs[133];
 static size_t size, other_size;
@@ -64,6 +68,35 @@ static void agreement(psa_ecc_family_t family) {
   OK(psa_destroy_key(own));
 }
 
+static pthread_t rival;
+static sem_t rival_has_key;
+static psa_key_id_t rivals_key;
+
+static void *import_rivals_key(void *unused) {
+  psa_key_attributes_t inside = pair(PSA_ECC_FAMILY_SECP_R1, HEDGED, 1);
+  OK(psa_import_key(&inside, secret, sizeof secret, &rivals_key));
+  sem_post(&rival_has_key);
+  return unused;
+}
+
+/* Empty the slots, and give another task time to fill the first. */
+static void reset_and_yield(void) {
+  ecc_model_reset(model);
+  OK(pthread_create(&rival, NULL, import_rivals_key, NULL));
+  sem_timedwait(&rival_has_key, &(struct timespec){.tv_sec = time(NULL) + 4});
+}
+
+/* A reset comes between the check of a slot and its use. The other task's key must not sign. */
+static void race_for_a_slot(void) {
+  psa_key_attributes_t inside = pair(PSA_ECC_FAMILY_SECP_R1, HEDGED, 1);
+  psa_key_id_t own;
+  OK(sem_init(&rival_has_key, 0, 0) || psa_generate_key(&inside, &own));
+  after_computing = reset_and_yield;
+  GIVES(sign(own, HEDGED, ours) == PSA_SUCCESS, 0);
+  OK(pthread_join(rival, NULL) || psa_destroy_key(own));
+  OK(sign(rivals_key, HEDGED, ours) || psa_destroy_key(rivals_key));
+}
+
 int main(void) {
   psa_key_attributes_t inside = pair(PSA_ECC_FAMILY_SECP_R1, REPEATABLE, 1);
   psa_key_attributes_t outside = pair(PSA_ECC_FAMILY_SECP_R1, REPEATABLE, 0);
@@ -73,6 +106,7 @@ int main(void) {
   OK(psa_crypto_init());
   agreement(PSA_ECC_FAMILY_SECP_R1);
   agreement(PSA_ECC_FAMILY_MONTGOMERY);
+  race_for_a_slot();
   GIVES(keys_in_core(), 0);
 
   /* An imported key signs as it does outside, and does not come back. */
