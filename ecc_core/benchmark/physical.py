@@ -20,7 +20,7 @@ from ..model.prime_field import PrimeField
 from ..protocol.codes import Flag, Status
 from ..protocol.operation import Operation
 from ..protocol.schema import Request
-from ..protocol.sealing import SEED_SAMPLES, hash_for
+from ..protocol.sealing import hash_for
 from ..rtl.blinder import blinding_cycles
 from ..schemes.catalogue import CODES
 from ..sim.requests import run_request
@@ -28,7 +28,8 @@ from ..sim.simulator import open_core
 from ..verify.gates import Copies
 from ..verify.harness import OUTPUTS
 from ..verify.netlist import Net, Netlist
-from ..verify.reference import Reference
+from ..verify.oracle import Oracle
+from ..verify.references.base import GOOD_NOISE, TrialStep
 from ..verify.subject import Subject
 from .tables import on_every_core, table
 from .targets import Blocks, Target
@@ -175,21 +176,28 @@ def upsets(plan: Plan, count: int = UPSETS) -> list[tuple[str, str]]:
             return "no answer"
         if status := answers[copy][-1][0]:
             return "infinity" if status == Status.INFINITY else "a refusal"
-        right = list(map(Reference(plan.curve, plan.operations).answer, requests[copy]))
-        return OUTCOMES[0 if answers[copy] == right[-studied:] else -1]
+        return OUTCOMES[0 if answers[copy] == _expected(plan, requests[copy])[-studied:] else -1]
 
-    if all(each and each[-1][0] for each in answers):
-        raise EccError(f"{plan} has refused every job, so its upsets show nothing")
-    places = _places(netlist)
-    return [(places[copies.flops[flop]], outcome(copy)) for copy, (_, flop) in enumerate(flips)]
+    places, outcomes = _places(netlist), list(map(outcome, range(count)))
+    if OUTCOMES[0] not in outcomes:
+        raise EccError(f"{plan} has given no right result, so its upsets show nothing")
+    return list(zip((places[copies.flops[flop]] for _, flop in flips), outcomes, strict=True))
+
+
+def _expected(plan: Plan, requests: Sequence[Request]) -> list[tuple[int, ...]]:
+    """The model's ``OUTPUTS``. Noise only blinds these requests, so any that is good will do."""
+    oracle = Oracle(plan)
+    return [oracle.outputs(oracle.prepare(TrialStep(each)))[: len(OUTPUTS)] for each in requests]
 
 
 def _cycles(plan: Plan, requests: Sequence[Request]) -> list[int]:
     if not plan.hashes:
         return [_entry(plan).cycles]
     with closing(open_core(plan, "auto")) as bench:
-        noise = Random(0).getrandbits(SEED_SAMPLES)
-        return [run_request(bench, plan, request, noise=noise).cycles for request in requests]
+        found = [run_request(bench, plan, request, noise=GOOD_NOISE) for request in requests]
+    if [(each.status, each.x, each.y) for each in found] != _expected(plan, requests):
+        raise EccError(f"{plan} differs from the model even without an upset")
+    return [each.cycles for each in found]
 
 
 def _places(netlist: Netlist) -> dict[Net, str]:
