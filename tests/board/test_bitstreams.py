@@ -11,7 +11,7 @@ import pytest
 
 from ecc_core.flow import fasm, xray
 from ecc_core.tools.external import find_tool
-from support import ROOT, TOY_FILE, TOY_FILES
+from support import LONGEST, ROOT, TOY_FILE, TOY_FILES
 
 slow, benchmark = pytest.mark.slow, pytest.mark.benchmark
 needs_xilinx = pytest.mark.needs(xray.NEXTPNR, "xc7frames2bit", "bitread")
@@ -44,9 +44,9 @@ def assert_nextpnr_agrees_on_the_clock(out):
 @pytest.mark.parametrize(
     ("size", "curve", "options"),
     [
-        pytest.param(35, TOY_FILE, "", marks=slow),
+        pytest.param(35, TOY_FILE, "", marks=benchmark),
         pytest.param(100, TOY_FILES["prime"], "--pll", marks=benchmark),
-        pytest.param(35, "B-163", "", marks=benchmark),
+        pytest.param(35, "B-163", "", marks=LONGEST),
         pytest.param(35, "P-256", "--operations sealed", marks=benchmark),
         pytest.param(100, "Ed25519", "--operations sealed", marks=benchmark),
         pytest.param(35, "B-163", "--operations ecdh,ecdsa", marks=benchmark),
@@ -107,11 +107,10 @@ def test_an_ecp5_gets_a_bitstream_with_timing_met(build, board, curve, options):
     assert_nextpnr_agrees_on_the_clock(out)
 
 
-@benchmark
 @needs_gowin
 @pytest.mark.parametrize(
     "curve",
-    [TOY_FILE, "B-163"],
+    [pytest.param(TOY_FILE, marks=LONGEST), pytest.param("B-163", marks=benchmark)],
     ids=["toy", "B-163"],
 )
 def test_the_tang_nano_gets_a_bitstream_from_pip_alone(build, monkeypatch, curve):

@@ -30,7 +30,7 @@ def test_the_verilogs_configuration_gives_the_same_core_again(cli, tmp_path):
     )
 
 
-@benchmark
+@slow
 @pytest.mark.needs("verilator", "openssl", "ssh-add", "ssh-keygen")
 def test_over_the_uart_a_key_chooses_its_curve(run, cli, virtual_board):
     core = "--design tiny --word 64 --curve P-256,Ed25519 --any-curve 192 --simulator verilator"

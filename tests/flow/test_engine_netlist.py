@@ -19,7 +19,7 @@ from ecc_core.flow.verilog import DEFAULT_NAME, convert, core_verilog, top_modul
 from ecc_core.gateware.bus import register_map as rm
 from ecc_core.sim.verilator import port_widths
 from netlists import LIBRARIES, netlist_bench, synthesise_netlist
-from support import ROOT, slow_or_benchmark
+from support import LONGEST, ROOT, slow_or_benchmark
 
 pytestmark = pytest.mark.needs("verilator")
 
@@ -45,7 +45,7 @@ def transfer(bench, register, value=None, words=1):
 @pytest.mark.parametrize(
     ("curve", "target"),
     [
-        pytest.param("P-256", "xc7", marks=pytest.mark.benchmark),
+        pytest.param("P-256", "xc7", marks=LONGEST),
         pytest.param("P-256", "ecp5", marks=pytest.mark.benchmark),
         pytest.param(WIDE_TOY, "xc7", marks=pytest.mark.benchmark, id="toy-xc7"),
         pytest.param(WIDE_TOY, "ecp5", marks=pytest.mark.slow, id="toy-ecp5"),

@@ -149,7 +149,7 @@ def test_random_requests_and_each_refusal(settings):
         harness.run([job for job in accepted_jobs(plan, Random(0)) if job.op >= 32], stalls=0.3)
 
 
-@pytest.mark.benchmark
+@slow
 @pytest.mark.needs("verilator")
 def test_prove_shows_that_readings_which_differ_are_refused(cli):
     options = "--operations", "bip340,slots", "--bus", "wishbone"

@@ -33,6 +33,7 @@ from ecc_core.verify.tables import prove_tables
 from support import (
     BALANCED_ONES,
     EVERY_DESIGN,
+    LONGEST,
     TOY_EDWARDS,
     TOY_FILE,
     TOY_FILES,
@@ -87,8 +88,10 @@ def test_prove_fails_on_hossain_for_its_timing_alone(cli):
     assert out.partition("FAILED\n")[2].partition("\n\n")[0].split(":")[0::2] == ["  timing"]
 
 
-@pytest.mark.benchmark  # In CI, the tutorial proves a core of full size.
-@pytest.mark.parametrize("curve", ["B-163", "P-256"])
+@pytest.mark.parametrize(
+    "curve",
+    [pytest.param("B-163", marks=pytest.mark.benchmark), pytest.param("P-256", marks=LONGEST)],
+)
 def test_everything_is_proved_at_full_size(cli, curve):
     status, out, _ = cli(
         "prove", "--curve", curve, "--target", "xc7" if curve == "B-163" else "generic"
