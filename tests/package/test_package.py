@@ -20,7 +20,7 @@ from ecc_core.package.listing import listing
 from ecc_core.package.modules import with_telling_names
 from ecc_core.sim.simulator import open_bench
 from ecc_core.verify.transport import BusError, Master
-from support import ROOT, TOY_EDWARDS, TOY_FILE, TOY_FILES
+from support import ROOT, TOY_EDWARDS, TOY_FILE, TOY_FILES, TOY_MONTGOMERY
 
 PRIME = TOY_FILES["prime"]
 slow, benchmark = pytest.mark.slow, pytest.mark.benchmark
@@ -93,6 +93,7 @@ def files_of(folder):
         f"--curve {TOY_FILE} --design tiny --bus wishbone",
         *(f"--curve {TOY_FILE} --design {name}" for name in ("li", "harb", "cheung", "hossain")),
         f"--curve {PRIME} --design jacobian",
+        f"--curve {PRIME},{TOY_MONTGOMERY} --design tiny --bus apb",
         pytest.param(f"--curve {PRIME} --operations all --harden --target ecp5", marks=benchmark),
         pytest.param(f"--curve {TOY_EDWARDS} --operations sealed --cores 2", marks=benchmark),
     ],
