@@ -11,5 +11,5 @@ def processors(plan: Plan) -> ResetWiper:
     has_own_vault = plan.design.is_serial and plan.design.cores == 1
     if not plan.hashes or has_own_vault:
         return ResetWiper(cluster_or_processor(plan))
-    # The reset has further to go here: the script's restart joins it on its way to the hash.
+    # The reset has further to go here, as the vault lies beside the processor.
     return ResetWiper(Vault(plan), copies_for=plan.target)

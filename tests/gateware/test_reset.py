@@ -115,6 +115,25 @@ def test_keys_are_wiped_while_the_reset_is_held(operations, settings):
     assert set(copies.state) <= {0, everyone}
 
 
+@pytest.mark.slow
+def test_a_held_reset_leaves_nothing_of_a_digest_whenever_it_begins():
+    """Two copies, which differ in their message, are reset in each cycle. There are two hashes."""
+    plan, cycles = Plan.of(TOY_FILES["prime"], "tiny", operations="hash,sha512"), 520
+    copies, half = Copies(Subject.of(plan).netlist, 2 * cycles), (1 << cycles) - 1
+    while not copies.peek("in_ready"):
+        copies.tick()
+    copies.poke(in_valid=1, in_op=Opcode.HASH, in_length=1, in_data=[1] * cycles + [2] * cycles)
+    copies.tick()
+    copies.poke(in_valid=0, in_data=0)
+    for cycle in range(cycles):
+        assert cycle < cycles - 1 or copies.peek("out_valid", cycle)
+        held = (2 << cycle) - 1
+        copies.poke_planes("rst", [held << cycles | held])
+        copies.tick()
+    run(copies, plan.program.wipe.cycles + 300)
+    assert not any(bits & half != bits >> cycles for bits in copies.state)
+
+
 @pytest.mark.parametrize("kind", TOY_FILES)
 def test_no_flipped_bit_outlives_a_reset(kind):
     """Each copy has another flip-flop or bit of memory flipped."""

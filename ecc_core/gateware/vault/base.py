@@ -154,9 +154,11 @@ class ScriptRunner(wiring.Component):
             self._tests[Test.DIFFERS] = differs.now
             self._upsets += [next_upset(m, differs)] if self._plan.design.harden else []
         self._hash(m, mover)
-        # The script never shows a secret's digest. This holds even if it has gone astray.
-        is_public = Signal(name="is_public")
-        m.d.sync += is_public.eq(restart | is_public & ~(mover.message.valid & mover.byte.any()))
+        # The script never shows a secret's digest. This holds even if it has gone astray. A reset's
+        # restart does not count, as bytes from before it may still be on their way.
+        is_public, has_run = Signal(name="is_public"), Signal(name="has_run")
+        feeds = mover.message.valid & mover.byte.any()
+        m.d.sync += [has_run.eq(1), is_public.eq(restart & has_run | is_public & ~feeds)]
         return named(m, "shows", mover.digest.valid & player.step.sink.RESULT & is_public)
 
     def _hash(self, m: Module, mover: Mover) -> None:
