@@ -77,6 +77,38 @@ def test_a_hash_does_without_the_processor_and_leaves_no_earlier_result():
     assert hashed.cycles - plan.passage.cycles < 4 * piece.length
 
 
+@slow
+def test_no_upset_in_the_walk_that_zeroes_a_result_shows_it_to_the_next_caller():
+    plan = Plan.of(TOY_FILES["prime"], "tiny", operations="double,hash", harden=True)
+    netlist, (x, y) = Subject.of(plan).netlist, plan.curve.generator
+    names = (name for name in netlist.wires if name.endswith(("before_at", "before_active")))
+    flips = [(net, cycle) for name in names for net in netlist[name] for cycle in range(45)]
+    copies = Copies(netlist, 1 + len(flips))  # The first has no upset.
+
+    def answers(flips, **request):
+        while not copies.peek("in_ready"):
+            copies.tick()
+        copies.poke(in_valid=1, out_ready=0, **request)
+        copies.tick()
+        copies.poke(in_valid=0, **dict.fromkeys(request, 0))
+        for cycle in range(plan.about(plan.operations.named("double")) + 100):
+            for copy, (net, when) in enumerate(flips, start=1):
+                if when == cycle:
+                    copies.flip(copies.flops.index(net), copy)
+            copies.tick()
+        found = [
+            (copies.peek("out_status", n), copies.peek("out_x", n)) for n in range(copies.count)
+        ]
+        copies.poke(out_ready=1)
+        copies.tick()
+        return set(found)
+
+    assert answers([], in_op=Opcode.DOUBLE, in_x=x, in_y=y) == {
+        (0, plan.curve.multiply(2, (x, y)).x)
+    }
+    assert answers(flips, in_op=Opcode.HASH) == {(Status.POINT, 0), (Status.FAULT, 0)}
+
+
 def test_the_register_maps_rules_hold_though_its_numbers_are_in_ram():
     plan = Plan.of(TOY_FILE, "tiny", operations="double")
     bench, (x, y) = open_bench(lambda: Wishbone(plan), "builtin"), plan.curve.generator

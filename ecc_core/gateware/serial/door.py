@@ -13,7 +13,7 @@ from ...protocol.codes import SLOT_BITS, STATUS_BITS, Status
 from ...protocol.loading import PART_MEMBERS, PARTS, SIZE_STEP
 from ...protocol.operation import SlotRole
 from ...rtl.logic import delay, first_of, index_width, named
-from ...rtl.parity import register_upset
+from ...rtl.parity import next_upset, register_upset
 from ..asking import asks
 from .loading import LoadedCurve
 from .stage import LANES, RowWalk, per_curve, place_layout, stage_signature, window_signature
@@ -123,6 +123,8 @@ class Door(wiring.Component):
             is_upset = register_upset(
                 m, Cat(taken, self._state()), fsm.ongoing("idle") | fsm.ongoing("decide")
             )
+            # A walk that skips a word would leave an earlier request's result or operand there.
+            is_upset |= next_upset(m, *after.registers, *(before.registers if before else ()))
             alarm = Signal(name="alarm")
             m.d.sync += alarm.eq(~is_open & (alarm | is_upset))
             with m.If(alarm & ~is_open):

@@ -1,7 +1,6 @@
 """What passes between the stages of a word-serial core, and the logic that they all use."""
 
 from collections.abc import Callable
-from typing import Any
 
 from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import data, wiring
@@ -13,6 +12,7 @@ from ...ir.rows import WINDOW_BITS, Row
 from ...protocol.codes import SLOT_BITS, STATUS_BITS
 from ...protocol.loading import CURVE_BITS
 from ...rtl.logic import index_width, named, one_of
+from ...rtl.lookahead import Lookahead
 
 LANES = WINDOW_BITS // 8
 
@@ -70,13 +70,15 @@ class RowWalk:
     ----------
     start : drive it high for a cycle. The walk begins in the next.
     active, at, ends : whether a word is being visited; its place; and whether it is the last.
+    registers : all of its state.
     """
 
     def __init__(self, m: Module, name: str, spans: Spans, place: data.StructLayout) -> None:
         rows = list(spans)
-        self.start, self.active = Signal(name=f"{name}_start"), Signal(name=f"{name}_active")
         first = {"row": int(rows[0]), "word": spans[rows[0]].start}
-        self.at: Any = Signal(place, name=f"{name}_at", init=first)
+        active, at = Lookahead(m, 1, f"{name}_active"), Lookahead(m, place, f"{name}_at", first)
+        self.registers, self.start = (active, at), Signal(name=f"{name}_start")
+        self.active, self.at = active.now, at.now
 
         def by_row(values: list[int]) -> Value:
             if len(set(values)) == 1:
@@ -88,12 +90,12 @@ class RowWalk:
         )
         self.ends = named(m, f"{name}_ends", self.active & ends_row & self.is_in(rows[-1]))
         following = [*rows[1:], rows[0]]
-        m.d.sync += self.active.eq(self.start | self.active & ~self.ends)
+        m.d.comb += active.next.eq(self.start | self.active & ~self.ends)
         with m.If(self.active & ends_row):
-            m.d.sync += self.at.row.eq(by_row(list(map(int, following))))
-            m.d.sync += self.at.word.eq(by_row([spans[row].start for row in following]))
+            m.d.comb += at.next.row.eq(by_row(list(map(int, following))))
+            m.d.comb += at.next.word.eq(by_row([spans[row].start for row in following]))
         with m.Elif(self.active):
-            m.d.sync += self.at.word.eq(self.at.word + 1)
+            m.d.comb += at.next.word.eq(self.at.word + 1)
 
     def is_in(self, *rows: Row) -> Value:
         return Cat(Const(0, 1), *(self.at.row == int(row) for row in rows)).any()
