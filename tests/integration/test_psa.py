@@ -24,7 +24,7 @@ OPTIONS = "-DMBEDTLS_USE_PSA_CRYPTO -DMBEDTLS_PSA_CRYPTO_BUILTIN_KEYS"
 OPTIONS += " -DMBEDTLS_THREADING_C -DMBEDTLS_THREADING_PTHREAD -pthread"
 OPERATIONS = "--design tiny --word 64 --operations public_key,ecdh,ecdsa,sealed --bus wishbone"
 FEW, MANY = "P-256,X25519", "P-256,P-384,P-521,secp256k1,brainpoolP256r1,X25519"
-# Left out are those that never come to an elliptic curve, and those for other drivers.
+# Left out are those for hashes, entropy, PAKE, metadata, helpers and other drivers.
 SUITES = "", "_ecp", "_generate_key", "_not_supported", "_op_fail", "_slot_management"
 SUITES += "_persistent_key", "_storage_format", "_attributes", "_init"
 
