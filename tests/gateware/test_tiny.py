@@ -1,5 +1,6 @@
 """The word-serial design, at its ports and behind a bus."""
 
+import re
 from contextlib import closing
 from random import Random
 
@@ -78,12 +79,15 @@ def test_a_hash_does_without_the_processor_and_leaves_no_earlier_result():
 
 
 @slow
-def test_no_upset_in_the_walk_that_zeroes_a_result_shows_it_to_the_next_caller():
+def test_no_upset_in_a_walk_over_the_rows_cuts_a_result_or_shows_it_to_the_next_caller():
     plan = Plan.of(TOY_FILES["prime"], "tiny", operations="double,hash", harden=True)
     netlist, (x, y) = Subject.of(plan).netlist, plan.curve.generator
-    names = (name for name in netlist.wires if name.endswith(("before_at", "before_active")))
-    flips = [(net, cycle) for name in names for net in netlist[name] for cycle in range(45)]
-    copies = Copies(netlist, 1 + len(flips))  # The first has no upset.
+
+    def flips_of(pattern, cycles):
+        names = (name for name in netlist.wires if re.search(pattern, name))
+        return [(net, cycle) for name in names for net in netlist[name] for cycle in cycles]
+
+    copies = Copies(netlist, 500)  # Those beyond the flips have no upset.
 
     def answers(flips, **request):
         while not copies.peek("in_ready"):
@@ -96,17 +100,17 @@ def test_no_upset_in_the_walk_that_zeroes_a_result_shows_it_to_the_next_caller()
                 if when == cycle:
                     copies.flip(copies.flops.index(net), copy)
             copies.tick()
-        found = [
-            (copies.peek("out_status", n), copies.peek("out_x", n)) for n in range(copies.count)
-        ]
+        ports = "out_valid", "out_status", "out_x", "out_y"
+        found = {tuple(copies.peek(port, n) for port in ports) for n in range(1 + len(flips))}
         copies.poke(out_ready=1)
         copies.tick()
-        return set(found)
+        return {each[1:] for each in found if each[0]}
 
-    assert answers([], in_op=Opcode.DOUBLE, in_x=x, in_y=y) == {
-        (0, plan.curve.multiply(2, (x, y)).x)
-    }
-    assert answers(flips, in_op=Opcode.HASH) == {(Status.POINT, 0), (Status.FAULT, 0)}
+    flips, fault = flips_of(r"\breading_at$", [100]), (Status.FAULT, 0, 0)
+    twice = Status.POINT, *plan.curve.add((x, y), (x, y))
+    assert answers(flips, in_op=Opcode.DOUBLE, in_x=x, in_y=y) == {twice, fault}
+    flips = flips_of(r"\bbefore_(at|active)$", range(45))
+    assert answers(flips, in_op=Opcode.HASH) == {(Status.POINT, 0, 0), fault}
 
 
 def test_the_register_maps_rules_hold_though_its_numbers_are_in_ram():

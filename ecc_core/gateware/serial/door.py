@@ -1,5 +1,6 @@
 """The first stage of a word-serial core: it admits a request, and cleans up after it."""
 
+from functools import partial
 from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value
@@ -13,7 +14,7 @@ from ...protocol.codes import SLOT_BITS, STATUS_BITS, Status
 from ...protocol.loading import PART_MEMBERS, PARTS, SIZE_STEP
 from ...protocol.operation import SlotRole
 from ...rtl.logic import delay, first_of, index_width, named
-from ...rtl.parity import next_upset, register_upset
+from ...rtl.parity import register_upset
 from ..asking import asks
 from .loading import LoadedCurve
 from .stage import LANES, RowWalk, per_curve, place_layout, stage_signature, window_signature
@@ -71,8 +72,9 @@ class Door(wiring.Component):
         passage, place, status = plan.passage, place_layout(plan), response.p.status
         taken, lost = Signal(request.p.shape(), name="taken"), Signal(name="lost")
         self._loaded = loaded = self._describe(m, taken)
-        before = RowWalk(m, "before", passage.before, place) if passage.before else None
-        after, is_open = RowWalk(m, "after", passage.after, place), Signal(name="is_open", init=1)
+        walk = partial(RowWalk, m, place=place, guarded=plan.design.harden)
+        before = walk("before", passage.before) if passage.before else None
+        after, is_open = walk("after", passage.after), Signal(name="is_open", init=1)
         measured = Signal(MEASURING_STAGES, name="measured")
         too_wide, size, order_bits = self._measure(m, before, is_open)
         refusal = delay(m, first_of(m, self._reasons(m, taken, too_wide, lost)), "refusal")
@@ -124,7 +126,7 @@ class Door(wiring.Component):
                 m, Cat(taken, self._state()), fsm.ongoing("idle") | fsm.ongoing("decide")
             )
             # A walk that skips a word would leave an earlier request's result or operand there.
-            is_upset |= next_upset(m, *after.registers, *(before.registers if before else ()))
+            is_upset |= after.upset | (before.upset if before else 0)
             alarm = Signal(name="alarm")
             m.d.sync += alarm.eq(~is_open & (alarm | is_upset))
             with m.If(alarm & ~is_open):

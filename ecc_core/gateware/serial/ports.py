@@ -53,8 +53,8 @@ class PortedCore(wiring.Component):
             wiring.connect(m, wiring.flipped(self.noise), core.noise)
             m.d.comb += core.root_secret.eq(self.root_secret)
         passage, place = plan.passage, place_layout(plan)
-        filling = RowWalk(m, "filling", passage.incoming, place)
-        reading = RowWalk(m, "reading", passage.outgoing, place)
+        filling = RowWalk(m, "filling", passage.incoming, place, guarded=plan.design.harden)
+        reading = RowWalk(m, "reading", passage.outgoing, place, guarded=plan.design.harden)
         is_idle, accepted = Signal(name="is_idle", init=1), request.valid & request.ready
         waiting = Signal(passage.waits_for_key + 1, name="waiting")
         m.d.sync += waiting.eq(Cat(accepted, waiting))
@@ -70,11 +70,18 @@ class PortedCore(wiring.Component):
             m.d.sync += [is_idle.eq(0), status.eq(Status.FAULT)]
         with m.If(core.response.valid):
             m.d.sync += status.eq(core.response.p.status)
+        is_void: Value = is_idle
+        if plan.design.harden:
+            alarm = Signal(name="alarm")
+            m.d.sync += alarm.eq(~is_idle & (alarm | filling.upset | reading.upset))
+            with m.If(alarm & ~is_idle):
+                m.d.sync += status.eq(Status.FAULT)
+            is_void |= alarm
         m.d.comb += [core.response.ready.eq(1), reading.start.eq(core.response.valid)]
         m.d.comb += core.window.read.eq(reading.at)
         gathered = Signal(2, name="gathered")
         m.d.sync += gathered.eq(Cat(reading.ends, gathered))
-        self._offer(m, self._gather(m, reading, ~status.any(), is_idle), status, gathered[-1])
+        self._offer(m, self._gather(m, reading, ~status.any(), is_void), status, gathered[-1])
         with m.If(response.valid & response.ready):
             m.d.sync += is_idle.eq(1)
         return m
@@ -113,7 +120,7 @@ class PortedCore(wiring.Component):
         m.d.comb += [write.data.eq(one_of(list(words))), write.lanes.eq(fills.replicate(LANES))]
 
     def _gather(
-        self, m: Module, walk: RowWalk, is_point: Value, is_idle: Value
+        self, m: Module, walk: RowWalk, is_point: Value, is_void: Value
     ) -> dict[str, Value]:
         """Registers that take the results word by word, unless the request has been refused."""
         at = walk.at.shape()(delay(m, walk.at.as_value(), "read_at"))
@@ -125,7 +132,7 @@ class PortedCore(wiring.Component):
             for i in range(0, len(results[name]), WINDOW_BITS):
                 is_due = arrives & (at.row == RESULT_ROWS[name]) & (at.word == i // WINDOW_BITS)
                 word = results[name][i : i + WINDOW_BITS]
-                m.d.sync += word.eq(Mux(is_idle, 0, Mux(is_due, self._core.window.word, word)))
+                m.d.sync += word.eq(Mux(is_void, 0, Mux(is_due, self._core.window.word, word)))
         return results
 
     def _offer(self, m: Module, results: dict[str, Value], status: Value, begins: Value) -> None:

@@ -13,6 +13,7 @@ from ...protocol.codes import SLOT_BITS, STATUS_BITS
 from ...protocol.loading import CURVE_BITS
 from ...rtl.logic import index_width, named, one_of
 from ...rtl.lookahead import Lookahead
+from ...rtl.parity import next_upset
 
 LANES = WINDOW_BITS // 8
 
@@ -70,14 +71,17 @@ class RowWalk:
     ----------
     start : drive it high for a cycle. The walk begins in the next.
     active, at, ends : whether a word is being visited; its place; and whether it is the last.
-    registers : all of its state.
+    upset : if it is ``guarded``, high soon after a bit of it has flipped. Such a walk also starts
+        from its first word wherever a flip has left it.
     """
 
-    def __init__(self, m: Module, name: str, spans: Spans, place: data.StructLayout) -> None:
+    def __init__(
+        self, m: Module, name: str, spans: Spans, place: data.StructLayout, *, guarded: bool
+    ) -> None:
         rows = list(spans)
         first = {"row": int(rows[0]), "word": spans[rows[0]].start}
         active, at = Lookahead(m, 1, f"{name}_active"), Lookahead(m, place, f"{name}_at", first)
-        self.registers, self.start = (active, at), Signal(name=f"{name}_start")
+        self.start = Signal(name=f"{name}_start")
         self.active, self.at = active.now, at.now
 
         def by_row(values: list[int]) -> Value:
@@ -96,6 +100,10 @@ class RowWalk:
             m.d.comb += at.next.word.eq(by_row([spans[row].start for row in following]))
         with m.Elif(self.active):
             m.d.comb += at.next.word.eq(self.at.word + 1)
+        if guarded:
+            self.upset = next_upset(m, active, at)
+            with m.If(self.start):
+                m.d.comb += at.next.eq(place.const(first))
 
     def is_in(self, *rows: Row) -> Value:
         return Cat(Const(0, 1), *(self.at.row == int(row) for row in rows)).any()
