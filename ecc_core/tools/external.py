@@ -10,7 +10,7 @@ import sysconfig
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -111,14 +111,29 @@ def watch_tool(
 @contextmanager
 def _started(command: Sequence[str], **settings: Any) -> Iterator["subprocess.Popen[str]"]:
     """A running program. If the block raises, it is killed with all that it has started."""
-    with subprocess.Popen(
-        command, encoding="utf-8", errors="replace", start_new_session=not on_windows(), **settings
-    ) as process:
-        try:
-            yield process
-        except BaseException:
-            _kill_all(process.pid)
-            raise
+    settings |= {"encoding": "utf-8", "errors": "replace", "start_new_session": not on_windows()}
+    with ExitStack() as cleanup:
+        with _deferring_signals():  # Or one could stop us before we know what to kill.
+            process = cleanup.enter_context(subprocess.Popen(command, **settings))
+            cleanup.push(lambda raised, *_: _kill_all(process.pid) if raised else None)
+        yield process
+
+
+@contextmanager
+def _deferring_signals() -> Iterator[None]:
+    """Python's handlers of signals wait until the block has ended. Only the main thread has any."""
+    pending: list[int] = []
+    try:
+        with ExitStack() as restoring:
+            is_main = threading.current_thread() is threading.main_thread()
+            for number in signal.valid_signals() if is_main else ():
+                if callable(handler := signal.getsignal(number)):
+                    restoring.callback(signal.signal, number, handler)
+                    signal.signal(number, lambda number, _: pending.append(number))
+            yield
+    finally:
+        for each in pending:
+            signal.raise_signal(each)
 
 
 def _kill_all(leader: int) -> None:

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from ecc_core.tools.external import cause
+from ecc_core.tools.external import cause, run_tool
 from support import TOY_FILE, slow_except
 
 
@@ -73,3 +73,22 @@ def test_a_signal_ends_the_programs_that_a_tool_has_started(tmp_path, name):
         with ours.open() as pipe:
             p.send_signal(getattr(signal, f"SIG{name}"))
             assert select.select([pipe], [], [], 60)[0]
+
+
+def test_a_signal_while_a_tool_is_starting_stops_that_too(monkeypatch):
+    started = []
+
+    class Interrupted(subprocess.Popen):
+        def __init__(self, *arguments, **settings):
+            super().__init__(*arguments, **settings)
+            started.append(self)
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(subprocess, "Popen", Interrupted)
+    before = signal.signal(signal.SIGINT, lambda *_: sys.exit(1))
+    try:
+        with pytest.raises(SystemExit):
+            run_tool([sys.executable, "-c", "import time; time.sleep(20)"])
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert started[0].wait() != 0
