@@ -111,6 +111,8 @@ def test_no_upset_in_a_walk_over_the_rows_cuts_a_result_or_shows_it_to_the_next_
     assert answers(flips, in_op=Opcode.DOUBLE, in_x=x, in_y=y) == {twice, fault}
     flips = flips_of(r"\bbefore_(at|active)$", range(45))
     assert answers(flips, in_op=Opcode.HASH) == {(Status.POINT, 0, 0), fault}
+    flips = flips_of(r"\bvault\.starts$", [100])  # It starts the processor in mid-script.
+    assert answers(flips, in_op=Opcode.HASH) == {(Status.POINT, 0, 0), fault}
 
 
 def test_the_register_maps_rules_hold_though_its_numbers_are_in_ram():

@@ -12,7 +12,8 @@ from ...ir.script import Adjustment, Test
 from ...protocol.codes import NAME_BITS, STATUS_BITS, Status
 from ...protocol.operation import SlotRole
 from ...rtl.logic import delay, mux_tree, named
-from ...rtl.parity import register_upset
+from ...rtl.lookahead import Lookahead
+from ...rtl.parity import next_upset, register_upset
 from ..asking import asks
 from ..serial.keys import lending_signature
 from ..serial.memories import curve_port
@@ -178,7 +179,8 @@ class RowVault(ScriptRunner):
             self.inner,
         )
         (op, refusal), curve = player.asked, outer.job.curve
-        asking, starts = Signal(name="asking"), Signal(name="starts")
+        awaits, starts = Lookahead(m, 1, "asking"), Lookahead(m, 1, "starts")
+        asking = awaits.now
         status, succeeded = Signal(STATUS_BITS, name="status"), Signal(name="succeeded")
         wants, nonce_refused = (
             named(m, "asks", player.starts & step.asks),
@@ -186,8 +188,9 @@ class RowVault(ScriptRunner):
         )
         settles = self._settles(m, op)
         puts = named(m, "puts", wants & ~settles & ~self._alarm)
-        m.d.sync += [starts.eq(puts), asking.eq(puts | asking & ~inner.done)]
-        m.d.comb += inner.start.eq(starts)
+        m.d.comb += [starts.next.eq(puts), awaits.next.eq(puts | asking & ~inner.done)]
+        m.d.comb += inner.start.eq(starts.now)
+        self._upsets += [next_upset(m, awaits, starts)] if plan.design.harden else []
         asked = delay(m, op, "asked")
         with m.If(asking):
             needs_slot = asks(
