@@ -17,6 +17,7 @@ from ...ir.script import (
     HashStage,
     InSection,
     Move,
+    Script,
     SlotHolds,
     Source,
     Step,
@@ -82,6 +83,16 @@ class ScriptRunner(wiring.Component):
         """Whether the kept request is for such an operation."""
         return asks(self._plan, self._kept["op"], self._kept.get("curve", Const(0)), is_wanted)
 
+    def _asks_by_script(self, is_wanted: Callable[[Script, Operation], bool]) -> Value:
+        """Whether the kept request is for an operation of the vault's that its script picks out."""
+        wanted = {
+            operation
+            for _, script, operations, _ in self._plan.script_sections
+            for operation in operations.in_vault
+            if is_wanted(script, operation)
+        }
+        return self._asks(lambda operation, _: operation in wanted)
+
     def _on_curve(self, value_of: Callable[[Plan], Value | int]) -> Value:
         return per_curve(self._plan, self._kept.get("curve", Const(0)), value_of)
 
@@ -131,13 +142,7 @@ class ScriptRunner(wiring.Component):
                 return step.source.place is Source.KEY
             return isinstance(step, Branch) and step.condition is Test.HOLDS_NUMBER
 
-        borrowers = {
-            operation
-            for _, script, operations, _ in self._plan.script_sections
-            for operation in operations.in_vault
-            if any(map(reads_key, script.steps_for(operation)))
-        }
-        return self._asks(lambda operation, _: operation in borrowers)
+        return self._asks_by_script(lambda script, op: any(map(reads_key, script.steps_for(op))))
 
     def _connect(self, m: Module, mover: Mover) -> Value:
         """Add the mover and the hashes. Return whether a byte of a digest may be shown."""

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from ...designs.plan import Plan
 from ...ir.rows import WINDOW_BITS, Row, window_words
-from ...ir.script import Adjustment, Test
+from ...ir.script import Adjustment, Script, Test
 from ...protocol.codes import NAME_BITS, STATUS_BITS, Status
 from ...protocol.operation import SlotRole
 from ...rtl.logic import delay, mux_tree, named
@@ -231,15 +231,9 @@ class RowVault(ScriptRunner):
     def _settles(self, m: Module, op: Value) -> Value:
         """Whether a step's answer is given here, as the processor has had no part in the request.
 
-        Its routine would take several times as long as hashing a piece does.
+        The processor's routine would take several times as long as hashing a piece does.
         """
-        hashing = {
-            operation
-            for _, script, operations, _ in self._plan.script_sections
-            for operation in operations.in_vault
-            if script.only_hashes(operation)
-        }
-        only_hashes = delay(m, self._asks(lambda each, _: each in hashing), "only_hashes")
+        only_hashes = delay(m, self._asks_by_script(Script.only_hashes), "only_hashes")
         answer, curve = self._script.answering, self.outer.job.curve
         is_answer = asks(self._plan, op, curve, lambda each, _: each is answer)
         return named(m, "settles", only_hashes & is_answer)
