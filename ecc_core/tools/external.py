@@ -113,7 +113,7 @@ def _started(command: Sequence[str], **settings: Any) -> Iterator["subprocess.Po
     """A running program. If the block raises, it is killed with all that it has started."""
     settings |= {"encoding": "utf-8", "errors": "replace", "start_new_session": not on_windows()}
     with ExitStack() as cleanup:
-        with _deferring_signals():  # Or one could stop us before we know what to kill.
+        with _deferring_signals():  # A signal must not stop us before we know what to kill.
             process = cleanup.enter_context(subprocess.Popen(command, **settings))
             cleanup.push(lambda raised, *_: _kill_all(process.pid) if raised else None)
         yield process

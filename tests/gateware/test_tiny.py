@@ -87,7 +87,7 @@ def test_no_upset_in_a_walk_over_the_rows_cuts_a_result_or_shows_it_to_the_next_
         names = (name for name in netlist.wires if re.search(pattern, name))
         return [(net, cycle) for name in names for net in netlist[name] for cycle in cycles]
 
-    copies = Copies(netlist, 500)  # Those beyond the flips have no upset.
+    copies = Copies(netlist, 500)  # Copy 0 has no upset, and each flip gets one of the others.
 
     def answers(flips, **request):
         while not copies.peek("in_ready"):
@@ -111,7 +111,8 @@ def test_no_upset_in_a_walk_over_the_rows_cuts_a_result_or_shows_it_to_the_next_
     assert answers(flips, in_op=Opcode.DOUBLE, in_x=x, in_y=y) == {twice, fault}
     flips = flips_of(r"\bbefore_(at|active)$", range(45))
     assert answers(flips, in_op=Opcode.HASH) == {(Status.POINT, 0, 0), fault}
-    flips = flips_of(r"\bvault\.starts$", [100])  # It starts the processor in mid-script.
+    # A flip of the vault's `starts` sets the processor off in the middle of a script.
+    flips = flips_of(r"\bvault\.starts$", [100])
     assert answers(flips, in_op=Opcode.HASH) == {(Status.POINT, 0, 0), fault}
 
 

@@ -59,7 +59,7 @@ class Build:
         headers = "-Imbedtls/include -Iecc/driver -Iecc/psa -Iecc/model"
         self.flags = f"{OPTIONS} {headers}"
         strictly = "cc -std=c99 -Wall -Wextra -Werror -O1 -c ecc/psa/ecc_core_psa.c"
-        run(f"{strictly} {headers}", folder)  # It has to do without those options too.
+        run(f"{strictly} {headers}", folder)  # The driver has to compile without OPTIONS too.
         run(f"{strictly} {self.flags} {ROOT}/examples/psa/platform.c {HERE}/psa/counting.c", folder)
         self.linked = " ".join(
             f"{folder}/{name}.o" for name in ("ecc_core_psa", "platform", "counting")

@@ -7,7 +7,7 @@
 #define LEAST_CYCLES 3000 /* fewer than any multiplication takes, and more than finding a curve */
 
 extern void *model;
-void (*after_computing)(void); /* A test's, which is called once. */
+void (*after_computing)(void); /* A test's hook, called once after the core next computes. */
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t start;
